@@ -1,0 +1,20 @@
+"""The dashboard's navigation."""
+
+import streamlit as st
+
+from cfx_core.locations import ASSETS
+
+
+def main() -> None:
+    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
+    st.logo(str(ASSETS / "logo.svg"), size="large")
+    pages = [
+        st.Page("pages/home.py", title="Home", icon=":material/home:", default=True),
+        st.Page("pages/record.py", title="Tweak a record", icon=":material/tune:"),
+        st.Page("pages/graph.py", title="Explain a node", icon=":material/hub:"),
+    ]
+    st.navigation(pages, position="top").run()
+
+
+# As a callable, so that a deep link on a fresh server also goes through the navigation.
+app = st.App(main)

@@ -1,0 +1,1 @@
+"""One module a command: `register` declares its options, and `run` returns its exit code."""

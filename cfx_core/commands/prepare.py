@@ -1,0 +1,18 @@
+"""`cfx prepare`: compile the searches now, so that the first question is answered at once."""
+
+from argparse import Namespace, _SubParsersAction
+
+
+def register(commands: _SubParsersAction) -> None:
+    parser = commands.add_parser("prepare", help="compile the searches ahead of their first use")
+    parser.set_defaults(run=run)
+
+
+def run(options: Namespace) -> int:
+    from cfx_core.graph.examples import warm_up as warm_up_graphs
+    from cfx_core.tabular.examples import warm_up as warm_up_tables
+
+    print("Compiling the searches. This happens once and takes about a minute.", flush=True)
+    warm_up_tables()
+    warm_up_graphs()
+    return 0

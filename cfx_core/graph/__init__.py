@@ -1,0 +1,1 @@
+"""Counterfactuals for nodes of a graph."""

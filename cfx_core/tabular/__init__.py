@@ -1,0 +1,1 @@
+"""Counterfactuals for records of a table."""

@@ -1,0 +1,1 @@
+"""One thin script a page: read widgets, call the engine, draw."""

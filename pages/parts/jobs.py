@@ -1,0 +1,49 @@
+"""Long work on a page: sent to the shared runner, with a progress bar and a cancel button."""
+
+from collections.abc import Callable, Hashable
+from concurrent.futures import wait
+from typing import TypeVar
+
+import streamlit as st
+
+from cfx_core.jobs import Job, JobRunner, Progress
+from pages.parts.text import plain
+
+T = TypeVar("T")
+
+_RUNNER = JobRunner()
+_QUICK_SECONDS = 0.7  # work that ends this soon never shows a bar
+
+
+def job_result(slot: str, inputs: Hashable, work: Callable[[Progress], T]) -> T | None:
+    """Return the result of `work`, or draw its progress and return None.
+
+    A visitor has one job in each `slot`. It runs once for these `inputs`, and new inputs replace
+    it. `work` runs on another thread, so it must not call Streamlit. Its errors are raised here.
+    """
+    key = f"job_{slot}"
+    known_inputs, job = st.session_state.get(key, (None, None))
+    if job is None or known_inputs != inputs:
+        if job is not None:
+            job.cancel()
+        job = _RUNNER.submit(work)
+        st.session_state[key] = (inputs, job)
+        wait([job.future], timeout=_QUICK_SECONDS)
+    if job.cancelled:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("Cancelled.", width="content")
+            st.button("Start again", key=f"{key}_again", on_click=st.session_state.pop, args=[key])
+        return None
+    if job.future.done():
+        return job.future.result()
+    _watch(job, key)
+    return None
+
+
+@st.fragment(run_every=0.3)
+def _watch(job: Job, key: str) -> None:
+    if job.future.done() or job.cancelled:
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(job.share, text=plain(job.doing))
+        st.button("Cancel", key=f"{key}_cancel", on_click=job.cancel)

@@ -1,0 +1,50 @@
+"""A real server and a real Chromium. Set CFX_COMMAND to test an installed `cfx` instead."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.driving import launch_chromium, serve
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        browser = launch_chromium(playwright)
+        if browser is None:
+            stop = pytest.fail if os.environ.get("CI") else pytest.skip
+            stop("Chromium is not on the PATH")
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def server(browser, tmp_path_factory):
+    """The dashboard's address. It is started outside the checkout, as users start it."""
+    command = os.environ.get("CFX_COMMAND") or shutil.which("cfx", path=Path(sys.executable).parent)
+    with serve(command, tmp_path_factory.mktemp("server")) as address:
+        yield address
+
+
+@pytest.fixture
+def page(browser, server):
+    """A new visitor. The test fails if the page asks another host or shows an exception."""
+    context = browser.new_context(base_url=server, viewport={"width": 1280, "height": 900})
+    strays = []
+
+    def refuse(route):
+        strays.append(route.request.url)
+        route.abort()
+
+    context.route(lambda url: url.startswith("http") and not url.startswith(server), refuse)
+    page = context.new_page()
+    yield page
+    crashes = page.get_by_test_id("stException").count()
+    context.close()
+    assert not strays
+    assert not crashes

@@ -1,0 +1,57 @@
+"""Starting and driving the dashboard, for the browser tests and the browser benchmarks."""
+
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+def launch_chromium(playwright):
+    """The system's Chromium, or None where there is none."""
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    path = next(found, None)
+    return path and playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@contextmanager
+def serve(command, folder):
+    """Run the dashboard from `folder`, and yield its address once it answers."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    log = Path(folder) / "server.log"
+    with log.open("w") as output:
+        arguments = [command, "--port", str(port), "--no-browser"]
+        process = subprocess.Popen(arguments, cwd=folder, stdout=output, stderr=output)
+    try:
+        for _ in range(1200):
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                break
+            assert process.poll() is None, log.read_text()
+            time.sleep(0.05)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+def settle(page):
+    """Wait until Streamlit has finished drawing."""
+    page.wait_for_timeout(250)
+    page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for(timeout=90_000)
+
+
+def choose(page, label, option):
+    """Pick `option` in the select box called `label`."""
+    box = page.get_by_role("combobox", name=label)
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def upload(page, key, path):
+    """Put a file in the upload box with this widget key."""
+    page.locator(f".st-key-{key} input[type=file]").set_input_files(path)
+    settle(page)

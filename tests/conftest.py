@@ -1,0 +1,13 @@
+from pathlib import Path
+
+import pytest
+
+PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """Public tables and the CF-GNNExplainer authors' graphs, which the project does not ship."""
+    if not PUBLIC_DATA.is_dir():
+        pytest.skip(f"the public data sets are not in {PUBLIC_DATA}")
+    return PUBLIC_DATA
