@@ -1,0 +1,8 @@
+"""The one reader of users' tables: delimited text and workbooks, as people save them."""
+
+from cfx_core.tables.dates import is_date_column
+from cfx_core.tables.numbers import parse_number
+from cfx_core.tables.reader import read_table
+from cfx_core.tables.spelling import category_key, match_columns
+
+__all__ = ["category_key", "is_date_column", "match_columns", "parse_number", "read_table"]

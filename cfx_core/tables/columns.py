@@ -1,0 +1,164 @@
+"""Decides whether a column of cells holds numbers or text, and converts it."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cfx_core.errors import InputError, listing
+from cfx_core.tables.numbers import UNIT, column_readings
+from cfx_core.tables.spelling import NO_VALUE, SPREADSHEET_ERRORS, merge_spellings, trim
+
+_EXACT_INTEGERS = 2**53
+_ZERO_PADDED = re.compile(r"\n0\d+\n")
+_FEW = 12
+
+
+class Kind(Enum):
+    """What is known about a column before its cells are seen."""
+
+    UNKNOWN = auto()
+    NUMBERS = auto()
+    CATEGORIES = auto()
+    AS_TYPED = auto()
+    EXTRA = auto()  # only carried along, so never a reason to refuse the file
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A column whose values depend on a decimal mark that it does not show itself."""
+
+    by_mark: dict[str, Any]
+    message: str
+
+
+@dataclass(frozen=True)
+class Column:
+    values: Any  # an array, or None where a doubt must be settled
+    marks: frozenset[str] = frozenset()  # the decimal marks that its cells prove
+    doubt: Doubt | None = None
+
+
+class Cells:
+    """A column as its distinct texts, so that each is examined once."""
+
+    def __init__(self, name: Any, cells: pd.Series) -> None:
+        self.name = name
+        self.lines = cells.index
+        self.codes, distinct = pd.factorize(cells.array)
+        self.counts = np.bincount(self.codes)
+        self.texts = [trim(text) for text in distinct.to_numpy().tolist()]
+
+    def as_text(self, *, merge: bool) -> Any:
+        texts = merge_spellings(self.texts, self.counts.tolist()) if merge else self.texts
+        kept = [text if text and text not in SPREADSHEET_ERRORS else None for text in texts]
+        return pd.array(kept, dtype="str").take(self.codes)
+
+    def as_numbers(self, values: np.ndarray, is_word: np.ndarray) -> np.ndarray:
+        if is_word.any():
+            mixed = values.astype(object)
+            mixed[is_word] = np.array(self.texts, dtype=object)[is_word]
+            return mixed[self.codes]
+        is_whole = (np.abs(values) <= _EXACT_INTEGERS) & (values == np.trunc(values))
+        has_minus_zero = np.signbit(values[values == 0]).any()
+        return values.astype(np.int64 if is_whole.all() and not has_minus_zero else float)[
+            self.codes
+        ]
+
+    def cite(self, which: np.ndarray) -> str:
+        """Name the first cell whose text is marked in `which`."""
+        row = which[self.codes].argmax()
+        text = self.texts[self.codes[row]]
+        return f"'{text[:60]}' in row {self.lines[row]}"
+
+
+def read_column(cells: Cells, kind: Kind) -> Column:
+    if kind in (Kind.AS_TYPED, Kind.CATEGORIES):
+        return Column(cells.as_text(merge=kind is Kind.CATEGORIES))
+    try:
+        column = _read_numbers(cells, kind)
+    except InputError:
+        if kind is not Kind.EXTRA:
+            raise
+        column = None
+    if column is None or (column.doubt and kind is Kind.EXTRA):
+        return Column(cells.as_text(merge=kind is Kind.UNKNOWN))
+    return column
+
+
+def _read_numbers(cells: Cells, kind: Kind) -> Column | None:
+    """The column as numbers, or None if it holds text."""
+    texts = [
+        "" if text.lower() in NO_VALUE or text in SPREADSHEET_ERRORS else text
+        for text in cells.texts
+    ]
+    point, comma = column_readings(texts)
+    as_point, as_comma = ~np.isnan(point), ~np.isnan(comma)
+    is_number = as_point | as_comma
+    is_word = ~is_number & np.fromiter(map(bool, texts), dtype=bool)
+    point, comma = np.where(as_point, point, comma), np.where(as_comma, comma, point)
+    if kind is not Kind.NUMBERS and not _holds_numbers(cells, point, is_word):
+        return None
+    _require_one_unit(cells, point)
+
+    proof = {".": as_point & ~as_comma, ",": as_comma & ~as_point}
+    marks = frozenset(mark for mark, cells_with_it in proof.items() if cells_with_it.any())
+    is_ambiguous = is_number & (point != comma)
+    if len(marks) == 1 or not is_ambiguous.any():
+        return Column(cells.as_numbers(comma if "," in marks else point, is_word), marks)
+    first = is_ambiguous.argmax()
+    message = (
+        f"Column '{cells.name}' has {cells.cite(is_ambiguous)}, which could be {point[first]:g} or "
+        f"{comma[first]:g}. Write the column without thousands separators, or with a fourth "
+        "decimal, or save the file as an Excel workbook."
+    )
+    by_mark = {".": cells.as_numbers(point, is_word), ",": cells.as_numbers(comma, is_word)}
+    return Column(None, marks, Doubt(by_mark, message))
+
+
+def _holds_numbers(cells: Cells, values: np.ndarray, is_word: np.ndarray) -> bool:
+    """Tell numbers from categories and ids. Refuse numbers with a stray word among them."""
+    is_number = ~np.isnan(values)
+    numbers, words = cells.counts[is_number].sum(), cells.counts[is_word].sum()
+    if not numbers:
+        return all(not text or text in SPREADSHEET_ERRORS for text in cells.texts)
+    if words > numbers or _has_ids(cells.texts, values):
+        return False
+    repeats_few_numbers = is_number.sum() <= min(_FEW, numbers / 2)
+    if repeats_few_numbers and (words > 1 or "none" in map(str.lower, cells.texts)):
+        return False  # levels such as None, 1, 2, 3+
+    if is_word.sum() > _FEW and words > numbers / 10:
+        return False  # references such as 113803, PC 17599
+    if words:
+        raise InputError(
+            f"Column '{cells.name}' holds numbers, but has {cells.cite(is_word)}. Make that a "
+            "number or an empty cell, or delete the row. If the numbers are labels, put a letter "
+            "before each."
+        )
+    return True
+
+
+def _has_ids(texts: list[str], values: np.ndarray) -> bool:
+    """Whether conversion would drop leading zeros or the last digits of a long integer."""
+    huge = np.flatnonzero(np.abs(values) >= _EXACT_INTEGERS)
+    if any(texts[index].lstrip("+-").isdigit() for index in huge):
+        return True
+    return bool(_ZERO_PADDED.search("\n".join(["", *texts, ""])))
+
+
+def _require_one_unit(cells: Cells, values: np.ndarray) -> None:
+    numbers = [cells.texts[index] for index in np.flatnonzero(~np.isnan(values)).tolist()]
+    units = sorted(set(UNIT.findall(" ".join(numbers))))
+    if len(units) > 1:
+        raise InputError(f"Column '{cells.name}' mixes {listing(units)}. Convert it to one unit.")
+    if units == ["%"]:
+        is_bare = np.array(["%" not in text for text in cells.texts])
+        is_fraction = is_bare & (values != 0) & (np.abs(values) <= 1)
+        if is_fraction.any():
+            raise InputError(
+                f"Column '{cells.name}' holds percentages, but {cells.cite(is_fraction)} may be a "
+                "fraction. Write it with a per cent sign too."
+            )

@@ -1,0 +1,66 @@
+"""Rows from CSV, TSV and other delimited text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from cfx_core.errors import InputError
+from cfx_core.tables import limits
+from cfx_core.tables.layout import HEAD_ROWS, Row
+from cfx_core.tables.numbers import is_number
+from cfx_core.tables.spelling import name_key
+
+_SEPARATORS = "\t;,|"  # on a tie the earlier wins, being rarer inside values
+_NO_SEPARATOR = "\x1f"
+_SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_HEAD_CHARACTERS = 2**20
+
+
+def read_rows(text: str, known: set[str]) -> tuple[Iterator[Row], str]:
+    """The rows of `text`, and the separator between their cells."""
+    if declared := _SEPARATOR_LINE.match(text):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = _find_separator(text[:_HEAD_CHARACTERS], known)
+    limits.require_at_most(limits.CELLS, text.count(separator), "cells")
+    return _rows(text, separator), separator
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+    # Unless strict, a quote left open swallows the rows after it.
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 0
+    try:
+        for line, cells in enumerate(reader, start=1):
+            yield Row(line, cells)
+    except csv.Error:
+        raise InputError(
+            f"Row {line + 1} has a quotation mark that is not closed at the end of its cell, or a "
+            f"cell of over {csv.field_size_limit():,} characters. Correct that cell."
+        ) from None
+
+
+def _find_separator(head: str, known: set[str]) -> str:
+    lines = list(islice(filter(str.strip, io.StringIO(head, newline=None)), HEAD_ROWS))
+    if not lines or name_key(lines[0]) in known:
+        return _NO_SEPARATOR
+    scores = {separator: _even_rows(lines, separator) for separator in _SEPARATORS}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else _NO_SEPARATOR
+
+
+def _even_rows(lines: list[str], separator: str) -> int:
+    """How many rows `separator` splits into the same number of cells; 0 if it makes no table."""
+    try:
+        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return 0
+    start = next((at for at, cells in enumerate(rows) if len(cells) > 1), None)
+    if start is None or (start and is_number(separator.join(rows[start]).strip())):
+        return 0  # one column, perhaps of numbers such as 1,5
+    widths = Counter(len(cells) for cells in rows[start:] if len(cells) > 1)
+    is_table = widths.total() > (len(rows) - start) / 2 and (widths.total() > 1 or not start)
+    return max(widths.values()) if is_table else 0

@@ -1,0 +1,151 @@
+"""Finds the table among a file's rows: below any title, without empty rows and columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cfx_core.errors import InputError, listing
+from cfx_core.tables import limits
+from cfx_core.tables.dates import is_date
+from cfx_core.tables.numbers import is_number
+from cfx_core.tables.spelling import name_key, trim
+
+HEAD_ROWS = 50  # the separator and the header are judged from this many rows
+_BLOCK_CELLS = 500_000
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [text for text in map(trim, self.cells) if text]
+
+
+def find_table(rows: Iterable[Row], known: set[str]) -> pd.DataFrame:
+    """The cells as text under their column names, indexed by their line in the file.
+
+    `known` holds the `name_key` of each column name that the caller expects.
+    """
+    rows = (row for row in rows if "".join(row.cells).strip())
+    head = list(islice(rows, HEAD_ROWS))
+    if not head:
+        raise InputError("The file is empty.")
+    limits.require_at_most(limits.COLUMNS, max(len(row.cells) for row in head), "columns")
+    start = _header_position(head)
+    header, below = head[start], head[start + 1 :]
+    if known.isdisjoint(map(name_key, header.filled)):
+        _require_names(header, below)
+    if not below:
+        raise InputError(f"The file has no rows below its column names, {listing(header.filled)}.")
+
+    names = [" ".join(trim(cell).split()) for cell in header.cells]
+    while names and not names[-1]:
+        names.pop()
+    table = pd.concat(_blocks(chain(below, rows), len(names)))
+    table = _name_columns(table, names, header.line)
+    _refuse_footer(table)
+    return table
+
+
+def _header_position(head: list[Row]) -> int:
+    """Skip titles: rows at most half as full as the header, or less full and set apart from it."""
+    widths = [len(row.filled) for row in head]
+    is_wordy = [not any(map(is_number, row.filled)) for row in head]
+    # A wide row of values further down is a fault to report, not a header.
+    fullest = max(
+        range(len(head)),
+        key=lambda at: widths[at] * (is_wordy[at] or at == 0 or max(widths[:at]) == 1),
+    )
+    if fullest and head[fullest].line > head[fullest - 1].line + 1:
+        return fullest
+    return next(
+        at for at, width in enumerate(widths) if 2 * width > widths[fullest] or at == fullest
+    )
+
+
+def _require_names(header: Row, below: list[Row]) -> None:
+    names = header.filled
+    values = [name for name in names if is_number(name) or is_date(name)]
+    if values and _is_numbering(values, len(names)):
+        return
+    if not values and len(names) > 1:
+        seen = {text for row in below for text in row.filled}
+        values = names if seen.issuperset(names) else []
+    if values:
+        raise InputError(
+            f"Row {header.line} should name the columns, but holds values such as "
+            f"{listing(values, 3)}. Put one row of names, in words, above the data."
+        )
+
+
+def _is_numbering(names: list[str], columns: int) -> bool:
+    """Whether `names` count up as column names do: id, 0, 1, 2 or name, 2023, 2024."""
+    if not all(name.isdecimal() for name in names):
+        return False
+    first = int(names[0])
+    counts_up = [int(name) for name in names] == list(range(first, first + len(names)))
+    are_years = 1900 < first < 2100 and 1 < len(names) < columns
+    return counts_up and (are_years or (first <= 1 and len(names) >= 3 and columns >= 4))
+
+
+def _blocks(rows: Iterator[Row], width: int) -> Iterator[pd.DataFrame]:
+    """Pack the rows a block at a time: as Python strings they take ten times the file's size."""
+    count = 0
+    while block := list(islice(rows, _BLOCK_CELLS // width)):
+        count += len(block)
+        limits.require_at_most(limits.ROWS, count, "rows")
+        limits.require_at_most(limits.CELLS, count * width, "cells")
+        cells = [row.cells if len(row.cells) == width else _fit(row, width) for row in block]
+        lines = np.array([row.line for row in block])
+        yield pd.DataFrame(np.array(cells, dtype=object), index=lines, dtype="str")
+
+
+def _fit(row: Row, width: int) -> list[str]:
+    if len(row.cells) < width:
+        raise InputError(
+            f"Row {row.line} ends after {len(row.cells)} of the {width} columns: "
+            f"{listing(row.cells, 4)}. Complete the row or delete it."
+        )
+    if beyond := Row(row.line, row.cells[width:]).filled:
+        raise InputError(
+            f"Row {row.line} has {listing(beyond, 3)} beyond the {width} named columns. Name that "
+            "column, or put quotes around any value that contains the separator."
+        )
+    return row.cells[:width]
+
+
+def _name_columns(table: pd.DataFrame, names: list[str], line: int) -> pd.DataFrame:
+    empty = [at for at, name in enumerate(names) if not name and not any(map(trim, table[at]))]
+    named = {at: name for at, name in enumerate(names) if at not in empty}
+    if named.get(0) == "":  # pandas and R save their row labels so
+        named[0] = "row"
+    for at, name in named.items():
+        if not name:
+            raise InputError(f"Column {at + 1} has values but no name in row {line}. Name it.")
+    if repeated := [name for name, count in Counter(named.values()).items() if count > 1]:
+        raise InputError(
+            f"Row {line} names more than one column {listing(repeated)}. Give each its own name."
+        )
+    return table.drop(columns=empty).rename(columns=named)
+
+
+def _refuse_footer(table: pd.DataFrame) -> None:
+    """A totals row or a footnote would pass for one more record."""
+    last = Row(table.index[-1], table.iloc[-1].tolist())
+    if len(table) < 2 or not last.filled:
+        return
+    label, *rest = last.filled
+    is_total = rest and _TOTAL.fullmatch(label) and all(map(is_number, rest))
+    if is_total and not table.iloc[:-1, list(map(trim, last.cells)).index(label)].eq(label).any():
+        raise InputError(f"Row {last.line} ('{label}') adds up the rows above it. Delete it.")
+    is_apart = last.line > table.index[-2] + 1
+    if is_apart and not rest and " " in label and table.shape[1] > 1:
+        raise InputError(f"Row {last.line} ('{label[:60]}') is a note below the table. Delete it.")

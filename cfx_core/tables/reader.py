@@ -1,0 +1,119 @@
+"""From a user's file to a DataFrame."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from cfx_core.errors import InputError
+from cfx_core.tables import delimited, limits, workbook
+from cfx_core.tables.columns import Cells, Column, Kind, read_column
+from cfx_core.tables.layout import find_table
+from cfx_core.tables.spelling import match_columns, name_key
+
+Source = str | os.PathLike[str] | IO[bytes] | IO[str]
+
+_OTHER_FORMATS = {".pkl", ".pickle", ".joblib", ".json", ".html", ".xml", ".pdf", ".parquet"}
+_CONTROL_CHARACTER = re.compile(r"[\x01-\x08\x0e-\x19]|\A\0|\0[^\0]\0")
+_NOT_A_TABLE = (
+    "The file is not a table that can be read. Save it from a spreadsheet as .xlsx or CSV UTF-8."
+)
+
+
+def read_table(
+    source: Source,
+    *,
+    text_columns: Iterable[Hashable] = (),
+    like: pd.DataFrame | None = None,
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, Excel or OpenDocument table as people save it.
+
+    Numbers come back as int64 or float64, and all else, dates included, as text with NaN for an
+    empty cell. A file that could be read in two ways raises an `InputError` that names the fix.
+
+    Args:
+        source: A path, or a binary or text file object, which is read from its start.
+        text_columns: Columns to keep as typed, such as ids. Any that the file lacks are ignored.
+        like: The table that these records belong to. Its columns lend their names and their kind,
+            number or text. A cell that should be a number and is not stays as text, in an object
+            column, so that the other rows can still be used.
+        sheet: The workbook's sheet, if several hold tables.
+
+    >>> import io
+    >>> read_table(io.StringIO("id;price\\n007;1.250,50 €")).to_dict("records")
+    [{'id': '007', 'price': 1250.5}]
+    """
+    as_typed = {name_key(name) for name in text_columns}
+    kinds = {} if like is None else {name: _kind(dtype) for name, dtype in like.dtypes.items()}
+    known = as_typed | {name_key(name) for name in kinds}
+
+    content = _content(source)
+    if isinstance(content, bytes) and workbook.is_workbook(content):
+        rows, separator = workbook.read_rows(content, sheet, known), ""
+    else:
+        rows, separator = delimited.read_rows(_text(content), known)
+    table = match_columns(find_table(rows, known), kinds)
+
+    otherwise = Kind.UNKNOWN if like is None else Kind.EXTRA
+    columns = {}
+    for name, cells in table.items():
+        kind = Kind.AS_TYPED if name_key(name) in as_typed else kinds.get(name, otherwise)
+        columns[name] = read_column(Cells(name, cells), kind)
+    return pd.DataFrame(_settle_decimal_mark(columns, separator))
+
+
+def _kind(dtype: Any) -> Kind:
+    return Kind.NUMBERS if dtype.kind in "iuf" else Kind.CATEGORIES
+
+
+def _content(source: Source) -> bytes | str:
+    if isinstance(source, str | os.PathLike):
+        try:
+            with Path(source).open("rb") as file:
+                return _content(file)
+        except OSError as error:
+            raise InputError(f"Can't open '{source}': {error.strerror}.") from None
+    if Path(str(getattr(source, "name", ""))).suffix.lower() in _OTHER_FORMATS:
+        raise InputError(_NOT_A_TABLE)
+    if source.seekable():
+        source.seek(0)
+    try:
+        content = source.read(limits.FILE_BYTES + 1)
+    except UnicodeDecodeError:
+        raise InputError("The file was opened with the wrong encoding. Pass its path.") from None
+    if len(content) > limits.FILE_BYTES:
+        raise InputError(
+            f"The file is larger than {limits.FILE_BYTES // 2**20} MB. Use a part of the table."
+        )
+    return content
+
+
+def _text(content: bytes | str) -> str:
+    from charset_normalizer import from_bytes
+
+    if isinstance(content, bytes):
+        decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        if decoded is None:
+            raise InputError(_NOT_A_TABLE)
+        content = str(decoded)
+    if _CONTROL_CHARACTER.search(content[:4096]):
+        raise InputError(_NOT_A_TABLE)
+    return unicodedata.normalize("NFC", content.removeprefix("\ufeff"))
+
+
+def _settle_decimal_mark(columns: dict[Hashable, Column], separator: str) -> dict[Hashable, Any]:
+    """Read 1.234 as the file's other numbers are written. Commas between cells imply points."""
+    marks = {mark for column in columns.values() for mark in column.marks}
+    if not marks and separator == ",":
+        marks = {"."}
+    values = {}
+    for name, column in columns.items():
+        if column.doubt and len(marks) != 1:
+            raise InputError(column.doubt.message)
+        values[name] = column.doubt.by_mark[min(marks)] if column.doubt else column.values
+    return values

@@ -1,0 +1,92 @@
+"""When two spellings are the same column name, the same category, or an empty cell."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from cfx_core.errors import InputError, listing
+from cfx_core.export import FORMULA_START
+
+SPREADSHEET_ERRORS = frozenset(
+    {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV", "#WERT!"}
+)
+# In lower case. These mean "no value" among numbers and dates; among words they are categories.
+NO_VALUE = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "\\n", "none", "missing"}
+    | {"?", ".", "-", "--", "–", "—"}
+)
+_YES_NO = {"y": "yes", "true": "yes", "n": "no", "false": "no"}
+_WHOLE_WITH_DECIMALS = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+|,00?)")
+_DEFUSED_FORMULA = re.compile(f"'(?={FORMULA_START})")
+_PADDING = " \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
+
+
+def trim(cell: str) -> str:
+    """A cell without its padding, or the apostrophe that kept it from running as a formula."""
+    cell = cell.strip(_PADDING)
+    return cell[1:].strip(_PADDING) if cell[:1] == "'" and _DEFUSED_FORMULA.match(cell) else cell
+
+
+def category_key(value: Any) -> str:
+    """The form that all spellings of one category share.
+
+    >>> [category_key(value) for value in (" New  York", 3.0, "3", "007", True, "Y")]
+    ['new york', '3', '3', '007', 'yes', 'yes']
+    """
+    key = _fold(value)
+    if whole := _WHOLE_WITH_DECIMALS.fullmatch(key):
+        return whole[1]
+    return _YES_NO.get(key, key)
+
+
+def merge_spellings(texts: Sequence[str], counts: Iterable[int]) -> list[str]:
+    """Replace each text by the most frequent spelling of its category, the first on a tie."""
+    keys = [category_key(text) for text in texts]
+    if len(set(keys) - NO_VALUE - {"yes", "no"}) > 1:
+        # Among other categories, such as compass points, "N" and "NO" are not answers.
+        keys = [
+            _fold(text) if key in ("yes", "no") else key
+            for text, key in zip(texts, keys, strict=True)
+        ]
+    uses: Counter[tuple[str, str]] = Counter()
+    for key, text, count in zip(keys, texts, counts, strict=True):
+        uses[key, text] += count
+    usual = dict(spelling for spelling, _ in reversed(uses.most_common()))
+    return [usual[key] for key in keys]
+
+
+def name_key(name: Hashable) -> str:
+    return _fold(name).replace(" ", "").replace("_", "")
+
+
+def match_names(headers: Iterable[Hashable], names: Iterable[Hashable]) -> dict[Hashable, Hashable]:
+    """Map each header that is another spelling of one of `names` to that name."""
+    headers, names = dict.fromkeys(headers), dict.fromkeys(names)
+    spellings = defaultdict(list)
+    for header in headers:
+        if header not in names:
+            spellings[name_key(header)].append(header)
+    renamed: dict[Hashable, Hashable] = {}
+    for name in names:
+        found = [] if name in headers else spellings[name_key(name)]
+        if len(found) > 1:
+            raise InputError(f"Columns {listing(found)} could each be '{name}'. Keep one of them.")
+        for header in found:
+            if renamed.setdefault(header, name) != name:
+                raise InputError(
+                    f"Column '{header}' could be '{renamed[header]}' or '{name}'. Spell it exactly."
+                )
+    return renamed
+
+
+def match_columns(table: pd.DataFrame, names: Iterable[Hashable]) -> pd.DataFrame:
+    """Rename the columns that differ from `names` only in letter case, spaces or underscores."""
+    return table.rename(columns=match_names(table.columns, names))
+
+
+def _fold(value: Any) -> str:
+    return " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
