@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.errors import InputError, listing
-from cfx_core.tables.numbers import UNIT, column_readings
+from cfx_core.tables.numbers import UNIT, are_plain, column_readings
 from cfx_core.tables.spelling import NO_VALUE, SPREADSHEET_ERRORS, merge_spellings, trim
 
 _EXACT_INTEGERS = 2**53
@@ -50,23 +50,23 @@ class Cells:
         self.lines = cells.index
         self.codes, distinct = pd.factorize(cells.array)
         self.counts = np.bincount(self.codes)
-        self.texts = [trim(text) for text in distinct.to_numpy().tolist()]
+        texts = distinct.to_numpy().tolist()
+        self.are_plain = are_plain(texts)
+        self.texts: list[str] = texts if self.are_plain else [trim(text) for text in texts]
 
     def as_text(self, *, merge: bool) -> Any:
         texts = merge_spellings(self.texts, self.counts.tolist()) if merge else self.texts
         kept = [text if text and text not in SPREADSHEET_ERRORS else None for text in texts]
         return pd.array(kept, dtype="str").take(self.codes)
 
-    def as_numbers(self, values: np.ndarray, is_word: np.ndarray) -> np.ndarray:
+    def as_numbers(self, values: np.ndarray, is_word: np.ndarray) -> Any:
         if is_word.any():
-            mixed = values.astype(object)
-            mixed[is_word] = np.array(self.texts, dtype=object)[is_word]
-            return mixed[self.codes]
+            mixed = np.where(is_word, np.array(self.texts, dtype=object), values.astype(object))
+            return pd.Series(mixed[self.codes], dtype=object)
         is_whole = (np.abs(values) <= _EXACT_INTEGERS) & (values == np.trunc(values))
-        has_minus_zero = np.signbit(values[values == 0]).any()
-        return values.astype(np.int64 if is_whole.all() and not has_minus_zero else float)[
-            self.codes
-        ]
+        if is_whole.all() and not np.signbit(values[values == 0]).any():
+            values = values.astype(np.int64)
+        return values[self.codes]
 
     def cite(self, which: np.ndarray) -> str:
         """Name the first cell whose text is marked in `which`."""
@@ -91,10 +91,11 @@ def read_column(cells: Cells, kind: Kind) -> Column:
 
 def _read_numbers(cells: Cells, kind: Kind) -> Column | None:
     """The column as numbers, or None if it holds text."""
-    texts = [
-        "" if text.lower() in NO_VALUE or text in SPREADSHEET_ERRORS else text
-        for text in cells.texts
-    ]
+    texts = cells.texts
+    if not cells.are_plain or not NO_VALUE.isdisjoint(filter(None, texts)):
+        texts = [
+            "" if text.lower() in NO_VALUE or text in SPREADSHEET_ERRORS else text for text in texts
+        ]
     point, comma = column_readings(texts)
     as_point, as_comma = ~np.isnan(point), ~np.isnan(comma)
     is_number = as_point | as_comma
@@ -102,7 +103,8 @@ def _read_numbers(cells: Cells, kind: Kind) -> Column | None:
     point, comma = np.where(as_point, point, comma), np.where(as_comma, comma, point)
     if kind is not Kind.NUMBERS and not _holds_numbers(cells, point, is_word):
         return None
-    _require_one_unit(cells, point)
+    if not cells.are_plain:
+        _require_one_unit(cells, point)
 
     proof = {".": as_point & ~as_comma, ",": as_comma & ~as_point}
     marks = frozenset(mark for mark, cells_with_it in proof.items() if cells_with_it.any())

@@ -26,6 +26,7 @@ def read_rows(text: str, known: set[str]) -> tuple[Iterator[Row], str]:
     else:
         separator = _find_separator(text[:_HEAD_CHARACTERS], known)
     limits.require_at_most(limits.CELLS, text.count(separator), "cells")
+    limits.require_at_most(limits.ROWS, max(map(text.count, "\r\n")) - 1, "rows")
     return _rows(text, separator), separator
 
 

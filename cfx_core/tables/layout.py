@@ -13,7 +13,7 @@ from cfx_core.errors import InputError, listing
 from cfx_core.tables import limits
 from cfx_core.tables.dates import is_date
 from cfx_core.tables.numbers import is_number
-from cfx_core.tables.spelling import name_key, trim
+from cfx_core.tables.spelling import NO_VALUE, is_blank, name_key, trim
 
 HEAD_ROWS = 50  # the separator and the header are judged from this many rows
 _BLOCK_CELLS = 500_000
@@ -34,13 +34,15 @@ def find_table(rows: Iterable[Row], known: set[str]) -> pd.DataFrame:
 
     `known` holds the `name_key` of each column name that the caller expects.
     """
-    rows = (row for row in rows if "".join(row.cells).strip())
+    rows = (row for row in rows if not is_blank(row.cells))
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         raise InputError("The file is empty.")
     limits.require_at_most(limits.COLUMNS, max(len(row.cells) for row in head), "columns")
-    start = _header_position(head)
-    header, below = head[start], head[start + 1 :]
+    start = _header_position(head, known)
+    header = head[start]
+    body = _refuse_second_header(header, chain(head[start + 1 :], rows))
+    below = list(islice(body, HEAD_ROWS))
     if known.isdisjoint(map(name_key, header.filled)):
         _require_names(header, below)
     if not below:
@@ -49,41 +51,62 @@ def find_table(rows: Iterable[Row], known: set[str]) -> pd.DataFrame:
     names = [" ".join(trim(cell).split()) for cell in header.cells]
     while names and not names[-1]:
         names.pop()
-    table = pd.concat(_blocks(chain(below, rows), len(names)))
+    table = pd.concat(_blocks(chain(below, body), len(names)))
     table = _name_columns(table, names, header.line)
     _refuse_footer(table)
     return table
 
 
-def _header_position(head: list[Row]) -> int:
-    """Skip titles: rows at most half as full as the header, or less full and set apart from it."""
-    widths = [len(row.filled) for row in head]
-    is_wordy = [not any(map(is_number, row.filled)) for row in head]
-    # A wide row of values further down is a fault to report, not a header.
-    fullest = max(
-        range(len(head)),
-        key=lambda at: widths[at] * (is_wordy[at] or at == 0 or max(widths[:at]) == 1),
-    )
-    if fullest and head[fullest].line > head[fullest - 1].line + 1:
+def _header_position(head: list[Row], known: set[str]) -> int:
+    """Skip titles: rows at most half as full as the header, or short lines set apart above it."""
+    rows = [row.filled for row in head]
+    matches = [len(known.intersection(map(name_key, row))) if known else 0 for row in rows]
+    if max(matches) > 1:
+        return matches.index(max(matches))
+    widths = [len(row) for row in rows]
+    # A wide row of numbers below a header is a fault to report, not a second header.
+    candidates = [0] + [
+        at
+        for at, row in enumerate(rows[1:], start=1)
+        if not any(map(is_number, row)) or (max(widths[:at]) == 1 and not all(map(is_number, row)))
+    ]
+    fullest = max(candidates, key=widths.__getitem__)
+    if fullest and max(widths[:fullest]) <= 2 and head[fullest].line > head[fullest - 1].line + 1:
         return fullest
-    return next(
-        at for at, width in enumerate(widths) if 2 * width > widths[fullest] or at == fullest
-    )
+    return next((at for at in range(fullest) if 2 * widths[at] > widths[fullest]), fullest)
+
+
+def _refuse_second_header(header: Row, rows: Iterable[Row]) -> Iterator[Row]:
+    for row in rows:
+        if row.cells == header.cells and len(header.filled) > 1:
+            raise InputError(
+                f"Row {row.line} repeats row {header.line}. The table needs one row of column "
+                "names, above the data."
+            )
+        yield row
 
 
 def _require_names(header: Row, below: list[Row]) -> None:
+    """Refuse a first row that looks like the rows below it."""
     names = header.filled
-    values = [name for name in names if is_number(name) or is_date(name)]
-    if values and _is_numbering(values, len(names)):
-        return
-    if not values and len(names) > 1:
+    if values := [name for name in names if is_number(name) or is_date(name)]:
+        is_header = _is_numbering(values, len(names)) or _has_word_over_numbers(header, below)
+    else:
         seen = {text for row in below for text in row.filled}
-        values = names if seen.issuperset(names) else []
-    if values:
+        is_header = len(names) == 1 or not seen.issuperset(names)
+    if not is_header:
         raise InputError(
             f"Row {header.line} should name the columns, but holds values such as "
-            f"{listing(values, 3)}. Put one row of names, in words, above the data."
+            f"{listing(values or names, 3)}. Put one row of names, in words, above the data."
         )
+
+
+def _has_word_over_numbers(header: Row, below: list[Row]) -> bool:
+    columns = zip(*(map(trim, row.cells) for row in [header, *below]), strict=False)
+    return len(below) > 1 and any(
+        name.lower() not in NO_VALUE and not is_number(name) and all(map(is_number, cells))
+        for name, *cells in columns
+    )
 
 
 def _is_numbering(names: list[str], columns: int) -> bool:
@@ -99,7 +122,7 @@ def _is_numbering(names: list[str], columns: int) -> bool:
 def _blocks(rows: Iterator[Row], width: int) -> Iterator[pd.DataFrame]:
     """Pack the rows a block at a time: as Python strings they take ten times the file's size."""
     count = 0
-    while block := list(islice(rows, _BLOCK_CELLS // width)):
+    while block := list(islice(rows, _BLOCK_CELLS // max(width, 1))):
         count += len(block)
         limits.require_at_most(limits.ROWS, count, "rows")
         limits.require_at_most(limits.CELLS, count * width, "cells")

@@ -13,11 +13,11 @@ AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 UNIT = re.compile(r"%|(?:US|[ACR])?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF")
 
 _DECORATED = re.compile(
-    rf"([+-]?) ?({UNIT.pattern})? ?([+-]?)([\d.,](?:[\d.,' ]*[\d.,])?(?:[eE][+-]?\d+)?)"
+    rf"([+-]?) ?({UNIT.pattern})? *([+-]?)([\d.,](?:[\d.,' ]*[\d.,])?(?:[eE][+-]?\d+)?)"
     rf"(-?) ?({UNIT.pattern})?"
 )
+_ACCOUNTANTS_MINUS = re.compile(rf"({UNIT.pattern})? *\((.+)\)")
 _INFINITY = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE)
-_NOT_PLAIN = re.compile(r"[^0-9.eE+-]")
 _TYPOGRAPHY = str.maketrans("−–’\xa0\u2009\u202f", "--'   ")
 _LONGEST = 400
 
@@ -56,10 +56,8 @@ def readings(text: str) -> tuple[float, float]:
     """The value with a decimal point and with a decimal comma, each NaN where it makes no sense."""
     if not text.isascii():
         text = "".join(map(_narrow, text.translate(_TYPOGRAPHY)))
-    if text[:1] == "(" and text[-1] == ")":  # an accountant's minus
-        text = f"-{text[1:-1]}"
-    elif text[-1:] == ")":
-        text = text[:-1].replace("(", "-", 1) if "(" in text[:4] and UNIT.match(text) else text
+    if bracketed := _ACCOUNTANTS_MINUS.fullmatch(text):
+        text = f"-{bracketed[1] or ''}{bracketed[2].strip()}"
     parts = _DECORATED.fullmatch(text) if len(text) <= _LONGEST else None
     if parts is None:
         value = float(text) if _INFINITY.fullmatch(text) else math.nan
@@ -74,9 +72,14 @@ def readings(text: str) -> tuple[float, float]:
     return point, comma
 
 
+def are_plain(texts: Sequence[str]) -> bool:
+    """Whether the texts use only the characters of bare numbers. Far quicker than a pattern."""
+    return not "".join(texts).encode().translate(None, b"0123456789.eE+-")
+
+
 def column_readings(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """`readings` of a column's texts, as two arrays."""
-    if not _NOT_PLAIN.search("".join(texts)):
+    if are_plain(texts):
         # Most columns need no patterns: one value such as 0.5 settles the mark for all.
         with suppress(ValueError):
             point = np.array([float(text or "nan") for text in texts])

@@ -1,5 +1,6 @@
 """From a user's file to a DataFrame."""
 
+import math
 import os
 import re
 import unicodedata
@@ -97,7 +98,16 @@ def _text(content: bytes | str) -> str:
     from charset_normalizer import from_bytes
 
     if isinstance(content, bytes):
-        decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        # Tables are not prose: judged by how natural the text looks, "€5" in UTF-8 passes for
+        # cp1252. With one character judged, the first encoding that fits every byte wins.
+        decoded = from_bytes(
+            content,
+            cp_isolation=["utf_8", "utf_16", "cp1252"],
+            steps=1,
+            chunk_size=1,
+            threshold=math.inf,
+            preemptive_behaviour=False,
+        ).best()
         if decoded is None:
             raise InputError(_NOT_A_TABLE)
         content = str(decoded)
@@ -109,8 +119,8 @@ def _text(content: bytes | str) -> str:
 def _settle_decimal_mark(columns: dict[Hashable, Column], separator: str) -> dict[Hashable, Any]:
     """Read 1.234 as the file's other numbers are written. Commas between cells imply points."""
     marks = {mark for column in columns.values() for mark in column.marks}
-    if not marks and separator == ",":
-        marks = {"."}
+    if separator == ",":
+        marks.add(".")
     values = {}
     for name, column in columns.items():
         if column.doubt and len(marks) != 1:

@@ -22,13 +22,18 @@ NO_VALUE = frozenset(
 _YES_NO = {"y": "yes", "true": "yes", "n": "no", "false": "no"}
 _WHOLE_WITH_DECIMALS = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+|,00?)")
 _DEFUSED_FORMULA = re.compile(f"'(?={FORMULA_START})")
-_PADDING = " \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
+_PADDING = "\0\u200b\ufeff" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 def trim(cell: str) -> str:
     """A cell without its padding, or the apostrophe that kept it from running as a formula."""
     cell = cell.strip(_PADDING)
     return cell[1:].strip(_PADDING) if cell[:1] == "'" and _DEFUSED_FORMULA.match(cell) else cell
+
+
+def is_blank(cells: Iterable[str]) -> bool:
+    """Whether a row says nothing: it is empty, or ruled off with dashes."""
+    return not "".join(cells).lstrip(_PADDING + "-–—")
 
 
 def category_key(value: Any) -> str:
