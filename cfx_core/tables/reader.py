@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import unicodedata
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import IO, Any
@@ -113,7 +112,7 @@ def _text(content: bytes | str) -> str:
         content = str(decoded)
     if _CONTROL_CHARACTER.search(content[:4096]):
         raise InputError(_NOT_A_TABLE)
-    return unicodedata.normalize("NFC", content.removeprefix("\ufeff"))
+    return content.removeprefix("\ufeff")
 
 
 def _settle_decimal_mark(columns: dict[Hashable, Column], separator: str) -> dict[Hashable, Any]:

@@ -27,7 +27,7 @@ _PADDING = "\0\u200b\ufeff" + "".join(filter(str.isspace, map(chr, range(0x3001)
 
 def trim(cell: str) -> str:
     """A cell without its padding, or the apostrophe that kept it from running as a formula."""
-    cell = cell.strip(_PADDING)
+    cell = unicodedata.normalize("NFC", cell).strip(_PADDING)  # macOS may store ü as u and ¨
     return cell[1:].strip(_PADDING) if cell[:1] == "'" and _DEFUSED_FORMULA.match(cell) else cell
 
 

@@ -106,3 +106,8 @@ def test_per_cent_cells_read_as_shown():
         [7, 7, 0.07, 0.07],
         [1.234, 1.234, 0.01234, 0.01234],
     ]
+
+
+def test_accents_stored_as_separate_characters_are_joined():
+    table = read_table(workbook(Cities=[["id"], ["Ko\u0308ln"]]), text_columns=["id"])
+    assert table["id"].item() == "K\u00f6ln"
