@@ -15,7 +15,7 @@ _FORMULA = re.compile(FORMULA_START)
 def to_csv(table: pd.DataFrame) -> str:
     """CSV text. Formula-like cells get a leading apostrophe, which `read_table` takes off again."""
     safe = table.astype(object).map(_defuse).rename(columns=_defuse)
-    return safe.to_csv(index=False, lineterminator="\n")
+    return safe.to_csv(index=False, lineterminator="\r\n")
 
 
 def to_csv_file(table: pd.DataFrame) -> bytes:

@@ -1,0 +1,113 @@
+"""The public face of the table engine."""
+
+from typing import Any
+
+import pandas as pd
+
+from cfx_core.errors import InputError
+from cfx_core.tabular.answering import answer
+from cfx_core.tabular.features import Feature
+from cfx_core.tabular.goals import make_goal
+from cfx_core.tabular.knowledge import Knowledge
+from cfx_core.tabular.models.model import Prediction
+from cfx_core.tabular.results import Result
+from cfx_core.tabular.rules import Rules
+from cfx_core.tabular.schema import Schema
+from cfx_core.tabular.space import Record
+from cfx_core.tabular.task import Question
+
+
+class TabularExplainer:
+    """Finds the smallest change to a record that gives it another prediction.
+
+    It keeps nothing of a question, so threads can share one.
+
+    Args:
+        model: A fitted tree model from scikit-learn, XGBoost or LightGBM, bare or in a Pipeline.
+        features: The training frame without its target, in the user's own units.
+        schema: What the columns mean, where their types do not say.
+
+    Example:
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> features, species = load_iris(return_X_y=True, as_frame=True)
+        >>> model = DecisionTreeClassifier(random_state=0).fit(features, species)
+        >>> result = TabularExplainer(model, features).explain(features.iloc[0], target=1)
+        >>> str(result.status), result.tweaks[0].record["petal width (cm)"].item()
+        ('optimal', 0.8)
+    """
+
+    def __init__(self, model: Any, features: pd.DataFrame, schema: Schema | None = None) -> None:
+        self.knowledge = Knowledge(model, pd.DataFrame(features), schema or Schema())
+
+    @property
+    def features(self) -> list[Feature]:
+        return self.knowledge.space.features
+
+    @property
+    def classes(self) -> list[Any]:
+        """The outcomes that the model can predict; none for a regressor."""
+        return self.knowledge.model.classes
+
+    def explain(
+        self,
+        record: Record,
+        target: Any = None,
+        *,
+        method: str | None = None,
+        cost: str = "effort",
+        rules: Rules | None = None,
+        min_probability: float | None = None,
+        alternatives: int = 1,
+        time_limit: float = 2.0,
+        seed: int = 0,
+        epsilon: float = 0.1,
+    ) -> Result:
+        """Explain one record.
+
+        Args:
+            record: A Series, dict or one-row frame, matched by column name.
+            target: A class, or (low, high) for a regressor. By default, the other of two classes.
+            method: "exact" (the default), or "epsilon" (Tolomei et al., KDD 2017).
+            cost: "effort", "l1", "l2" or "count". With "epsilon", also "feature_rate",
+                "euclidean", "cosine", "jaccard" or "pearson".
+            rules: What may change, and how.
+            min_probability: The least probability of the target, which must also be the prediction.
+            alternatives: The most answers to give. None changes all the features of an earlier one.
+            time_limit: Seconds, after which the best answer so far is returned.
+            seed: Steers the search for good answers to questions too hard to prove in time.
+            epsilon: How far past a threshold "epsilon" moves, in standard deviations.
+        """
+        question = Question(
+            target,
+            method or "exact",
+            cost,
+            rules or Rules(),
+            min_probability,
+            alternatives,
+            time_limit,
+            seed,
+            epsilon,
+        )
+        return self.ask(record, question)
+
+    def ask(self, record: Record, question: Question) -> Result:
+        """`explain` with its settings in one object, such as an earlier result's `question`."""
+        (result,) = answer(self.knowledge, [record], question)
+        if isinstance(result, InputError):
+            raise result
+        return result
+
+    def predict(self, record: Record) -> Prediction:
+        known = self.knowledge
+        return known.predict(known.encode(known.space.as_series(record))[None])[0]
+
+    def typicality(self, record: Record, target: Any) -> float | None:
+        """The share of training rows predicted as `target` that are at least as unusual as this.
+
+        None where too few rows have that outcome.
+        """
+        known = self.knowledge
+        typicality = known.typicality(make_goal(self.classes, target).target)
+        row = known.encode(known.space.as_series(record))
+        return None if typicality is None else float(typicality.of(row[None])[0])

@@ -1,0 +1,185 @@
+"""The things that a person can change, as learnt from the training frame and its schema."""
+
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from cfx_core.errors import InputError, listing
+from cfx_core.tables import category_key, parse_number
+from cfx_core.tabular.formulas import Formula
+from cfx_core.tabular.schema import Schema
+
+MOST_CATEGORIES = 1000
+LARGEST_NUMBER = 1e30  # tree libraries work in 32-bit floats, which end near 3e38
+NONE_OF_THEM = "none of them"
+_MOST_TYPED_DECIMALS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A number, a category column or a one-hot group.
+
+    The searches hold every value as a float: a number as it is, a category as its position in
+    `categories`, and an empty cell as NaN.
+    """
+
+    name: Hashable
+    label: str
+    categories: tuple[Any, ...] = ()
+    ordered: bool = False
+    members: tuple[Hashable, ...] = ()  # a one-hot group's columns
+    mean: float = 0.0
+    spread: float = 1.0
+    low: float = 0.0
+    high: float = 0.0
+    step: float = 1.0
+    formula: Callable[[pd.DataFrame], Any] | None = None
+
+    @property
+    def is_category(self) -> bool:
+        return bool(self.categories)
+
+    @property
+    def columns(self) -> tuple[Hashable, ...]:
+        return self.members or (self.name,)
+
+    def encode(self, value: Any) -> float:
+        if pd.isna(value) or (isinstance(value, str) and not value.strip()):
+            return np.nan
+        return self._position(value) if self.is_category else self._number(value)
+
+    def decode(self, code: float) -> Any:
+        if np.isnan(code):
+            return np.nan
+        if self.is_category:
+            return self.categories[int(code)]
+        return int(code) if self.step >= 1 and code % 1 == 0 and abs(code) < 2**53 else float(code)
+
+    def _number(self, value: Any) -> float:
+        number = value if isinstance(value, Real | np.bool_) else parse_number(str(value))
+        if number is None or not abs(float(number)) <= LARGEST_NUMBER:
+            raise InputError(f"'{self.name}' must be an ordinary number, but it is '{value}'.")
+        return float(number)
+
+    def _position(self, value: Any) -> float:
+        position = self._as_written.get(value, self._by_key.get(category_key(value)))
+        if position is None:
+            raise InputError(
+                f"'{self.name}' is '{value}', which the model has never seen. "
+                f"It knows {listing(self.categories)}."
+            )
+        return position
+
+    @cached_property
+    def _as_written(self) -> dict[Any, int]:
+        return {category: position for position, category in enumerate(self.categories)}
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        return {category_key(category): at for category, at in self._as_written.items()}
+
+
+def holds_categories(column: pd.Series) -> bool:
+    return is_bool_dtype(column) or not is_numeric_dtype(column)
+
+
+def describe_features(
+    frame: pd.DataFrame, schema: Schema, encoded: Collection[Hashable] = ()
+) -> list[Feature]:
+    """One feature for each column or group. `encoded` are the columns the model calls categories."""
+    grouped = [name for members in schema.one_hot.values() for name in members]
+    declared = [*schema.categories, *schema.ordered, *schema.derived, *grouped]
+    if unknown := [name for name in declared if name not in frame]:
+        raise InputError(f"The schema names {listing(unknown)}, which the model does not use.")
+    group_at = {members[0]: name for name, members in schema.one_hot.items() if members}
+    if len(set(grouped)) < len(grouped) or any(name in frame for name in group_at.values()):
+        raise InputError("Each one-hot group needs a name and columns of its own.")
+    categories = {*schema.categories, *schema.ordered, *encoded}
+    categories |= {name for name, column in frame.items() if holds_categories(column)}
+    numbers = [name for name in frame if is_numeric_dtype(frame[name])]
+
+    features = []
+    for name, column in frame.items():
+        if name in group_at:
+            features.append(_group(group_at[name], frame[list(schema.one_hot[group_at[name]])]))
+        elif name in schema.derived:
+            if name not in numbers or name in encoded:
+                raise InputError(f"Only numbers can be computed from others, and '{name}' is none.")
+            how = schema.derived[name]
+            parts = [part for part in numbers if part != name]
+            formula = Formula(how, parts) if isinstance(how, str) else how
+            features.append(replace(_number(column), formula=formula))
+        elif name not in grouped:
+            is_category = name in categories and column.notna().any()
+            features.append(_category(column, schema) if is_category else _number(column))
+    return [replace(each, label=schema.labels.get(each.name, each.label)) for each in features]
+
+
+def _label(name: Hashable) -> str:
+    return str(name).replace("_", " ").strip() or str(name)
+
+
+def _group(name: str, switches: pd.DataFrame) -> Feature:
+    lit = switches.sum(axis=1)
+    if not switches.isin([0, 1]).all(axis=None) or lit.max() > 1:
+        raise InputError(f"The columns of '{name}' must be 0 or 1, with at most one 1 in a row.")
+    members = tuple(switches)
+    short = [str(member).removeprefix(name).lstrip("_=:. -") for member in members]
+    names = tuple(short) if all(short) and len(set(short)) == len(short) else members
+    none = (NONE_OF_THEM,) if lit.min() == 0 else ()
+    return Feature(name, _label(name), categories=names + none, members=members)
+
+
+def _category(column: pd.Series, schema: Schema) -> Feature:
+    seen = column.dropna().drop_duplicates()
+    if len(seen) > MOST_CATEGORIES:
+        raise InputError(
+            f"'{column.name}' has {len(seen):,} categories; the limit is {MOST_CATEGORIES:,}."
+        )
+    is_sortable = seen.dtype != object
+    categories = tuple(seen.sort_values() if is_sortable else sorted(seen, key=str))
+    ordered = bool(getattr(column.dtype, "ordered", False))
+    feature = Feature(column.name, _label(column.name), categories, ordered)
+    if column.name not in schema.ordered:
+        return feature
+    ranks = {category_key(each): at for at, each in enumerate(schema.ordered[column.name])}
+    if unranked := [each for each in categories if category_key(each) not in ranks]:
+        raise InputError(f"The order of '{column.name}' leaves out {listing(unranked)}.")
+    in_order = sorted(categories, key=lambda each: ranks[category_key(each)])
+    return replace(feature, categories=tuple(in_order), ordered=True)
+
+
+def _number(column: pd.Series) -> Feature:
+    values = column.dropna().to_numpy(float)
+    if not len(values):
+        return Feature(column.name, _label(column.name))
+    if np.abs(values).max() > LARGEST_NUMBER:
+        raise InputError(f"'{column.name}' holds a number that is infinite or far too large.")
+    low, high = float(values.min()), float(values.max())
+    spread = float(values.std()) if low < high else 1.0
+    precision = 1e-7 if str(column.dtype).lower() == "float32" else 1e-13
+    return Feature(
+        column.name,
+        _label(column.name),
+        mean=float(values.mean()),
+        spread=spread,
+        low=low,
+        high=high,
+        step=_natural_step(values, spread, precision),
+    )
+
+
+def _natural_step(values: np.ndarray, spread: float, precision: float) -> float:
+    """The last decimal place that the column uses; for long floats, about 1/1000 of its spread."""
+    fine = 10.0 ** round(np.log10(spread / 1000))
+    for places in range(9):
+        if np.allclose(values.round(places), values, rtol=precision, atol=0):
+            typed = 1 / 10**places
+            return typed if places <= _MOST_TYPED_DECIMALS else max(typed, fine)
+    return fine

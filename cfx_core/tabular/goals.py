@@ -1,0 +1,54 @@
+"""The outcome that the user wants."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from cfx_core.errors import InputError, listing
+from cfx_core.tables import category_key
+from cfx_core.tabular.models.model import Prediction
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A class, perhaps with a least probability; or, for a regressor, a range (low, high)."""
+
+    target: Any
+    min_probability: float | None = None
+
+    @property
+    def is_range(self) -> bool:
+        return isinstance(self.target, tuple)
+
+    def met_by(self, prediction: Prediction) -> bool:
+        if self.is_range:
+            return self.target[0] <= prediction.outcome <= self.target[1]
+        is_sure_enough = prediction.probabilities[self.target] >= (self.min_probability or 0)
+        return prediction.outcome == self.target and is_sure_enough
+
+
+def make_goal(classes: list[Any], target: Any, min_probability: float | None = None) -> Goal:
+    """Check `target` against the model's `classes`, of which a regressor has none."""
+    if classes:
+        return Goal(_known_class(classes, target), min_probability)
+    if min_probability is not None:
+        raise InputError("This model predicts a number, so it has no probability to ask for.")
+    if np.shape(target) != (2,) or not all(end is None or isinstance(end, Real) for end in target):
+        raise InputError("This model predicts a number: give the wanted range, (low, high).")
+    low = -np.inf if target[0] is None else float(target[0])
+    high = np.inf if target[1] is None else float(target[1])
+    if not low <= high:
+        raise InputError(f"The wanted range ends before it starts: {low:g} to {high:g}.")
+    return Goal((low, high))
+
+
+def _known_class(classes: list[Any], target: Any) -> Any:
+    if target is None:
+        raise InputError(f"Say which outcome is wanted: {listing(classes)}.")
+    same = [each for each in classes if np.ndim(target) == 0 and each == target]
+    same = same or [each for each in classes if category_key(each) == category_key(target)]
+    if not same:
+        raise InputError(f"The model never predicts '{target}'. It predicts {listing(classes)}.")
+    return same[0]

@@ -1,0 +1,1 @@
+"""Users' models: calling them, reading their trees, and loading them from files."""

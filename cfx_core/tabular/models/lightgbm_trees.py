@@ -1,0 +1,110 @@
+"""Reads LightGBM's text form of a model."""
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+
+from cfx_core.errors import InputError
+from cfx_core.tabular.models.trees import (
+    Ensemble,
+    Link,
+    Tree,
+    UnreadableModelError,
+    base_outputs,
+    check_structure,
+    codes_in_bitset,
+    in_output,
+)
+
+_CLASSIFIERS = {"binary": Link.SOFTMAX, "multiclass": Link.SOFTMAX, "multiclassova": Link.SIGMOID}
+_REGRESSORS = {
+    **dict.fromkeys(["regression", "regression_l1", "huber", "fair"], Link.IDENTITY),
+    **dict.fromkeys(["quantile", "mape"], Link.IDENTITY),
+    **dict.fromkeys(["poisson", "gamma", "tweedie"], Link.EXP),
+    "cross_entropy": Link.SIGMOID,
+}
+_MISSING_AS_ZERO, _ZERO_AS_MISSING = 0, 1
+
+
+def read_lightgbm(text: str) -> Ensemble:
+    body, whole, footer = text.partition("\nend of trees")
+    if not whole:
+        raise InputError("The model is damaged: it stops before the end of its trees.")
+    head, *blocks = map(_fields, re.split(r"^Tree=\d+$", body, flags=re.MULTILINE))
+    objective, *options = head.get("objective", "custom").split()
+    link = _CLASSIFIERS.get(objective) or _REGRESSORS.get(objective)
+    if link is None or "sqrt" in options:
+        raise UnreadableModelError(f"CFX cannot read LightGBM's objective '{objective}'.")
+    classifies, sums = objective in _CLASSIFIERS, int(head["num_tree_per_iteration"])
+    scale = next((float(each[8:]) for each in options if each.startswith("sigmoid:")), 1.0)
+    if "average_output" in head:
+        scale *= sums / len(blocks)
+
+    trees = [_tree(block, int(head["max_feature_idx"]) + 1) for block in blocks]
+    for at, tree in enumerate(trees):
+        tree.value = in_output(scale * tree.value, at % sums, sums, classifies)
+    levels = _levels(head["feature_infos"].split(), footer)
+    base = base_outputs(np.zeros(sums), classifies)
+    return Ensemble(trees, base, link, float32=False, levels=levels)
+
+
+def _fields(block: str) -> dict[str, str]:
+    return {name: value for name, _, value in (line.partition("=") for line in block.splitlines())}
+
+
+def _tree(fields: dict[str, str], width: int) -> Tree:
+    if fields.get("is_linear") == "1":
+        raise UnreadableModelError("LightGBM's linear trees have no fixed value in a leaf.")
+    values = np.array(fields["leaf_value"].split(), float)
+    splits = int(fields["num_leaves"]) - 1
+
+    def by_node(name: str, kind: type) -> np.ndarray:
+        """The splits come first, then the leaves."""
+        numbers = np.array(fields.get(name, "").split(), kind)
+        if len(numbers) != splits or len(values) != splits + 1:
+            raise InputError("The model is damaged: one of its trees is not whole.")
+        return np.concatenate([numbers, np.zeros(len(values), kind)])
+
+    def children(name: str) -> np.ndarray:
+        child = by_node(name, int)
+        child = np.where((child < 0) | (child >= splits), splits + ~child, child)
+        return np.where(np.arange(len(child)) < splits, np.where(child < 0, 0, child), -1)
+
+    left, right = children("left_child"), children("right_child")
+    column, threshold = by_node("split_feature", int), by_node("threshold", float)
+    check_structure(left, right, column, width)
+    kind = by_node("decision_type", int)
+    on_categories, missing = kind & 1 > 0, kind >> 2 & 3
+    missing_left = np.where(missing == _MISSING_AS_ZERO, threshold >= 0, kind & 2 > 0)
+    words = np.array(fields.get("cat_threshold", "").split(), np.uint32)
+    ends = np.array(fields.get("cat_boundaries", "").split(), int)
+    if (np.diff([0, *ends, len(words)]) < 0).any() or (threshold[on_categories] < 0).any():
+        raise InputError("The model is damaged: one of its category splits is not whole.")
+    listed = {
+        node: codes_in_bitset(words[ends[int(threshold[node])] : ends[int(threshold[node]) + 1]])
+        for node in np.flatnonzero(on_categories)
+    }
+    return Tree(
+        left,
+        right,
+        column,
+        threshold,
+        missing_left & ~on_categories,
+        np.concatenate([np.zeros(splits), values]),
+        listed,
+        (missing == _ZERO_AS_MISSING) & ~on_categories,
+    )
+
+
+def _levels(infos: list[str], footer: str) -> dict[int, list[Any] | None]:
+    declared = re.search(r"^\[categorical_feature: ([\d,]+)\]$", footer, re.MULTILINE)
+    columns = {at for at, info in enumerate(infos) if info != "none" and info[0] != "["}
+    columns |= set(map(int, declared[1].split(","))) if declared else set()
+    stored = re.search(r"^pandas_categorical:(.*)$", footer, re.MULTILINE)
+    names = (stored and json.loads(stored[1])) or []
+    # LightGBM keeps the names of pandas categories, but not which columns they belong to.
+    if len(names) != len(columns):
+        return dict.fromkeys(columns)
+    return dict(zip(sorted(columns), names, strict=True))

@@ -1,0 +1,140 @@
+"""The user's own model: how to call it, and what its trees see."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.pipeline import Pipeline
+
+from cfx_core.errors import InputError, listing
+from cfx_core.tabular.models.boosters import BoosterModel, library_of, read_booster
+from cfx_core.tabular.models.pipelines import Input, trace
+from cfx_core.tabular.models.sklearn_trees import HISTOGRAM_MODELS, read_sklearn
+from cfx_core.tabular.models.trees import Ensemble, UnreadableModelError
+
+_NEAR_TIE = 1e-6
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What the model says of one record: a class with every class's probability, or a number."""
+
+    outcome: Any
+    probabilities: dict[Any, float]
+
+
+class Model:
+    """A fitted estimator, Pipeline, finished parameter search or Booster."""
+
+    def __init__(self, estimator: Any, ensemble: Ensemble, frame: pd.DataFrame) -> None:
+        self._steps, final = _unwrap(estimator)
+        self.library = library_of(final)
+        self._levels = ensemble.levels
+        if self.library and not hasattr(final, "fit"):
+            estimator = BoosterModel(final, len(ensemble.base))
+        self.estimator, self._final = estimator, final
+        self.classes: list[Any] = np.asarray(getattr(estimator, "classes_", [])).tolist()
+        if len(self.classes) == 1:
+            raise InputError(f"The model only ever predicts {listing(self.classes)}.")
+        self._takes_names = hasattr(estimator, "feature_names_in_")
+        self.columns = self._own_columns(frame)
+        # Histogram boosting encodes its categories itself, and moves them to the front.
+        inner = final._preprocessor if isinstance(final, HISTOGRAM_MODELS) else None
+        self._steps += [] if inner is None else [inner]
+        self.inputs = trace(self._steps, [Input(at) for at in range(len(self.columns))])
+
+    def _own_columns(self, frame: pd.DataFrame) -> list[Hashable]:
+        if not self._takes_names:
+            width = getattr(self.estimator, "n_features_in_", frame.shape[1])
+            if width != frame.shape[1]:
+                raise InputError(
+                    f"The model takes {width} columns, but the table has {frame.shape[1]}. It "
+                    "knows no column names, so give just its columns, in its order."
+                )
+            return list(frame)
+        # LightGBM stores names with underscores for spaces.
+        spelt = {str(name).replace(" ", "_"): name for name in frame if self.library == "lightgbm"}
+        spelt |= {str(name): name for name in frame}
+        names = list(map(str, self.estimator.feature_names_in_))
+        if missing := [name for name in names if name not in spelt]:
+            raise InputError(f"The model needs columns that the table lacks: {listing(missing)}.")
+        return [spelt[name] for name in names]
+
+    @property
+    def encoded_columns(self) -> set[Hashable]:
+        """The columns that the model itself treats as categories."""
+        encoded = [
+            each for at, each in enumerate(self.inputs) if each.encoded or at in self._levels
+        ]
+        return {self.columns[each.source] for each in encoded}
+
+    def predict(self, frame: pd.DataFrame) -> list[Prediction]:
+        rows = self._as_taken(frame)
+        if not self.classes:
+            return [Prediction(float(value), {}) for value in self.estimator.predict(rows)]
+        probabilities = np.asarray(self.estimator.predict_proba(rows), dtype=float)
+        outcomes = [self.classes[at] for at in probabilities.argmax(axis=1)]
+        # These models predict the likeliest class, so only a tie needs a second call.
+        ranked = np.sort(probabilities, axis=1)
+        if (ranked[:, -1] - ranked[:, -2] < _NEAR_TIE).any():
+            outcomes = self.estimator.predict(rows).tolist()
+        return [
+            Prediction(outcome, dict(zip(self.classes, row, strict=True)))
+            for outcome, row in zip(outcomes, probabilities.tolist(), strict=True)
+        ]
+
+    def tree_inputs(self, frame: pd.DataFrame) -> tuple[np.ndarray, bool]:
+        """The numbers that reach the trees, and whether the trees take zeros for empty cells."""
+        rows = self._as_taken(frame)
+        for step in self._steps:
+            rows = step.transform(rows)
+        if sparse.issparse(rows):
+            return rows.toarray().astype(float), self.library == "xgboost"
+        if self.library and isinstance(rows, pd.DataFrame):
+            rows = self._with_levels(rows).apply(_codes)
+        return np.asarray(rows, dtype=float), getattr(self._final, "missing", None) == 0
+
+    def _as_taken(self, frame: pd.DataFrame) -> Any:
+        if not self._steps:
+            frame = self._with_levels(frame)
+        is_numeric = all(kind.kind in "biuf" for kind in frame.dtypes)
+        if self._takes_names or (self.library and not is_numeric):
+            return frame
+        return frame.to_numpy(float if is_numeric else object)
+
+    def _with_levels(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """XGBoost and LightGBM take categories only as pandas categories."""
+        for at, names in self._levels.items():
+            if names:
+                codes = pd.Index(names).get_indexer(frame.iloc[:, at].astype(object))
+                frame = frame.copy(deep=False)
+                frame.isetitem(at, pd.Categorical.from_codes(codes, names))
+        return frame
+
+
+def _codes(column: pd.Series) -> pd.Series:
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    return column.cat.codes.where(column.notna()) if is_category else column
+
+
+def _unwrap(estimator: Any) -> tuple[list[Any], Any]:
+    """The steps that prepare the columns, and the model after them."""
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    if not isinstance(estimator, Pipeline):
+        return [], estimator
+    *steps, last = (step for _, step in estimator.steps if step not in (None, "passthrough"))
+    more, final = _unwrap(last)
+    return steps + more, final
+
+
+def read_ensemble(estimator: Any) -> Ensemble:
+    _, final = _unwrap(estimator)
+    if hasattr(final, "fit") and not hasattr(final, "n_features_in_"):
+        raise InputError(f"The {type(final).__name__} has not been trained yet.")
+    missing = getattr(final, "missing", None)
+    if missing is not None and missing == missing and missing != 0:
+        raise UnreadableModelError(f"The model takes {missing} for an empty cell; use NaN instead.")
+    return read_booster(final) if library_of(final) else read_sklearn(final)

@@ -1,0 +1,101 @@
+"""The one form that every library's trees are read into."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit, softmax
+
+from cfx_core.errors import InputError
+
+MOST_NODES = 20_000_000
+
+
+class UnreadableModelError(InputError):
+    """The model is not a sum of decision trees over its columns."""
+
+
+class Link(Enum):
+    """How the summed leaf values become what the model predicts."""
+
+    IDENTITY = auto()
+    SOFTMAX = auto()
+    SIGMOID = auto()
+    EXP = auto()
+    MEDIAN = auto()  # no sum: each leaf holds (prediction, weight), and the median wins
+
+    def apply(self, sums: np.ndarray) -> np.ndarray:
+        if self is Link.SOFTMAX:
+            return softmax(sums, axis=1)
+        return expit(sums) if self is Link.SIGMOID else np.exp(sums) if self is Link.EXP else sums
+
+    def invert(self, value: float) -> float:
+        """The sum that gives `value`; infinite where the link never gets there."""
+        with np.errstate(divide="ignore"):
+            if self is Link.EXP:
+                return float(np.log(max(value, 0.0)))
+            return value if self is Link.IDENTITY else float(logit(np.clip(value, 0.0, 1.0)))
+
+
+@dataclass
+class Tree:
+    """Arrays by node, the root first. A leaf has a negative `left`."""
+
+    left: np.ndarray
+    right: np.ndarray
+    column: np.ndarray
+    threshold: np.ndarray
+    missing_left: np.ndarray
+    value: np.ndarray  # nodes × outputs
+    left_codes: dict[int, np.ndarray] = field(default_factory=dict)  # splits on categories
+    zero_is_missing: np.ndarray | None = None
+
+
+@dataclass
+class Ensemble:
+    """Trees whose leaf values, added to `base`, give one sum for each class (or for a regressor).
+
+    A value goes left when it is at most the threshold, once rounded to 32 bits if `float32`.
+    """
+
+    trees: Sequence[Tree]
+    base: np.ndarray
+    link: Link
+    float32: bool
+    tie_goes_to_last: bool = False
+    # Model column -> its categories in the order of their codes; None where the data's own count.
+    levels: dict[int, list[Any] | None] = field(default_factory=dict)
+
+
+def in_output(values: np.ndarray, output: int, sums: int, is_classifier: bool) -> np.ndarray:
+    """A boosted tree's values under their own output. Two classes share one: it is the second's."""
+    if is_classifier and sums == 1:
+        output, sums = 1, 2
+    table = np.zeros((len(values), sums))
+    table[:, output] = values
+    return table
+
+
+def base_outputs(base: Any, is_classifier: bool) -> np.ndarray:
+    base = np.ravel(base).astype(float)
+    return np.array([0.0, base[0]]) if is_classifier and len(base) == 1 else base
+
+
+def codes_in_bitset(words: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little"))
+
+
+def check_structure(left: np.ndarray, right: np.ndarray, column: np.ndarray, width: int) -> None:
+    """Libraries follow these indices unchecked, so a damaged file would crash or hang them."""
+    splits = np.flatnonzero(left != -1)
+    children = np.concatenate([left[splits], right[splits]])
+    is_tree = (
+        len(left) > 0
+        and ((children > 0) & (children < len(left))).all()
+        and np.bincount(children, minlength=1).max() <= 1
+        and ((column[splits] >= 0) & (column[splits] < width)).all()
+    )
+    if not is_tree:
+        raise InputError("The model is damaged: one of its trees is not whole.")

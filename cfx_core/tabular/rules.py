@@ -1,0 +1,75 @@
+"""What may change, and how."""
+
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import Any
+
+from cfx_core.errors import InputError
+
+_LISTS = ("locked", "increase_only", "decrease_only")
+_MAPPINGS = ("ranges", "allowed", "steps")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Limits on an answer. Features go by their column's name, or their one-hot group's.
+
+    Attributes:
+        locked: Features that stay as they are.
+        increase_only, decrease_only: Numbers and ordered categories that move one way.
+        ranges: Feature -> (lowest, highest), inclusive. An end that is None, like a feature with
+            no range, stops at the training data's.
+        allowed: Category feature -> the categories that it may have in the answer.
+        steps: Number feature -> a changed value is a multiple of this.
+        difficulty: Feature -> a factor on its part of the cost (1 by default).
+        max_changes: The most features that may change.
+        round_values: Keep changed values on their column's natural step.
+        min_typicality: The answer is no more unusual than this share of the training rows with
+            the wanted outcome.
+    """
+
+    locked: Collection[Hashable] = ()
+    increase_only: Collection[Hashable] = ()
+    decrease_only: Collection[Hashable] = ()
+    ranges: Mapping[Any, tuple[Any, Any]] = field(default_factory=dict)
+    max_changes: int | None = None
+    round_values: bool = True
+    allowed: Mapping[Any, Collection[Any]] = field(default_factory=dict)
+    steps: Mapping[Any, float] = field(default_factory=dict)
+    difficulty: Mapping[Any, float] = field(default_factory=dict)
+    min_typicality: float | None = None
+
+    def __post_init__(self) -> None:
+        for kind in _LISTS:
+            names = getattr(self, kind)
+            object.__setattr__(self, kind, (names,) if isinstance(names, str) else tuple(names))
+        for name, step in self.steps.items():
+            _require_between(f"The step of '{name}'", step, 1e-12, 1e12)
+        for name, factor in self.difficulty.items():
+            _require_between(f"The difficulty of '{name}'", factor, 0.001, 1000)
+        if self.min_typicality is not None:
+            _require_between("The least typicality", self.min_typicality, 0, 1)
+        if self.max_changes is not None and not (
+            isinstance(self.max_changes, Integral) and self.max_changes >= 0
+        ):
+            raise InputError(f"The most changes must be 0, 1, 2..., not '{self.max_changes}'.")
+
+    def each_dropped(self) -> Iterator[tuple[str, Hashable | None, "Rules"]]:
+        """(field, feature, these rules without that one) for every rule that can bar an answer."""
+        for kind in _LISTS + _MAPPINGS:
+            rule = getattr(self, kind)
+            for name in rule:
+                rest: Any = [other for other in rule if other != name]
+                if kind in _MAPPINGS:
+                    rest = {other: rule[other] for other in rest}
+                yield kind, name, replace(self, **{kind: rest})
+        if self.max_changes is not None:
+            yield "max_changes", None, replace(self, max_changes=None)
+        if self.min_typicality:
+            yield "min_typicality", None, replace(self, min_typicality=None)
+
+
+def _require_between(what: str, value: Any, low: float, high: float) -> None:
+    if not (isinstance(value, Real) and low <= float(value) <= high):
+        raise InputError(f"{what} must be a number from {low:g} to {high:g}, not '{value}'.")

@@ -1,0 +1,160 @@
+"""Converts between users' records and the rows of floats that the searches work on."""
+
+from collections.abc import Collection, Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cfx_core.errors import InputError, listing
+from cfx_core.tables import match_columns
+from cfx_core.tabular.features import Feature, describe_features
+from cfx_core.tabular.schema import Schema
+
+Record = pd.Series | pd.DataFrame | Mapping[Any, Any]
+
+
+class FeatureSpace:
+    """A table's features. A *row* holds one float for each, as `Feature` describes."""
+
+    def __init__(
+        self, frame: pd.DataFrame, schema: Schema, encoded: Collection[Hashable] = ()
+    ) -> None:
+        self.features = describe_features(frame, schema, encoded)
+        self.columns = frame.columns
+        self.positions = {feature.name: at for at, feature in enumerate(self.features)}
+        self.is_category = self._each("is_category")
+        self.is_derived = np.array([feature.formula is not None for feature in self.features])
+        self.mean, self.spread, self.step = map(self._each, ("mean", "spread", "step"))
+        self.low, self.high = self._each("low"), self._each("high")
+        # In the schema's order, so that a formula can use a column computed before it.
+        self._derived = [self.positions[name] for name in schema.derived]
+        # The model must get categories in the type that it was trained on.
+        self._types = frame.dtypes.to_dict()
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def _each(self, attribute: str) -> np.ndarray:
+        return np.array([getattr(feature, attribute) for feature in self.features])
+
+    def position(self, name: Hashable) -> int:
+        if name not in self.positions:
+            raise InputError(f"There is no feature '{name}'. There are {listing(self.positions)}.")
+        return self.positions[name]
+
+    def as_series(self, record: Record) -> pd.Series:
+        """`record` as a Series that has every column under the model's own name for it."""
+        if isinstance(record, pd.DataFrame):
+            if len(record) != 1:
+                raise InputError(f"Give one record at a time; this table has {len(record)} rows.")
+            record = (record if record.dtypes.nunique() == 1 else record.astype(object)).iloc[0]
+        elif isinstance(record, Mapping):
+            record = pd.Series(record, dtype=object)
+        elif not isinstance(record, pd.Series):
+            raise InputError("A record must be a Series, a dict or a one-row DataFrame.")
+        if record.index.equals(self.columns):
+            return record
+        return record.set_axis(self.matched(pd.DataFrame(columns=record.index)).columns)
+
+    def matched(self, records: pd.DataFrame) -> pd.DataFrame:
+        """`records` with its headers spelt as the model's, or an error naming what is missing."""
+        if records.columns.has_duplicates:
+            twice = records.columns[records.columns.duplicated()]
+            raise InputError(f"The record has more than one column called {listing(twice)}.")
+        if not self.columns.isin(records.columns).all():
+            records = match_columns(records, list(self.columns))
+        if missing := [name for name in self.columns if name not in records]:
+            raise InputError(f"The record lacks a column that the model needs: {listing(missing)}.")
+        return records
+
+    def encode(self, record: pd.Series) -> np.ndarray:
+        cells = dict(zip(record.index.tolist(), record.tolist(), strict=True))
+        return np.array(
+            [
+                _lit_member(feature, cells) if feature.members else feature.encode(cells[name])
+                for name, feature in zip(self.positions, self.features, strict=True)
+            ],
+            dtype=float,
+        )
+
+    def encode_training(self, frame: pd.DataFrame) -> np.ndarray:
+        """Rows for (part of) the frame that this space was made from."""
+        rows = np.empty((len(frame), len(self)))
+        for at, feature in enumerate(self.features):
+            if feature.members:
+                lit = frame[list(feature.members)].to_numpy(float)
+                rows[:, at] = np.where(lit.any(axis=1), lit.argmax(axis=1), len(feature.members))
+            elif feature.is_category:
+                codes, values = pd.factorize(frame[feature.name])
+                rows[:, at] = np.array([*map(feature.encode, values), np.nan])[codes]
+            else:
+                rows[:, at] = frame[feature.name].to_numpy(float, na_value=np.nan)
+        return rows
+
+    def to_frame(self, rows: np.ndarray) -> pd.DataFrame:
+        """`rows` as the model takes them."""
+        if not self.is_category.any():
+            return pd.DataFrame(rows, columns=self.columns)
+        columns: dict[Hashable, Any] = {}
+        for feature, values in zip(self.features, rows.T, strict=True):
+            if feature.members:
+                for at, member in enumerate(feature.members):
+                    columns[member] = pd.array(values == at).astype(self._types[member])
+            elif feature.is_category:
+                known = pd.Series(feature.categories, dtype=self._types[feature.name]).array
+                codes = np.where(np.isnan(values), -1, values).astype(int)
+                columns[feature.name] = known.take(codes, allow_fill=True)
+            else:
+                columns[feature.name] = values
+        return pd.DataFrame({name: columns[name] for name in self.columns})
+
+    def to_record(self, record: pd.Series, before: np.ndarray, after: np.ndarray) -> pd.Series:
+        """`record` with the changes from `before` to `after`. Other cells come back as they were."""
+        cells = dict(zip(record.index.tolist(), record.tolist(), strict=True))
+        for feature, code, is_changed in zip(
+            self.features, after, differs(before, after), strict=True
+        ):
+            if feature.members:
+                for at, member in enumerate(feature.members):
+                    if cells[member] != (at == code):
+                        kind = bool if self._types[member].kind == "b" else int
+                        cells[member] = kind(at == code)
+            # Text is respelt as the model knows it: "12" as 12, "male " as "Male".
+            elif is_changed or feature.is_category or isinstance(cells[feature.name], str):
+                value, cell = feature.decode(code), cells[feature.name]
+                if is_changed or isinstance(cell, str) or (pd.notna(cell) and value != cell):
+                    cells[feature.name] = value
+        stays_float = record.dtype == float and not self.is_category.any()
+        dtype = float if stays_float else object
+        return pd.Series(list(cells.values()), record.index, dtype, name=record.name)
+
+    def follow(self, record: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """`rows` with each derived feature recomputed where its parts differ from `record`'s."""
+        if not self._derived:
+            return rows
+        rows = np.vstack([record, rows])
+        for at in self._derived:
+            formula = self.features[at].formula
+            assert formula is not None
+            computed = np.asarray(formula(self.to_frame(rows)), dtype=float)
+            # Infinity marks a result that is no number; no rule allows it.
+            usable = np.where(np.abs(computed) < np.inf, computed, np.inf)
+            rows[:, at] = np.where(differs(computed[0], computed), usable, record[at])
+        return rows[1:]
+
+
+def differs(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Where the values differ. An empty cell that stays empty is no change."""
+    return (before != after) & ~(np.isnan(before) & np.isnan(after))
+
+
+def _lit_member(group: Feature, cells: Mapping[Hashable, Any]) -> float:
+    values = [
+        Feature(member, "", categories=(0, 1)).encode(cells[member]) for member in group.members
+    ]
+    if sum(values) == 1:
+        return values.index(1)
+    if sum(values) == 0 and len(group.categories) > len(group.members):
+        return len(group.members)
+    raise InputError(f"Exactly one of {listing(group.members)} must be 1, and the others 0.")

@@ -1,0 +1,148 @@
+"""A model's trees restated over the user's features, in the user's units."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cfx_core.errors import InputError
+from cfx_core.tabular.models.pipelines import Input
+from cfx_core.tabular.models.trees import MOST_NODES, Ensemble
+from cfx_core.tabular.space import FeatureSpace
+
+_ZERO = 1e-35  # LightGBM takes anything nearer to 0 for 0
+
+TreeInputs = Callable[[np.ndarray], tuple[np.ndarray, bool]]
+"""Rows -> (the numbers that reach the trees, whether zeros there count as empty cells)."""
+
+
+@dataclass
+class Splits:
+    """Arrays by split. A child or root is a split's index, or ~(a leaf's index)."""
+
+    roots: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray  # a number goes left when it is at most this
+    missing_left: np.ndarray
+    # (splits, for each whether each category goes left)
+    on_categories: list[tuple[np.ndarray, np.ndarray]]
+    # (splits, above, up to): numbers in that interval reach the trees as 0, and count as empty
+    zero_as_missing: list[tuple[np.ndarray, float, float, np.ndarray]]
+    leaf_values: np.ndarray
+
+
+def read_splits(
+    ensemble: Ensemble, inputs: list[Input], tree_inputs: TreeInputs, space: FeatureSpace
+) -> Splits:
+    nodes = _Nodes(ensemble)
+    owner = {name: at for at, each in enumerate(space.features) for name in each.columns}
+    feature_of = np.array([owner[space.columns[each.source]] for each in inputs])
+    by_category, zeros_are_missing = tree_inputs(_every_category(space))
+    when_empty = _when_empty(space, tree_inputs, feature_of)
+    nodes.zero_is_missing |= zeros_are_missing
+
+    threshold = np.zeros(len(nodes.column))
+    missing_left = np.zeros(len(nodes.column), bool)
+    on_categories, zero_as_missing = [], []
+    for column, splits in pd.Series(nodes.column).groupby(nodes.column).indices.items():
+        categories = space.features[feature_of[column]].categories
+        missing_left[splits] = nodes.go_left(splits, when_empty[[column]])[:, 0]
+        if categories:
+            sides = nodes.go_left(splits, by_category[: len(categories), column])
+            on_categories.append((splits, sides))
+            continue
+        distinct, inverse = np.unique(nodes.threshold[splits], return_inverse=True)
+        threshold[splits] = inputs[column].unscale(distinct)[inverse]
+        if len(special := splits[nodes.zero_is_missing[splits]]):
+            above, up_to = inputs[column].unscale(np.array([-_ZERO, _ZERO]))
+            zero_as_missing.append((special, above, up_to, nodes.missing_left[special]))
+    return Splits(
+        nodes.roots,
+        nodes.left,
+        nodes.right,
+        feature_of[nodes.column],
+        threshold,
+        missing_left,
+        on_categories,
+        zero_as_missing,
+        nodes.leaf_values,
+    )
+
+
+class _Nodes:
+    """All of an ensemble's splits in flat arrays, still over the model's own columns."""
+
+    def __init__(self, ensemble: Ensemble) -> None:
+        trees = ensemble.trees
+        sizes = [len(tree.left) for tree in trees]
+        if not 0 < sum(sizes) <= MOST_NODES:
+            raise InputError(f"The model has {sum(sizes):,} nodes; the limit is {MOST_NODES:,}.")
+        starts = np.cumsum([0, *sizes[:-1]])
+
+        def joined(name: str) -> np.ndarray:
+            return np.concatenate([getattr(tree, name) for tree in trees])
+
+        is_split = joined("left") >= 0
+        index = np.where(is_split, np.cumsum(is_split) - 1, -np.cumsum(~is_split))
+        shift = np.repeat(starts, sizes)[is_split]
+        self.roots = index[starts]
+        self.left = index[joined("left")[is_split] + shift]
+        self.right = index[joined("right")[is_split] + shift]
+        self.column = joined("column")[is_split]
+        self.missing_left = joined("missing_left")[is_split].astype(bool)
+        self.leaf_values = np.concatenate([tree.value[tree.left < 0] for tree in trees])
+        self.threshold = joined("threshold")[is_split]
+        if ensemble.float32:
+            self.threshold = _before_rounding(self.threshold)
+        self.zero_is_missing = np.zeros(len(self.column), bool)
+        if trees[0].zero_is_missing is not None:
+            self.zero_is_missing = joined("zero_is_missing")[is_split]
+        self._left_codes = {
+            index[start + node]: codes
+            for start, tree in zip(starts, trees, strict=True)
+            for node, codes in tree.left_codes.items()
+        }
+
+    def go_left(self, splits: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Splits × values."""
+        left = values <= self.threshold[splits, None]
+        if splits[0] in self._left_codes:
+            codes = np.nan_to_num(values, nan=-1).astype(int)
+            left = np.array([(codes[:, None] == self._left_codes[at]).any(axis=1) for at in splits])
+        empty = np.isnan(values) | (self.zero_is_missing[splits, None] & (np.abs(values) <= _ZERO))
+        return np.where(empty, self.missing_left[splits, None], left)
+
+
+def _before_rounding(thresholds: np.ndarray) -> np.ndarray:
+    """The largest 64-bit floats that are at most `thresholds` once rounded to 32 bits."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        below = thresholds.astype(np.float32)
+        below = np.where(below > thresholds, np.nextafter(below, np.float32(-np.inf)), below)
+        halfway = (below.astype(float) + np.nextafter(below, np.float32(np.inf))) / 2
+        return np.where(halfway.astype(np.float32) > below, np.nextafter(halfway, -np.inf), halfway)
+
+
+def _every_category(space: FeatureSpace) -> np.ndarray:
+    """Row k has every feature at its k-th category. Each tree input depends on one feature."""
+    counts = np.array([len(feature.categories) for feature in space.features])
+    codes = np.minimum(np.arange(max(counts.max(), 1))[:, None], counts - 1)
+    return np.where(space.is_category, codes, space.low)
+
+
+def _when_empty(space: FeatureSpace, tree_inputs: TreeInputs, feature_of: np.ndarray) -> np.ndarray:
+    """What each tree input is when its feature's cell is empty."""
+    filled = _every_category(space)[:1]
+    with suppress(ValueError, TypeError):
+        return tree_inputs(filled * np.nan)[0][0]
+    # Some encoder refuses empty cells, so try its columns one at a time.
+    values = np.full(len(feature_of), np.nan)
+    each_category = [np.arange(len(space)) == at for at in np.flatnonzero(space.is_category)]
+    for emptied in [~space.is_category, *each_category]:
+        with suppress(ValueError, TypeError):
+            seen = tree_inputs(np.where(emptied, np.nan, filled))[0][0]
+            values = np.where(emptied[feature_of], seen, values)
+    return values

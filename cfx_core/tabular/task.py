@@ -1,0 +1,70 @@
+"""What a method is given, and what it hands back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from cfx_core.errors import InputError, require_choice
+from cfx_core.tabular.costs import ADDITIVE_COSTS, COSTS
+from cfx_core.tabular.goals import Goal
+from cfx_core.tabular.limits import Limits
+from cfx_core.tabular.meter import Meter
+from cfx_core.tabular.rules import Rules
+from cfx_core.tabular.scoring import Scores
+from cfx_core.tabular.space import differs
+
+METHOD_COSTS = {"exact": ADDITIVE_COSTS, "epsilon": COSTS}
+MOST_ALTERNATIVES = 20
+
+
+@dataclass(frozen=True)
+class Question:
+    """The settings of `TabularExplainer.explain`, which describes them."""
+
+    target: Any = None
+    method: str = "exact"
+    cost: str = "effort"
+    rules: Rules = field(default_factory=Rules)
+    min_probability: float | None = None
+    alternatives: int = 1
+    time_limit: float = 2.0
+    seed: int = 0
+    epsilon: float = 0.1
+
+    def __post_init__(self) -> None:
+        require_choice("method", self.method, METHOD_COSTS)
+        require_choice(f"cost for the {self.method} method:", self.cost, METHOD_COSTS[self.method])
+        chance, count = self.min_probability, self.alternatives
+        if chance is not None and not (isinstance(chance, Real) and 0 <= chance <= 1):
+            raise InputError(f"The least probability must be from 0 to 1, not '{chance}'.")
+        if not (isinstance(count, Integral) and 1 <= count <= MOST_ALTERNATIVES):
+            raise InputError(f"Ask for 1 to {MOST_ALTERNATIVES} alternatives, not '{count}'.")
+        for name, value in (("time limit", self.time_limit), ("epsilon", self.epsilon)):
+            if not (isinstance(value, Real) and value > 0):
+                raise InputError(f"The {name} must be a number above 0, not '{value}'.")
+
+
+@dataclass(frozen=True)
+class Task:
+    question: Question
+    goal: Goal
+    limits: Limits
+    scores: Scores
+    real_rows: Callable[[], np.ndarray]  # training rows that have the wanted outcome
+    meter: Meter
+
+    def changed(self, rows: np.ndarray) -> np.ndarray:
+        """Where `rows` differ from the record by choice, not by following other features."""
+        return differs(self.limits.record, rows) & ~self.limits.space.is_derived
+
+
+@dataclass
+class Proposal:
+    """Rows that pass on the copy of the model. `proven` of no rows means that none exists."""
+
+    rows: list[np.ndarray] = field(default_factory=list)
+    proven: bool = False
+    lower_bound: float | None = None

@@ -1,0 +1,162 @@
+"""Every model family, under random rules, against trying every possible record."""
+
+from collections import Counter
+from functools import partial
+
+import numpy as np
+import pytest
+from lightgbm import LGBMClassifier, LGBMRegressor
+from sklearn import ensemble, preprocessing, tree
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from xgboost import XGBClassifier, XGBRegressor
+
+import cfx_core as cfx
+from tests.tabular.small_world import NUMBERS, TEXT, world
+
+FOREST = {"n_estimators": 8, "random_state": 0}
+XGB = {"n_estimators": 8, "max_depth": 4, "enable_categorical": True, "n_jobs": 1}
+LGBM = {"n_estimators": 8, "num_leaves": 12, "learning_rate": 0.3, "verbose": -1, "n_jobs": 1}
+LGBM |= {"min_child_samples": 5, "min_data_per_group": 5, "max_cat_to_onehot": 1}
+HIST = {"max_iter": 8, "max_leaf_nodes": 12, "learning_rate": 0.3, "min_samples_leaf": 5}
+
+
+def pair(module, stem, **settings):
+    return tuple(
+        partial(getattr(module, stem + k), **settings) for k in ("Classifier", "Regressor")
+    )
+
+
+def adaboost(kind, base):
+    return lambda: kind(base(max_depth=3), **FOREST)
+
+
+FAMILIES = {
+    "tree": pair(tree, "DecisionTree", max_depth=7, random_state=0),
+    "forest": pair(ensemble, "RandomForest", **FOREST),
+    "shallow forest": pair(ensemble, "RandomForest", max_depth=4, **FOREST),
+    "extra trees": pair(ensemble, "ExtraTrees", **FOREST),
+    "boosting": pair(ensemble, "GradientBoosting", learning_rate=0.4, **FOREST),
+    "histogram": pair(ensemble, "HistGradientBoosting", **HIST),
+    "adaboost": (
+        adaboost(ensemble.AdaBoostClassifier, tree.DecisionTreeClassifier),
+        adaboost(ensemble.AdaBoostRegressor, tree.DecisionTreeRegressor),
+    ),
+    "xgboost": (partial(XGBClassifier, **XGB), partial(XGBRegressor, **XGB)),
+    "lightgbm": (partial(LGBMClassifier, **LGBM), partial(LGBMRegressor, **LGBM)),
+}
+NO_EMPTY_CELLS = ("boosting", "adaboost")
+
+
+def one_hot(model, sparse=False):
+    numbers = make_pipeline(
+        SimpleImputer(add_indicator=True), preprocessing.StandardScaler(with_mean=not sparse)
+    )
+    text = make_pipeline(SimpleImputer(strategy="most_frequent"), preprocessing.OneHotEncoder())
+    columns = make_column_transformer(
+        (numbers, NUMBERS), (text, TEXT), remainder="passthrough", sparse_threshold=float(sparse)
+    )
+    return make_pipeline(columns, model)
+
+
+def ordinal(model):
+    columns = make_column_transformer(
+        (preprocessing.OrdinalEncoder(encoded_missing_value=-1), TEXT),
+        (preprocessing.RobustScaler(), NUMBERS),
+        remainder="passthrough",
+    )
+    return make_pipeline(columns, preprocessing.MinMaxScaler(), SimpleImputer(), model)
+
+
+def hold_to_brute_force(model, small, kind, seed, questions=14):
+    model.fit(small.features, small.outcomes(kind, seed))
+    explainer = cfx.TabularExplainer(model, small.features, small.schema)
+    predicted = model.predict(small.all_records)
+    chances = None if kind == "number" else model.predict_proba(small.all_records)
+    random, seen = np.random.default_rng(seed), Counter()
+    while seen.total() < questions:
+        at = random.integers(len(predicted))
+        least, is_exact = None, True
+        if kind == "number":
+            # Off the predictions themselves, which a range's ends would split by rounding alone.
+            target = tuple(np.sort(np.quantile(predicted, random.random(2))) + [-1e-4, 1e-4])
+            is_met = (target[0] <= predicted) & (predicted <= target[1])
+        else:
+            target = random.integers(chances.shape[1])
+            if random.random() < 0.4:
+                least = float(np.quantile(chances[:, target], random.uniform(0.7, 0.99)) - 1e-4)
+            is_met = (predicted == target) & (chances[:, target] >= (least or 0))
+            is_exact = not (
+                least and kind == "many" and explainer.knowledge.copy.link.name == "SOFTMAX"
+            )
+        if is_met[at]:
+            continue
+        rules, cost = small.random_rules(random), random.choice(["effort", "l1", "l2", "count"])
+        result = explainer.explain(
+            small.all_records.iloc[[at]],
+            target,
+            cost=cost,
+            rules=rules,
+            min_probability=least,
+            alternatives=3,
+        )
+        seen[result.status] += 1
+        costs, changed = small.brute_force(at, rules, cost)
+        costs = np.where(is_met, costs, np.inf)
+        if is_exact:
+            assert result.status == ("optimal" if costs.min() < np.inf else "impossible")
+        elif result.tweaks:
+            assert result.lower_bound <= costs.min() + 1e-9
+        else:
+            assert result.status == "not_found" or costs.min() == np.inf
+        for tweak in result.tweaks:
+            found = small.position_of(tweak.record)
+            assert tweak.cost == pytest.approx(costs[found])
+            if is_exact:
+                assert tweak.cost == pytest.approx(costs.min())
+                costs[(changed[found] <= changed).all(axis=1)] = np.inf
+        assert len(result.tweaks) == 3 or costs.min() == np.inf or not is_exact
+    assert seen["optimal"] + seen["best_found"] >= questions / 4, "the questions are too hard"
+
+
+@pytest.mark.parametrize("kind", ["two", "many", "number"])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_bare_model(family, kind):
+    text = "category" if family in ("histogram", "xgboost", "lightgbm") else None
+    model = FAMILIES[family][kind == "number"]()
+    hold_to_brute_force(model, world(text, family not in NO_EMPTY_CELLS), kind, seed=1)
+
+
+@pytest.mark.parametrize(("wrap", "kind"), [(one_hot, "two"), (ordinal, "many")])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_model_in_a_pipeline(family, wrap, kind):
+    hold_to_brute_force(wrap(FAMILIES[family][0]()), world("str", True), kind, seed=2)
+
+
+@pytest.mark.parametrize(
+    ("family", "kind", "settings"),
+    [
+        ("boosting", "two", {"loss": "exponential"}),
+        ("boosting", "number", {"loss": "quantile", "init": "zero"}),
+        ("histogram", "number", {"loss": "poisson"}),
+        ("xgboost", "number", {"objective": "reg:gamma"}),
+        ("xgboost", "two", {"booster": "dart", "rate_drop": 0.3}),
+        ("xgboost", "many", {"num_parallel_tree": 2, "subsample": 0.7, "max_cat_to_onehot": 1}),
+        ("lightgbm", "two", {"zero_as_missing": True}),
+        ("lightgbm", "two", {"use_missing": False, "sigmoid": 0.7}),
+        ("lightgbm", "two", {"boosting_type": "rf", "subsample": 0.7, "subsample_freq": 1}),
+        ("lightgbm", "many", {"objective": "multiclassova"}),
+        ("lightgbm", "number", {"objective": "poisson"}),
+    ],
+    ids=str,
+)
+def test_unusual_settings(family, kind, settings):
+    model = FAMILIES[family][kind == "number"]().set_params(**settings)
+    small = world(None, False) if family == "boosting" else world("category", True)
+    hold_to_brute_force(model, small, kind, seed=3)
+
+
+def test_xgboost_takes_the_zeros_of_a_sparse_matrix_for_empty_cells():
+    model = one_hot(FAMILIES["xgboost"][0](), sparse=True)
+    hold_to_brute_force(model, world("str", True), "two", seed=4)
