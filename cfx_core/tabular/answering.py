@@ -20,8 +20,8 @@ from cfx_core.tabular.knowledge import Knowledge
 from cfx_core.tabular.limits import Limits
 from cfx_core.tabular.meter import UNITS_PER_SECOND, Meter
 from cfx_core.tabular.models.model import Prediction
-from cfx_core.tabular.results import Change, Result, Tweak
-from cfx_core.tabular.space import Record, differs
+from cfx_core.tabular.results import Result, Tweak, make_tweak
+from cfx_core.tabular.space import Record
 from cfx_core.tabular.task import Proposal, Question, Task
 
 # The model may round a sum that is a hair past the line to the other side. Then aim further past.
@@ -135,20 +135,11 @@ def _cost(attempt: _Attempt, row: np.ndarray) -> float:
 def _accepted(
     known: Knowledge, attempt: _Attempt, rows: list[np.ndarray], predictions: list[Prediction]
 ) -> list[Tweak]:
-    space, before, tweaks = known.space, attempt.limits.record, []
-    for row, prediction in zip(rows, predictions, strict=True):
-        if attempt.goal.met_by(prediction) and _keeps_rules(known, attempt, row):
-            changes = tuple(
-                Change(
-                    each.name, each.label, each.decode(old), each.decode(new), bool(each.formula)
-                )
-                for each, old, new, is_changed in zip(
-                    space.features, before, row, differs(before, row), strict=True
-                )
-                if is_changed
-            )
-            record = space.to_record(attempt.record, before, row)
-            tweaks.append(Tweak(record, _cost(attempt, row), changes, prediction))
+    tweaks = [
+        make_tweak(attempt.record, attempt.limits, attempt.question.cost, row, prediction)
+        for row, prediction in zip(rows, predictions, strict=True)
+        if attempt.goal.met_by(prediction) and _keeps_rules(known, attempt, row)
+    ]
     return sorted(tweaks, key=lambda tweak: round(tweak.cost, 10))
 
 

@@ -1,6 +1,6 @@
 """The things that a person can change, as learnt from the training frame and its schema."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -49,6 +49,17 @@ class Feature:
     def columns(self) -> tuple[Hashable, ...]:
         return self.members or (self.name,)
 
+    def read(self, record: Mapping[Hashable, Any] | pd.Series) -> float:
+        if not self.members:
+            return self.encode(record[self.name])
+        switches = [Feature(name, "", categories=(False, True)) for name in self.members]
+        lit = [switch.read(record) for switch in switches]
+        if sum(lit) == 1:
+            return lit.index(1)
+        if sum(lit) == 0 and len(self.categories) > len(self.members):
+            return len(self.members)
+        raise InputError(f"Exactly one of {listing(self.members)} must be 1, and the others 0.")
+
     def encode(self, value: Any) -> float:
         if pd.isna(value) or (isinstance(value, str) and not value.strip()):
             return np.nan
@@ -68,7 +79,9 @@ class Feature:
         return float(number)
 
     def _position(self, value: Any) -> float:
-        position = self._as_written.get(value, self._by_key.get(category_key(value)))
+        position = self._as_written.get(value)
+        if position is None:
+            position = self._by_key.get(category_key(value))
         if position is None:
             raise InputError(
                 f"'{self.name}' is '{value}', which the model has never seen. "
@@ -82,7 +95,16 @@ class Feature:
 
     @cached_property
     def _by_key(self) -> dict[str, int]:
-        return {category_key(category): at for category, at in self._as_written.items()}
+        known = self._as_written.items()
+        # A column of booleans, or of 0 and 1, takes either spelling.
+        switches = {
+            category_key(kind(each)): at
+            for each, at in known
+            for kind in (bool, int)
+            if each in (0, 1)
+        }
+        own = {category_key(each): at for each, at in known}
+        return switches | own if len(switches) == 2 * len(own) else own
 
 
 def holds_categories(column: pd.Series) -> bool:

@@ -4,10 +4,15 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cfx_core.status import Status
+from cfx_core.tabular.costs import COSTS
+from cfx_core.tabular.features import Feature
+from cfx_core.tabular.limits import Limits
 from cfx_core.tabular.models.model import Prediction
+from cfx_core.tabular.space import differs
 from cfx_core.tabular.task import Question
 
 
@@ -17,17 +22,23 @@ class Change:
     label: str
     before: Any
     after: Any
+    direction: int  # 1 up, -1 down, 0 between categories that have no order
     follows: bool  # a derived feature, recomputed from the others
 
 
 @dataclass(frozen=True, eq=False)
 class Tweak:
-    """A changed record to which the model itself gives the wanted outcome."""
+    """A changed record, and the model's own prediction for it."""
 
     record: pd.Series
     cost: float
     changes: tuple[Change, ...]
     prediction: Prediction
+
+    @property
+    def chosen(self) -> list[Change]:
+        """The changes to make: the others follow from these."""
+        return [change for change in self.changes if not change.follows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,3 +53,28 @@ class Result:
     @property
     def target(self) -> Any:
         return self.question.target
+
+
+def make_tweak(
+    record: pd.Series, limits: Limits, cost: str, row: np.ndarray, prediction: Prediction
+) -> Tweak:
+    space, before = limits.space, limits.record
+    changed = np.flatnonzero(differs(before, row))
+    return Tweak(
+        space.to_record(record, before, row),
+        float(COSTS[cost](limits, row[None])[0]),
+        tuple(_change(space.features[at], before[at], row[at]) for at in changed),
+        prediction,
+    )
+
+
+def _change(feature: Feature, before: float, after: float) -> Change:
+    has_order = feature.ordered or not feature.is_category
+    return Change(
+        feature.name,
+        feature.label,
+        feature.decode(before),
+        feature.decode(after),
+        direction=int(np.sign(after - before)) * has_order,
+        follows=feature.formula is not None,
+    )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cfx_core.errors import InputError, listing
 from cfx_core.tables import match_columns
-from cfx_core.tabular.features import Feature, describe_features
+from cfx_core.tabular.features import describe_features
 from cfx_core.tabular.schema import Schema
 
 Record = pd.Series | pd.DataFrame | Mapping[Any, Any]
@@ -70,13 +70,7 @@ class FeatureSpace:
 
     def encode(self, record: pd.Series) -> np.ndarray:
         cells = dict(zip(record.index.tolist(), record.tolist(), strict=True))
-        return np.array(
-            [
-                _lit_member(feature, cells) if feature.members else feature.encode(cells[name])
-                for name, feature in zip(self.positions, self.features, strict=True)
-            ],
-            dtype=float,
-        )
+        return np.array([feature.read(cells) for feature in self.features], dtype=float)
 
     def encode_training(self, frame: pd.DataFrame) -> np.ndarray:
         """Rows for (part of) the frame that this space was made from."""
@@ -147,14 +141,3 @@ class FeatureSpace:
 def differs(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """Where the values differ. An empty cell that stays empty is no change."""
     return (before != after) & ~(np.isnan(before) & np.isnan(after))
-
-
-def _lit_member(group: Feature, cells: Mapping[Hashable, Any]) -> float:
-    values = [
-        Feature(member, "", categories=(0, 1)).encode(cells[member]) for member in group.members
-    ]
-    if sum(values) == 1:
-        return values.index(1)
-    if sum(values) == 0 and len(group.categories) > len(group.members):
-        return len(group.members)
-    raise InputError(f"Exactly one of {listing(group.members)} must be 1, and the others 0.")

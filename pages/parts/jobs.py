@@ -12,14 +12,16 @@ from pages.parts.text import plain
 T = TypeVar("T")
 
 _RUNNER = JobRunner()
-_QUICK_SECONDS = 0.7  # work that ends this soon never shows a bar
 
 
-def job_result(slot: str, inputs: Hashable, work: Callable[[Progress], T]) -> T | None:
+def job_result(
+    slot: str, inputs: Hashable, work: Callable[[Progress], T], *, wait_seconds: float = 0.7
+) -> T | None:
     """Return the result of `work`, or draw its progress and return None.
 
     A visitor has one job in each `slot`. It runs once for these `inputs`, and new inputs replace
     it. `work` runs on another thread, so it must not call Streamlit. Its errors are raised here.
+    Work that ends within `wait_seconds` never shows a bar.
     """
     key = f"job_{slot}"
     known_inputs, job = st.session_state.get(key, (None, None))
@@ -28,7 +30,7 @@ def job_result(slot: str, inputs: Hashable, work: Callable[[Progress], T]) -> T 
             job.cancel()
         job = _RUNNER.submit(work)
         st.session_state[key] = (inputs, job)
-        wait([job.future], timeout=_QUICK_SECONDS)
+        wait([job.future], timeout=wait_seconds)
     if job.cancelled:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("Cancelled.", width="content")

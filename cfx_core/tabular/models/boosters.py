@@ -17,6 +17,13 @@ def library_of(model: Any) -> str | None:
     return next((name for name in ("xgboost", "lightgbm") if name in homes), None)
 
 
+def input_width(model: Any) -> int:
+    """How many columns a model or Booster takes."""
+    if hasattr(model, "n_features_in_"):
+        return model.n_features_in_
+    return model.num_features() if library_of(model) == "xgboost" else model.num_feature()
+
+
 def read_booster(model: Any) -> Ensemble:
     if library_of(model) == "lightgbm":
         return read_lightgbm(getattr(model, "booster_", model).model_to_string())
@@ -33,7 +40,7 @@ class BoosterModel:
         names = booster.feature_names if self._is_xgboost else booster.feature_name()
         if names and names[0] != "Column_0":
             self.feature_names_in_ = names
-        self.n_features_in_ = booster.num_features() if self._is_xgboost else booster.num_feature()
+        self.n_features_in_ = input_width(booster)
         if outputs > 1:
             self.classes_ = np.arange(outputs)
 

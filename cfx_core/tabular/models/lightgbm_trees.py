@@ -8,6 +8,7 @@ import numpy as np
 
 from cfx_core.errors import InputError
 from cfx_core.tabular.models.trees import (
+    DAMAGED_TREE,
     Ensemble,
     Link,
     Tree,
@@ -64,13 +65,13 @@ def _tree(fields: dict[str, str], width: int) -> Tree:
         """The splits come first, then the leaves."""
         numbers = np.array(fields.get(name, "").split(), kind)
         if len(numbers) != splits or len(values) != splits + 1:
-            raise InputError("The model is damaged: one of its trees is not whole.")
+            raise InputError(DAMAGED_TREE)
         return np.concatenate([numbers, np.zeros(len(values), kind)])
 
     def children(name: str) -> np.ndarray:
         child = by_node(name, int)
-        child = np.where((child < 0) | (child >= splits), splits + ~child, child)
-        return np.where(np.arange(len(child)) < splits, np.where(child < 0, 0, child), -1)
+        child = np.where(child < 0, splits + ~child, np.where(child < splits, child, len(child)))
+        return np.where(np.arange(len(child)) < splits, child, -1)
 
     left, right = children("left_child"), children("right_child")
     column, threshold = by_node("split_feature", int), by_node("threshold", float)
@@ -81,7 +82,7 @@ def _tree(fields: dict[str, str], width: int) -> Tree:
     words = np.array(fields.get("cat_threshold", "").split(), np.uint32)
     ends = np.array(fields.get("cat_boundaries", "").split(), int)
     if (np.diff([0, *ends, len(words)]) < 0).any() or (threshold[on_categories] < 0).any():
-        raise InputError("The model is damaged: one of its category splits is not whole.")
+        raise InputError(DAMAGED_TREE)
     listed = {
         node: codes_in_bitset(words[ends[int(threshold[node])] : ends[int(threshold[node]) + 1]])
         for node in np.flatnonzero(on_categories)

@@ -1,6 +1,7 @@
 """The user's own model: how to call it, and what its trees see."""
 
 from collections.abc import Hashable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.pipeline import Pipeline
+from threadpoolctl import ThreadpoolController
 
 from cfx_core.errors import InputError, listing
 from cfx_core.tabular.models.boosters import BoosterModel, library_of, read_booster
@@ -16,6 +18,12 @@ from cfx_core.tabular.models.sklearn_trees import HISTOGRAM_MODELS, read_sklearn
 from cfx_core.tabular.models.trees import Ensemble, UnreadableModelError
 
 _NEAR_TIE = 1e-6
+_THREAD_POOLS = ThreadpoolController().select(user_api="openmp")
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """Keep OpenMP to the calling thread: on busy cores, its threads mostly wait for each other."""
+    return _THREAD_POOLS.limit(limits=1)
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class Model:
     """A fitted estimator, Pipeline, finished parameter search or Booster."""
 
     def __init__(self, estimator: Any, ensemble: Ensemble, frame: pd.DataFrame) -> None:
-        self._steps, final = _unwrap(estimator)
+        self._steps, final = unwrap(estimator)
         self.library = library_of(final)
         self._levels = ensemble.levels
         if self.library and not hasattr(final, "fit"):
@@ -72,7 +80,10 @@ class Model:
         return {self.columns[each.source] for each in encoded}
 
     def predict(self, frame: pd.DataFrame) -> list[Prediction]:
-        rows = self._as_taken(frame)
+        with one_thread():
+            return self._predict(self._as_taken(frame))
+
+    def _predict(self, rows: Any) -> list[Prediction]:
         if not self.classes:
             return [Prediction(float(value), {}) for value in self.estimator.predict(rows)]
         probabilities = np.asarray(self.estimator.predict_proba(rows), dtype=float)
@@ -120,18 +131,18 @@ def _codes(column: pd.Series) -> pd.Series:
     return column.cat.codes.where(column.notna()) if is_category else column
 
 
-def _unwrap(estimator: Any) -> tuple[list[Any], Any]:
+def unwrap(estimator: Any) -> tuple[list[Any], Any]:
     """The steps that prepare the columns, and the model after them."""
     estimator = getattr(estimator, "best_estimator_", estimator)
     if not isinstance(estimator, Pipeline):
         return [], estimator
     *steps, last = (step for _, step in estimator.steps if step not in (None, "passthrough"))
-    more, final = _unwrap(last)
+    more, final = unwrap(last)
     return steps + more, final
 
 
 def read_ensemble(estimator: Any) -> Ensemble:
-    _, final = _unwrap(estimator)
+    _, final = unwrap(estimator)
     if hasattr(final, "fit") and not hasattr(final, "n_features_in_"):
         raise InputError(f"The {type(final).__name__} has not been trained yet.")
     missing = getattr(final, "missing", None)

@@ -19,7 +19,9 @@ from sklearn.ensemble import (
 )
 from sklearn.tree import BaseDecisionTree
 
+from cfx_core.errors import InputError
 from cfx_core.tabular.models.trees import (
+    DAMAGED_TREE,
     Ensemble,
     Link,
     Tree,
@@ -69,6 +71,8 @@ def _own_values(estimator: Any) -> np.ndarray:
         raise UnreadableModelError(f"The model is built of {type(estimator).__name__}, not trees.")
     if estimator.n_outputs_ != 1:
         raise UnreadableModelError("The model predicts several outcomes at once; CFX explains one.")
+    if not 0 < estimator.tree_.node_count <= estimator.tree_.capacity:
+        raise InputError(DAMAGED_TREE)
     return estimator.tree_.value[:, 0, :]
 
 

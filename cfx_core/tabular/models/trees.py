@@ -11,6 +11,7 @@ from scipy.special import expit, logit, softmax
 from cfx_core.errors import InputError
 
 MOST_NODES = 20_000_000
+DAMAGED_TREE = "The model is damaged: one of its trees is not whole."
 
 
 class UnreadableModelError(InputError):
@@ -98,4 +99,4 @@ def check_structure(left: np.ndarray, right: np.ndarray, column: np.ndarray, wid
         and ((column[splits] >= 0) & (column[splits] < width)).all()
     )
     if not is_tree:
-        raise InputError("The model is damaged: one of its trees is not whole.")
+        raise InputError(DAMAGED_TREE)

@@ -7,6 +7,7 @@ import numpy as np
 
 from cfx_core.errors import InputError
 from cfx_core.tabular.models.trees import (
+    DAMAGED_TREE,
     Ensemble,
     Link,
     Tree,
@@ -73,6 +74,9 @@ def _tree(saved: dict[str, Any], width: int) -> Tree:
         node: np.array(saved["categories"][start : start + size])
         for node, start, size in zip(saved["categories_nodes"], starts, sizes, strict=True)
     }
+    parents = np.array(saved["parents"][1:], int)
+    if ((parents < 0) | (parents >= len(left))).any() or list(map(len, listed.values())) != sizes:
+        raise InputError(DAMAGED_TREE)
     # XGBoost sends listed categories right, and tests numbers with `<`.
     mirrored = list(listed)
     left[mirrored], right[mirrored] = right[mirrored], left[mirrored]

@@ -1,0 +1,168 @@
+"""What `cfx tweak` does. It is apart from its options so that `--help` imports none of this."""
+
+import io
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from cfx_core.errors import InputError, require_choice
+from cfx_core.export import to_csv, to_csv_file
+from cfx_core.tables import parse_number, read_table
+from cfx_core.tabular import report, rule_table, wording
+from cfx_core.tabular.advice import effort_curve, rules_to_relax, working_values
+from cfx_core.tabular.batch import Batch, explain_batch
+from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.models.files import load_model, read_bytes
+from cfx_core.tabular.results import Result, Tweak
+from cfx_core.tabular.saving import is_bundle, load_bundle, save_bundle
+from cfx_core.tabular.schema import suggest_schema
+from cfx_core.tabular.training import adopt, train
+
+_MOST_TO_DIAGNOSE = 5
+_CLEAR_LINE = "\033[K"
+
+
+def tweak(options: Namespace) -> int:
+    """Returns 1 if a row could not be read; the other rows are answered all the same."""
+    if options.output:
+        require_choice("kind of output", options.output.suffix.lower(), (".csv", ".xlsx", ".html"))
+    for path in (options.output, options.save):
+        if path and path.exists():
+            inputs = (options.records, options.train, options.rules)
+            if any(given and path.samefile(given) for given in inputs):
+                raise InputError(f"'{path}' is one of the input files. Write to another.")
+    bundle = _with_rules(_bundle(options), options)
+    _note(f"Model: {bundle.in_words}")
+    for name, reason in bundle.left_out.items():
+        _note(f"Left out '{name}': {reason}.")
+    batch = explain_batch(
+        bundle.explainer,
+        read_table(options.records, like=bundle.features),
+        _wanted(bundle, options.want),
+        n_jobs=options.jobs or 1,
+        progress=_show_progress,
+        method=options.method,
+        cost=options.cost,
+        rules=bundle.rules,
+        min_probability=options.probability,
+        alternatives=options.alternatives,
+        time_limit=options.time_limit,
+        epsilon=options.epsilon,
+    )
+    hint = "" if options.want else " (choose with --want)"
+    _note(f"Wanted: {wording.outcome_words(batch.target, bundle.outcome)}{hint}")
+    if options.save:
+        save_bundle(replace(bundle, target=batch.target), options.save)
+    _write(bundle, batch, options)
+    return _note_failures(bundle, batch)
+
+
+def _bundle(options: Namespace) -> Bundle:
+    if options.model is None:
+        if options.train is None or options.target is None:
+            raise InputError("Give --train TABLE and --target COLUMN, or --model FILE.")
+        table = read_table(options.train)
+        return train(table, options.target, options.kind, progress=_show_progress)
+    data = read_bytes(options.model)
+    if is_bundle(data):
+        return load_bundle(io.BytesIO(data))
+    model = load_model(io.BytesIO(data))
+    if options.train is None:
+        raise InputError("This model needs the table that it was trained on: give --train TABLE.")
+    return adopt(model, read_table(options.train), options.target)
+
+
+def _with_rules(bundle: Bundle, options: Namespace) -> Bundle:
+    schema, rules = bundle.schema, bundle.rules
+    schema = replace(schema, categories=[*schema.categories, *options.category])
+    if options.one_hot:
+        schema = replace(schema, one_hot=suggest_schema(bundle.features).one_hot)
+    if options.rules:
+        saved = read_table(options.rules, text_columns=["feature", *rule_table.TEXT_COLUMNS])
+        table = rule_table.from_file_table(saved, bundle.with_schema(schema).explainer.features)
+        rules, schema = rule_table.from_table(table, rules, schema)
+    given = {"max_changes": options.max_changes, "min_typicality": options.typical}
+    rules = replace(
+        rules,
+        locked=[*rules.locked, *options.lock],
+        round_values=rules.round_values and not options.no_rounding,
+        **{name: value for name, value in given.items() if value is not None},
+    )
+    return bundle.with_schema(schema).with_rules(rules)
+
+
+def _wanted(bundle: Bundle, text: str | None) -> Any:
+    if text is None or bundle.explainer.classes:
+        return bundle.target if text is None else text
+    low, colon, high = text.partition(":")
+    if not colon or any(end.strip() and parse_number(end) is None for end in (low, high)):
+        raise InputError(f"Give the wanted range as LOW:HIGH, LOW: or :HIGH, not '{text}'.")
+    return parse_number(low), parse_number(high)
+
+
+def _write(bundle: Bundle, batch: Batch, options: Namespace) -> None:
+    suffix = options.output.suffix.lower() if options.output else ".csv"
+    if options.curve:
+        table = _curves(bundle, batch)
+    else:
+        table = batch.table(partial(_details, bundle) if options.details else None)
+    table = report.marked(table, bundle.is_synthetic)
+    if options.output is None:
+        sys.stdout.buffer.write(to_csv(table).encode())
+    elif suffix == ".html":
+        page = report.html_report(batch, bundle.outcome, is_synthetic=bundle.is_synthetic)
+        options.output.write_bytes(page)
+    else:
+        is_csv = suffix == ".csv"
+        options.output.write_bytes(to_csv_file(table) if is_csv else report.workbook(batch, table))
+
+
+def _curves(bundle: Bundle, batch: Batch) -> pd.DataFrame:
+    curves = {
+        row: effort_curve(bundle.explainer, result)
+        for row, result in enumerate(batch.results, 1)
+        if isinstance(result, Result)
+    }
+    return pd.concat(curves, names=["row"]).reset_index("row") if curves else pd.DataFrame()
+
+
+def _details(bundle: Bundle, result: Result, tweak: Tweak) -> dict[str, Any]:
+    explainer = bundle.explainer
+    values = working_values(explainer, result, tweak)
+    features = [feature for feature in explainer.features if feature.name in values]
+    return {
+        "also_works": "; ".join(
+            f"{each.label}: {wording.values_words(each, values[each.name])}" for each in features
+        ),
+        "typicality": explainer.typicality(tweak.record, result.target),
+    }
+
+
+def _note_failures(bundle: Bundle, batch: Batch) -> int:
+    rows = list(enumerate(batch.results, 1))
+    stuck = [
+        (row, each)
+        for row, each in rows
+        if isinstance(each, Result) and each.status == "impossible"
+    ]
+    for row, result in stuck[:_MOST_TO_DIAGNOSE]:
+        ways = [each.words for each in rules_to_relax(bundle.explainer, result)[:3]]
+        way_out = f"To get an answer, {wording.joined(ways, 'or')}." if ways else ""
+        _note(f"Row {row}: no allowed change works. {way_out or 'No single rule is the cause.'}")
+    errors = [(row, each) for row, each in rows if isinstance(each, InputError)]
+    for row, error in errors:
+        _note(f"Row {row}: {error}")
+    return 1 if errors else 0
+
+
+def _note(text: str) -> None:
+    print(_CLEAR_LINE * sys.stderr.isatty() + text, file=sys.stderr)
+
+
+def _show_progress(share: float, doing: str) -> None:
+    if sys.stderr.isatty():
+        print(f"{_CLEAR_LINE}{doing} ({share:.0%})", end="\r", file=sys.stderr)

@@ -1,0 +1,163 @@
+"""Explains a whole table of records."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from cfx_core.errors import InputError
+from cfx_core.jobs import Progress, no_progress
+from cfx_core.status import Status
+from cfx_core.tabular.answering import answer
+from cfx_core.tabular.explainer import TabularExplainer
+from cfx_core.tabular.goals import make_goal
+from cfx_core.tabular.knowledge import Knowledge
+from cfx_core.tabular.limits import Limits
+from cfx_core.tabular.results import Result, Tweak
+from cfx_core.tabular.task import Question
+from cfx_core.tabular.wording import all_advice, capital
+
+MOST_RECORDS = 100_000
+_LARGEST_CHUNK = 32  # records that share one call of the model
+BAD_ROW = "bad_row"
+_RANKS = [Status.OPTIMAL, Status.ALREADY_MET, Status.NOT_FOUND, Status.IMPOSSIBLE, BAD_ROW]
+
+Details = Callable[[Result, Tweak], dict[str, Any]]
+"""Further columns for an answer."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    records: pd.DataFrame
+    results: list[Result | InputError]  # in the records' order
+    target: Any
+
+    def summary(self, details: Details | None = None) -> pd.DataFrame:
+        """A row for each answer, the easiest fix first, then the records that have none."""
+        rows = []
+        for at, result, tweak in self._easiest_first():
+            more = (
+                details(result, tweak) if details and tweak and isinstance(result, Result) else {}
+            )
+            rows.append(_summary(at, result, tweak) | more)
+        # As objects, or a bad row's gaps would turn the classes 0 and 1 into floats.
+        return pd.DataFrame(rows, dtype=object).astype({"row": int, "cost": float})
+
+    def table(self, details: Details | None = None) -> pd.DataFrame:
+        """The summary, then each record with its changes made."""
+        own = self.records.astype(object).to_numpy()
+        cells = [
+            own[at] if tweak is None else tweak.record.to_numpy(object)
+            for at, _, tweak in self._easiest_first()
+        ]
+        records = pd.DataFrame(cells, columns=self.records.columns, dtype=object)
+        summary = self.summary(details)
+        while clashes := {name: f"cfx_{name}" for name in summary if name in records}:
+            summary = summary.rename(columns=clashes)
+        return pd.concat([summary, records.infer_objects()], axis=1)
+
+    def recurring(self) -> pd.Series:
+        """Feature label -> how many records' best answers change it, the commonest first."""
+        answered = [each for each in self.results if isinstance(each, Result) and each.tweaks]
+        labels = Counter(change.label for each in answered for change in each.tweaks[0].chosen)
+        return pd.Series(dict(labels.most_common()), dtype=int)
+
+    def counts(self) -> Counter[str]:
+        return Counter(map(_status, self.results))
+
+    def _easiest_first(self) -> list[tuple[int, Result | InputError, Tweak | None]]:
+        def ease(at: int) -> tuple[int, float]:
+            result = self.results[at]
+            if isinstance(result, Result) and result.tweaks:
+                return 0, result.tweaks[0].cost
+            return _RANKS.index(_status(result)), 0.0
+
+        order = sorted(range(len(self.results)), key=ease)
+        return [
+            (at, self.results[at], tweak)
+            for at in order
+            for tweak in getattr(self.results[at], "tweaks", None) or [None]
+        ]
+
+
+def _status(result: Result | InputError) -> str:
+    return result.status if isinstance(result, Result) else BAD_ROW
+
+
+def _summary(at: int, result: Result | InputError, tweak: Tweak | None) -> dict[str, Any]:
+    row: dict[str, Any] = {"row": at + 1, "status": str(_status(result))}
+    if isinstance(result, InputError):
+        return row | {"changes": str(result), "cost": np.nan}
+    if tweak is not None and tweak is not result.tweaks[0]:
+        row["status"] = "alternative"
+    row |= {"changes": capital(all_advice(tweak)) if tweak else "", "cost": tweak and tweak.cost}
+    for when, prediction in (
+        ("before", result.prediction),
+        ("after", (tweak or result).prediction),
+    ):
+        row[f"predicted_{when}"] = prediction.outcome
+        if prediction.probabilities:
+            row[f"probability_{when}"] = prediction.probabilities[result.target]
+    return row
+
+
+def explain_batch(
+    explainer: TabularExplainer,
+    records: pd.DataFrame,
+    target: Any = None,
+    *,
+    n_jobs: int = -1,
+    progress: Progress = no_progress,
+    **settings: Any,
+) -> Batch:
+    """Explain every row of `records`, with the `settings` of `TabularExplainer.explain`.
+
+    All rows aim for one `target`. Of two classes, it is by default the one that no row has yet,
+    or else the later in sorted order (1, yes, True). A bad row's result is its error. The work
+    goes through joblib, so `joblib.parallel_config` can send it to a Dask cluster.
+    """
+    known = explainer.knowledge
+    if not 0 < len(records) <= MOST_RECORDS:
+        raise InputError(f"A batch takes 1 to {MOST_RECORDS:,} records, not {len(records):,}.")
+    records = known.space.matched(records)
+    question = Question(**{name: value for name, value in settings.items() if value is not None})
+    if target is None and len(explainer.classes) == 2:
+        target = _default_target(known, records)
+    # A fault in the question is one error, not one for each row.
+    goal = make_goal(explainer.classes, target, question.min_probability)
+    Limits(known.space, question.rules, known.space.low)
+    question = replace(question, target=goal.target)
+
+    size = int(np.clip(len(records) // 8, 1, _LARGEST_CHUNK))
+    starts = range(0, len(records), size)
+    chunks = (delayed(_answer)(known, records.iloc[at : at + size], question) for at in starts)
+    results: list[Result | InputError] = []
+    for answers in Parallel(n_jobs, prefer="threads", return_as="generator")(chunks):
+        results += answers
+        progress(len(results) / len(records), f"Explained {len(results):,} of {len(records):,}")
+    return Batch(records, results, goal.target)
+
+
+def _answer(
+    known: Knowledge, records: pd.DataFrame, question: Question
+) -> list[Result | InputError]:
+    return answer(known, _each_record(records), question)
+
+
+def _each_record(records: pd.DataFrame) -> list[pd.Series]:
+    return [record for _, record in records.astype(object).iterrows()]
+
+
+def _default_target(known: Knowledge, records: pd.DataFrame) -> Any:
+    rows = []
+    for record in _each_record(records):
+        with suppress(InputError):
+            rows.append(known.encode(record))
+    first, last = known.model.classes
+    predictions = known.predict(np.array(rows)) if rows else []
+    return first if {each.outcome for each in predictions} == {last} else last

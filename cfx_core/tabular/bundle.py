@@ -1,0 +1,54 @@
+"""A model together with what is needed to explain it: its table, its schema and its rules."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from cfx_core.tabular.explainer import TabularExplainer
+from cfx_core.tabular.rules import Rules
+from cfx_core.tabular.schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    model: Any
+    table: pd.DataFrame
+    outcome: Hashable | None  # the table's column of true outcomes, if it has one
+    description: str
+    left_out: dict[Hashable, str] = field(default_factory=dict)  # column -> why
+    quality: dict[str, float] = field(default_factory=dict)  # on held-out rows
+    trials: dict[str, float] = field(default_factory=dict)  # model -> cross-validated score
+    schema: Schema = field(default_factory=Schema)
+    rules: Rules = field(default_factory=Rules)
+    target: Any = None  # the outcome that is usually wanted
+    is_synthetic: bool = False
+
+    @property
+    def features(self) -> pd.DataFrame:
+        unused = [name for name in (self.outcome, *self.left_out) if name is not None]
+        return self.table.drop(columns=unused)
+
+    @property
+    def in_words(self) -> str:
+        figures = [
+            f"{name} {value:.0%}" if name == "accuracy" else f"{name} {value:.3g}"
+            for name, value in self.quality.items()
+        ]
+        held_out = f" On held-out rows: {', '.join(figures)}." if figures else ""
+        return f"{self.description}.{held_out}"
+
+    @cached_property
+    def explainer(self) -> TabularExplainer:
+        return TabularExplainer(self.model, self.features, self.schema)
+
+    def with_rules(self, rules: Rules) -> "Bundle":
+        """Rules are no part of the explainer, so the new bundle shares this one's."""
+        bundle = replace(self, rules=rules)
+        vars(bundle)["explainer"] = self.explainer
+        return bundle
+
+    def with_schema(self, schema: Schema) -> "Bundle":
+        return self if schema == self.schema else replace(self, schema=schema)

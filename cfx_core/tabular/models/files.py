@@ -1,0 +1,127 @@
+"""Loads model files without running anything in them, and without trusting their indices."""
+
+import io
+import json
+import re
+import zipfile
+from importlib import import_module
+from pathlib import Path
+from typing import IO, Any
+
+from cfx_core.errors import InputError, listing
+from cfx_core.tabular.models.boosters import library_of
+from cfx_core.tabular.models.lightgbm_trees import read_lightgbm
+from cfx_core.tabular.models.model import read_ensemble, unwrap
+from cfx_core.tabular.models.trees import check_structure
+from cfx_core.tabular.models.xgboost_trees import read_xgboost
+
+MOST_BYTES = 1_000_000_000  # unzipped
+Source = str | Path | IO[bytes]
+
+_PICKLE_STARTS = (b"\x80", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"ZF", b"ccopy_reg")
+_TRUSTED = {
+    "functools.partial",
+    "numpy.dtype",
+    "sklearn.ensemble._hist_gradient_boosting.binning._BinMapper",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.tree._tree.Tree",
+    "sklearn.utils.validation.check_array",
+}
+_HOW_TO_SAVE = (
+    "In the Python that trained it, run skops.io.dump(model, 'model.skops') for scikit-learn, "
+    "model.save_model('model.json') for XGBoost, or model.booster_.save_model('model.txt') for "
+    "LightGBM, and use that file."
+)
+
+
+def read_bytes(source: Source) -> bytes:
+    if isinstance(source, str | Path):
+        with Path(source).open("rb") as file:
+            return read_bytes(file)
+    data = source.read(MOST_BYTES + 1)
+    if len(data) > MOST_BYTES:
+        raise InputError(f"The model file is over the limit of {MOST_BYTES // 10**6:,} MB.")
+    return data
+
+
+def open_zip(data: bytes) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
+        raise InputError(f"Unzipped, the file is over the limit of {MOST_BYTES // 10**6:,} MB.")
+    return archive
+
+
+def load_model(source: Source) -> Any:
+    """A model from a skops file, XGBoost's JSON or LightGBM's text. Pickles are refused."""
+    data = read_bytes(source)
+    if data.startswith(_PICKLE_STARTS):
+        raise InputError(
+            f"This is a pickle, which can run any code when opened, so CFX opens none. {_HOW_TO_SAVE}"
+        )
+    start = data[:200].decode("utf-8-sig", errors="replace").lstrip()
+    try:
+        if start.startswith("PK"):
+            return _load_skops(data)
+        if re.match(r'\{\s*"', start):
+            return _load_xgboost(data)
+        if start.startswith("tree"):
+            return _load_lightgbm(data)
+    except InputError:
+        raise
+    except Exception as error:  # each library fails in its own ways on a damaged file
+        raise InputError(f"The model file is damaged, or is no model. {_HOW_TO_SAVE}") from error
+    raise InputError(f"This is no skops, XGBoost JSON or LightGBM text file. {_HOW_TO_SAVE}")
+
+
+def dump_model(model: Any) -> bytes:
+    """The form that `load_model` reads."""
+    if library_of(model) is None:
+        return import_module("skops.io").dumps(model)
+    if hasattr(model, "fit"):
+        raise InputError("Give the model's Booster to save: get_booster() or booster_.")
+    if library_of(model) == "xgboost":
+        return bytes(model.save_raw("json"))
+    return model.model_to_string().encode()
+
+
+def _load_skops(data: bytes) -> Any:
+    skops = import_module("skops.io")  # slow to import, and seldom needed
+    open_zip(data)
+    wanted = skops.get_untrusted_types(data=data)
+    if refused := [name for name in wanted if name not in _TRUSTED]:
+        raise InputError(
+            f"The file holds {listing(refused)}, which CFX does not open. It opens scikit-learn's "
+            f"tree models, bare or in a Pipeline. {_HOW_TO_SAVE}"
+        )
+    model = skops.loads(data, trusted=wanted)
+    _, final = unwrap(model)
+    ensemble = read_ensemble(model)
+    is_category = getattr(getattr(final, "_bin_mapper", None), "is_categorical_", None)
+    for tree in ensemble.trees:
+        check_structure(tree.left, tree.right, tree.column, final.n_features_in_)
+        has_stray_sets = any(not is_category[tree.column[node]] for node in tree.left_codes)
+        if tree.value.shape[1] != len(ensemble.base) or has_stray_sets:
+            raise InputError("The model is damaged: its trees do not belong together.")
+    return model
+
+
+def _load_xgboost(data: bytes) -> Any:
+    saved = json.loads(data)
+    read_xgboost(saved)
+    return _library("xgboost").Booster(
+        {"nthread": 1}, model_file=bytearray(json.dumps(saved), "ascii")
+    )
+
+
+def _load_lightgbm(data: bytes) -> Any:
+    text = "\n".join(data.decode("utf-8-sig").splitlines()) + "\n"
+    read_lightgbm(text)
+    # LightGBM aborts the process if these byte counts are off, as after a change of line endings.
+    return _library("lightgbm").Booster(model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", text))
+
+
+def _library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError:
+        raise InputError(f"This model needs {name}. Install it with: pip install {name}") from None

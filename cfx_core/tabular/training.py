@@ -1,0 +1,198 @@
+"""Trains the talk's three models on a user's table."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import ensemble, metrics, tree
+from sklearn.compose import ColumnTransformer
+from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+from cfx_core.errors import InputError, require_choice
+from cfx_core.jobs import Progress, no_progress
+from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.features import describe_features, holds_categories
+from cfx_core.tabular.models.boosters import input_width, library_of
+from cfx_core.tabular.models.model import one_thread
+from cfx_core.tabular.schema import Schema
+from cfx_core.tabular.screening import columns_to_leave_out, find_outcome, predicts_a_number
+
+KINDS = {
+    "forest": "Random forest",
+    "gbdt": "Gradient-boosted trees",
+    "tree": "Decision tree",
+    "best": "Best of the three, by cross-validation",
+}
+_DEPTHS = {"tree": (6, 3, 10), "gbdt": (4, 2, 6), "forest": (10, 6, 16)}  # the default first
+_TREES, _FOLDS = 100, 10
+_MOST_ROWS_TO_COMPARE = 5000
+_MOST_SWITCHES = 50  # a column's rarer categories share one 0/1 column
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    kind: str
+    depth: int
+    is_regression: bool
+
+    def __str__(self) -> str:
+        trees = "" if self.kind == "tree" else f"{_TREES} trees, "
+        return f"{KINDS[self.kind]} ({trees}depth {self.depth})"
+
+    def fit(self, rows: np.ndarray, outcomes: np.ndarray, progress: Progress) -> Any:
+        task = "Regressor" if self.is_regression else "Classifier"
+        shared = {"max_depth": self.depth, "random_state": 0}
+        if self.kind == "tree":
+            return getattr(tree, f"DecisionTree{task}")(**shared).fit(rows, outcomes)
+        if self.kind == "gbdt":
+            leaf = int(np.clip(len(rows) // 20, 2, 20))
+            model = getattr(ensemble, f"HistGradientBoosting{task}")(
+                early_stopping=False, min_samples_leaf=leaf, warm_start=True, **shared
+            )
+        else:
+            share = 0.33 if self.is_regression else "sqrt"
+            # Leaves of single rows would make advice out of noise.
+            leaf = int(np.clip(len(rows) // 200, 1, 5))
+            model = getattr(ensemble, f"RandomForest{task}")(
+                max_features=share, min_samples_leaf=leaf, warm_start=True, **shared
+            )
+        # Large tables grow in stages, so that there is progress to show and a moment to cancel.
+        stages = int(np.clip(rows.size // 20_000, 1, 5 if self.kind == "gbdt" else 50))
+        size = "max_iter" if self.kind == "gbdt" else "n_estimators"
+        for stage in range(stages):
+            progress(stage / stages, f"Training: {self}")
+            with one_thread():
+                model.set_params(**{size: _TREES * (stage + 1) // stages}).fit(rows, outcomes)
+        return model
+
+
+def train(
+    table: pd.DataFrame,
+    outcome: Hashable,
+    kind: str = "forest",
+    *,
+    progress: Progress = no_progress,
+) -> Bundle:
+    """Train on four fifths of `table`, and measure on the rest.
+
+    Text columns are categories. Ids, dates and empty columns are left out, as are rows with no
+    outcome. `kind` is "forest", "gbdt", "tree", or "best" to choose by 10-fold cross-validation.
+    """
+    require_choice("kind of model", kind, KINDS)
+    outcome = find_outcome(table, outcome)
+    is_labelled = table[outcome].notna().to_numpy()
+    is_regression = predicts_a_number(table[outcome][is_labelled])
+    left_out = columns_to_leave_out(table.drop(columns=[outcome]))
+    features = table.drop(columns=[outcome, *left_out])
+    if features.empty:
+        raise InputError(
+            f"The table has no column besides '{outcome}' that a model can learn from."
+        )
+    describe_features(features, Schema())  # refuses what could not be explained, before the wait
+
+    # The encoder sees no outcomes, so it may see every row, and then knows every category.
+    encoder = _encoder(features)
+    rows = encoder.fit_transform(features)[is_labelled]
+    outcomes = _as_labels(table[outcome][is_labelled], is_regression)
+    seen, held_out = _split(outcomes, is_regression)
+    trials = _compare(rows[seen], outcomes[seen], is_regression, progress) if kind == "best" else {}
+    if trials:
+        recipe = max(trials, key=trials.__getitem__)
+    else:
+        recipe = _Recipe(kind, _DEPTHS[kind][0], is_regression)
+    model = recipe.fit(rows[seen], outcomes[seen], progress)
+    return Bundle(
+        Pipeline([("columns", encoder), ("model", model)]),
+        table,
+        outcome,
+        str(recipe),
+        left_out,
+        _quality(model, rows[held_out], outcomes[held_out]),
+        {str(each): score for each, score in trials.items()},
+    )
+
+
+def _encoder(features: pd.DataFrame) -> ColumnTransformer:
+    text = [at for at, name in enumerate(features) if holds_categories(features[name])]
+    switches = OneHotEncoder(
+        handle_unknown="infrequent_if_exist", max_categories=_MOST_SWITCHES, sparse_output=False
+    )
+    return ColumnTransformer([("categories", switches, text)], remainder="passthrough")
+
+
+def _as_labels(outcomes: pd.Series, is_regression: bool) -> np.ndarray:
+    """Classes that are whole numbers stay whole, even where an empty cell made them floats."""
+    return outcomes.to_numpy(None if is_regression or holds_categories(outcomes) else int)
+
+
+def _split(outcomes: np.ndarray, is_regression: bool) -> list[np.ndarray]:
+    counts = pd.Series(outcomes).value_counts()
+    can_stratify = not is_regression and counts.min() >= 2 and len(counts) <= len(outcomes) // 5
+    strata = outcomes if can_stratify else None
+    seen, held_out = train_test_split(
+        np.arange(len(outcomes)), test_size=0.2, random_state=0, stratify=strata
+    )
+    # The model must meet every class, however rare.
+    is_new = np.zeros(len(held_out), bool)
+    if not is_regression:
+        is_new = ~np.isin(outcomes[held_out], outcomes[seen])
+    return [np.concatenate([seen, held_out[is_new]]), held_out[~is_new]]
+
+
+def _quality(model: Any, rows: np.ndarray, outcomes: np.ndarray) -> dict[str, float]:
+    if len(rows) < 2:
+        return {}
+    with one_thread():
+        predicted = model.predict(rows)
+        if not hasattr(model, "classes_"):
+            error = metrics.mean_absolute_error(outcomes, predicted)
+            return {"R²": metrics.r2_score(outcomes, predicted), "mean error": float(error)}
+        chances = model.predict_proba(rows)
+    quality = {"accuracy": float(np.mean(predicted == outcomes))}
+    areas = [
+        metrics.roc_auc_score(outcomes == label, chances[:, at])
+        for at, label in enumerate(model.classes_)
+        if 0 < np.mean(outcomes == label) < 1
+    ]
+    return quality | ({"AUC": float(np.mean(areas))} if areas else {})
+
+
+def _compare(
+    rows: np.ndarray, outcomes: np.ndarray, is_regression: bool, progress: Progress
+) -> dict[_Recipe, float]:
+    """Each recipe's mean AUC (R² for a number) over the folds."""
+    rows, outcomes = rows[:_MOST_ROWS_TO_COMPARE], outcomes[:_MOST_ROWS_TO_COMPARE]
+    rarest = len(rows) // 2 if is_regression else pd.Series(outcomes).value_counts().min()
+    if rarest < _FOLDS:
+        raise InputError(
+            f"Cross-validation in {_FOLDS} folds needs more rows: at least {_FOLDS} of each "
+            "outcome, besides those held out. Choose a kind of model instead."
+        )
+    folds = (KFold if is_regression else StratifiedKFold)(_FOLDS).split(rows, outcomes)
+    recipes = [_Recipe(kind, depth, is_regression) for kind in _DEPTHS for depth in _DEPTHS[kind]]
+    scores = dict.fromkeys(recipes, 0.0)
+    for done, ((seen, tested), recipe) in enumerate(product(folds, recipes)):
+        share, fold = done / (_FOLDS * len(recipes)), done // len(recipes) + 1
+        progress(share, f"Fold {fold} of {_FOLDS}: {recipe}")
+        model = recipe.fit(rows[seen], outcomes[seen], no_progress)
+        quality = _quality(model, rows[tested], outcomes[tested])
+        scores[recipe] += quality["R²" if is_regression else "AUC"] / _FOLDS
+    return scores
+
+
+def adopt(model: Any, table: pd.DataFrame, outcome: Hashable | None = None) -> Bundle:
+    """Bundle a model that was trained elsewhere with the table that it was trained on."""
+    outcome = None if outcome is None else find_outcome(table, outcome)
+    features = table if outcome is None else table.drop(columns=[outcome])
+    # A model that knows no column names takes them by position, so ids must not be among them.
+    left_out = columns_to_leave_out(features)
+    if features.shape[1] - len(left_out) != input_width(model):
+        left_out = {}
+    return Bundle(
+        model, table, outcome, f"Your own {library_of(model) or 'scikit-learn'} model", left_out
+    )

@@ -1,0 +1,104 @@
+"""The first view of an answer: one sentence, the prediction, and the before/after table."""
+
+from collections.abc import Hashable
+
+import pandas as pd
+import streamlit as st
+
+from cfx_core.export import to_csv_file
+from cfx_core.status import Status
+from cfx_core.tables import category_key
+from cfx_core.tabular import wording
+from cfx_core.tabular.advice import rules_to_relax, working_values
+from cfx_core.tabular.report import marked
+from cfx_core.tabular.results import Tweak
+from pages.parts.before_after import draw_before_after
+from pages.parts.jobs import job_result
+from pages.parts.memory import remembered
+from pages.parts.record.asking import Case
+from pages.parts.record.charts import draw_shift
+from pages.parts.text import plain, status_badge
+
+_MOST_BUTTONS = 8
+
+
+def draw_answer(case: Case) -> None:
+    bundle, result = case.bundle, case.result
+    best = result.tweaks[0] if result.tweaks else None
+    st.subheader(plain(wording.sentence(result, bundle.outcome)), anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        status_badge(result.status)
+        if notes := _notes(case):
+            st.caption(plain(" ".join(notes)), width="content")
+    if result.status is Status.IMPOSSIBLE:
+        _draw_ways_out(case)
+    draw_shift(result, best.prediction if best else None, key="record_shift")
+    table = wording.before_after(bundle.explainer.features, result, best)
+    draw_before_after(table, _also_works(case), result.question.rules.locked)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if best is not None:
+            refusal_buttons(case, best, "record_refuse")
+        st.download_button(
+            "Download table",
+            lambda: to_csv_file(marked(table, bundle.is_synthetic)),
+            "before-and-after.csv",
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/download:",
+        )
+
+
+def refusal_buttons(case: Case, tweak: Tweak, key: str) -> None:
+    for at, change in enumerate(tweak.chosen[:_MOST_BUTTONS]):
+        st.button(
+            f"I can't do that: {plain(change.label)}",
+            key=f"{key}_{at}",
+            icon=":material/lock:",
+            on_click=case.settings.set_locked,
+            args=[change.feature],
+        )
+
+
+def _notes(case: Case) -> list[str]:
+    result, outcome, notes = case.result, case.bundle.outcome, []
+    if result.status is Status.BEST_FOUND and result.lower_bound:
+        cost = result.tweaks[0].cost
+        notes.append(f"It costs {cost:.2f}, and nothing costs less than {result.lower_bound:.2f}.")
+    truth, predicted = result.record.get(outcome), result.prediction.outcome
+    if pd.notna(truth) and not result.prediction.probabilities:
+        notes.append(f"In the data, {outcome} is {wording.show(truth)}.")
+    elif pd.notna(truth) and category_key(truth) != category_key(predicted):
+        notes.append(
+            f"The data says “{wording.show(truth)}”, but the model predicts “{predicted}”. "
+            "It is the prediction that is explained."
+        )
+    return notes
+
+
+def _also_works(case: Case) -> dict[Hashable, str]:
+    explainer, result = case.bundle.explainer, case.result
+    values = remembered("record_working", result, lambda: working_values(explainer, result))
+    features = [feature for feature in explainer.features if feature.name in values]
+    return {each.name: wording.values_words(each, values[each.name]) for each in features}
+
+
+def _draw_ways_out(case: Case) -> None:
+    explainer, result = case.bundle.explainer, case.result
+    ways = job_result(
+        "record_relax",
+        result,
+        lambda progress: rules_to_relax(explainer, result, progress=progress),
+    )
+    if ways is None:
+        return
+    if not ways:
+        st.info("Relaxing any single rule is not enough.", icon=":material/lock:")
+    for at, way in enumerate(ways[:3]):
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            then = wording.sentence(way.result, case.bundle.outcome)
+            st.markdown(f"**{plain(wording.capital(way.words))}.** Then: {plain(then)}")
+            if way.rule == "locked":
+                unlock = case.settings.set_locked
+                st.button(
+                    "Unlock", key=f"record_unlock_{at}", on_click=unlock, args=[way.feature, False]
+                )

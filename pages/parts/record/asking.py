@@ -1,0 +1,49 @@
+"""Puts the page's questions to the engine without ever holding the page up."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from cfx_core.jobs import Progress
+from cfx_core.status import Status
+from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.results import Result
+from cfx_core.tabular.task import Question
+from pages.parts.jobs import job_result
+from pages.parts.memory import remembered
+from pages.parts.record.settings import Settings
+
+_QUICK_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Case:
+    """The record on the page, the question about it, and the answer so far."""
+
+    settings: Settings
+    bundle: Bundle
+    result: Result
+
+
+def identify(bundle: Bundle, record: pd.Series, question: Question) -> Hashable:
+    return bundle.explainer, repr(record.to_dict()), repr(question)
+
+
+def ask(slot: str, bundle: Bundle, record: pd.Series, question: Question) -> Result:
+    """The answer of a short search. If that proves nothing, the full one replaces it when done."""
+    explainer, inputs = bundle.explainer, identify(bundle, record, question)
+
+    def briefly() -> Result:
+        result = explainer.ask(record, replace(question, time_limit=_QUICK_SECONDS))
+        return replace(result, question=question)
+
+    quick = remembered(slot, inputs, briefly)
+    if quick.status not in (Status.BEST_FOUND, Status.NOT_FOUND):
+        return quick
+
+    def in_full(progress: Progress) -> Result:
+        progress(0.5, "Looking for a smaller change" if quick.tweaks else "Still looking")
+        return explainer.ask(record, question)
+
+    return job_result(slot, inputs, in_full, wait_seconds=0) or quick

@@ -1,0 +1,150 @@
+"""The Compare tab: other answers to the same question."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from cfx_core.jobs import Progress
+from cfx_core.status import Status
+from cfx_core.tabular import wording
+from cfx_core.tabular.advice import effort_curve, evaluate
+from cfx_core.tabular.costs import TALK_COSTS
+from cfx_core.tabular.results import Result, Tweak
+from pages.parts.jobs import job_result
+from pages.parts.record.answer import refusal_buttons
+from pages.parts.record.asking import Case
+from pages.parts.record.charts import draw_curve, draw_shift
+from pages.parts.record.inputs import type_values
+from pages.parts.record.options_tab import typicality_words
+from pages.parts.text import plain, status_badge
+
+_ALTERNATIVES, _CARDS_IN_A_ROW = 5, 3
+
+
+def draw_compare(case: Case) -> None:
+    views = {
+        "Alternatives": _draw_alternatives,
+        "Effort and probability": _draw_curve,
+        "The talk's method": _draw_talks_method,
+        "Try your own values": _draw_own_values,
+    }
+    if not case.bundle.explainer.classes:
+        del views["Effort and probability"]
+    view = st.pills(
+        "Compare with",
+        list(views),
+        default="Alternatives",
+        required=True,
+        label_visibility="collapsed",
+        **case.settings.widget("view"),
+    )
+    views[view or "Alternatives"](case)
+
+
+def _asked_again(case: Case, slot: str, doing: str, **changes: object) -> Result | None:
+    explainer, result = case.bundle.explainer, case.result
+    question = replace(result.question, **changes)  # type: ignore[arg-type]
+
+    def work(progress: Progress) -> Result:
+        progress(0.5, doing)
+        return explainer.ask(result.record, question)
+
+    return job_result(slot, (result, repr(changes)), work)
+
+
+def _draw_alternatives(case: Case) -> None:
+    if not case.result.tweaks:
+        st.caption("There is no change to find alternatives to.")
+        return
+    found = _asked_again(
+        case, "record_alternatives", "Finding alternatives", alternatives=_ALTERNATIVES
+    )
+    if found is None:
+        return
+    st.caption("Each plan leaves out at least one of the features of every plan before it.")
+    for rank, tweak in enumerate(found.tweaks):
+        if rank % _CARDS_IN_A_ROW == 0:
+            places = st.columns(_CARDS_IN_A_ROW)
+        with places[rank % _CARDS_IN_A_ROW].card(f"Plan {rank + 1}", key=f"record_plan_{rank}"):
+            _draw_plan(found, tweak)
+            st.caption(typicality_words(replace(case, result=found), rank))
+            with st.container(gap="xsmall"):
+                refusal_buttons(case, tweak, f"record_plan_{rank}_refuse")
+
+
+def _draw_plan(result: Result, tweak: Tweak) -> None:
+    lines = (plain(wording.capital(wording.advice(change))) for change in tweak.chosen)
+    st.markdown("\n".join(f"- {line}" for line in lines))
+    chances, outcome = tweak.prediction.probabilities, tweak.prediction.outcome
+    reached = f"probability {wording.percent(chances[result.target])}" if chances else None
+    st.markdown(
+        f"**Cost {tweak.cost:.3g}** · {reached or 'predicts ' + wording.outcome_words(outcome)}"
+    )
+
+
+def _draw_curve(case: Case) -> None:
+    explainer, result = case.bundle.explainer, case.result
+    curve = job_result(
+        "record_curve", result, lambda progress: effort_curve(explainer, result, progress=progress)
+    )
+    if curve is not None and curve.empty:
+        st.caption("No probability was reached under these rules.")
+    elif curve is not None:
+        draw_curve(curve, result.target, result.question.cost)
+        unproven = " Hollow points are not proven smallest." * (
+            Status.BEST_FOUND in set(curve["status"])
+        )
+        st.caption(
+            f"Hover to see each change; to ask for one, set its probability in Options.{unproven}"
+        )
+
+
+def _draw_talks_method(case: Case) -> None:
+    st.caption(
+        "Feature tweaking (Tolomei et al., 2017) moves the record ε past the thresholds of one "
+        "positive path of one tree, and keeps the cheapest such move that flips the whole model."
+    )
+    own_cost, settings = case.result.question.cost, case.settings
+    for_epsilon, for_cost = st.columns(2)
+    epsilon = for_epsilon.select_slider(
+        "ε, in standard deviations", [0.01, 0.05, 0.1, 0.5, 1.0], 0.1, **settings.widget("epsilon")
+    )
+    cost = for_cost.selectbox(
+        "Its cost",
+        ["The same as the exact search's", *TALK_COSTS],
+        format_func=lambda name: wording.capital(name.replace("_", " ")),
+        **settings.widget("talks_cost"),
+    )
+    changes = {
+        "method": "epsilon",
+        "epsilon": epsilon,
+        "cost": cost if cost in TALK_COSTS else own_cost,
+    }
+    talks = _asked_again(case, "record_epsilon", "Checking candidates", **changes)
+    if talks is None:
+        return
+    sides = {"Exact search": case.result, "The talk's method": talks}
+    for place, (title, result) in zip(st.columns(2), sides.items(), strict=True):
+        with place.card(title):
+            status_badge(result.status)
+            if result.tweaks:
+                # Both are priced in the same cost, whichever one the talk's method chose by.
+                _draw_plan(
+                    result, evaluate(case.bundle.explainer, case.result, result.tweaks[0].record)
+                )
+
+
+def _draw_own_values(case: Case) -> None:
+    result, settings = case.result, case.settings
+    start = result.tweaks[0].record if result.tweaks else result.record
+    chart = st.container()
+    # The fields start again from each new answer, and are not kept for old ones.
+    key = settings.source.key(f"own_{hash(repr(start.tolist()))}")
+    record = type_values(case.bundle, start, key, columns=4, persist=None)
+    own = evaluate(case.bundle.explainer, result, record)
+    with chart:
+        predicted = wording.outcome_words(own.prediction.outcome, case.bundle.outcome)
+        st.markdown(
+            f"With the values below, the model predicts **{plain(predicted)}**. Cost {own.cost:.3g}."
+        )
+        draw_shift(result, own.prediction, key="record_own_shift", then="Yours")

@@ -1,0 +1,154 @@
+"""The record to explain, and the outcome wanted for it."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from cfx_core.export import to_csv_file
+from cfx_core.tables import read_table
+from cfx_core.tabular import defaults
+from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.features import Feature
+from cfx_core.tabular.goals import make_goal
+from pages.parts.memory import remembered
+from pages.parts.record.settings import Settings
+from pages.parts.record.sources import Source, read_upload
+from pages.parts.text import plain
+from pages.parts.uploads import kept_upload
+
+_TYPE, _ROW, _UPLOAD = "Type values", "Pick a row", "Upload"
+_FIELDS_WITHOUT_SCROLLING = 8
+
+
+def choose_target(source: Source) -> Any:
+    bundle, widget = source.bundle, {"key": source.key("target"), "persist_state": "session"}
+    classes = bundle.explainer.classes
+    usual = remembered("record_target", bundle, lambda: defaults.usual_target(bundle))
+    if classes:
+        return st.selectbox("Wanted outcome", classes, classes.index(usual), **widget)
+    ends = [
+        place.number_input(
+            f"Wanted: {label}",
+            value=float(end) if np.isfinite(end) else None,
+            format="%g",
+            placeholder="No limit",
+            **widget | {"key": source.key(label)},
+        )
+        for place, label, end in zip(st.columns(2), ("at least", "at most"), usual, strict=True)
+    ]
+    return make_goal(classes, ends).target
+
+
+def choose_record(source: Source, bundle: Bundle, target: Any) -> pd.Series | None:
+    way = st.segmented_control(
+        "Record",
+        [_TYPE, _ROW, _UPLOAD],
+        default=_TYPE if source.example_record else _ROW,
+        required=True,
+        width="stretch",
+        key=source.key("way"),
+        persist_state="session",
+    )
+    if way == _UPLOAD:
+        records = upload_records(source, "Records", "record_records")
+        return None if records is None else _pick_row(source, records, "uploaded_row", 0)
+    first = remembered(
+        "record_first",
+        (bundle.explainer, target),
+        lambda: defaults.first_row_to_fix(bundle, target),
+    )
+    if way == _ROW:
+        return _pick_row(source, bundle.table, "row", first)
+    start = bundle.table.iloc[[first]] if source.example_record is None else source.example_record
+    return type_values(
+        bundle, bundle.explainer.knowledge.space.as_series(start), source.key("typed")
+    )
+
+
+def upload_records(source: Source, label: str, key: str) -> pd.DataFrame | None:
+    features = source.bundle.features
+    upload = kept_upload(label, key=key, help="CSV or Excel, with the training table's columns.")
+    st.download_button(
+        "Download a template",
+        lambda: to_csv_file(features.head(1)),
+        "template.csv",
+        key=f"{key}_template",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+    return upload and read_upload(upload, key, source.name, partial(read_table, like=features))
+
+
+def _pick_row(source: Source, table: pd.DataFrame, name: str, first: int) -> pd.Series:
+    number = 1
+    if len(table) > 1:
+        number = st.number_input(
+            f"Row (1 to {len(table):,})",
+            min_value=1,
+            max_value=len(table),
+            value=first + 1,
+            key=source.key(f"{name}_of_{len(table)}"),
+            persist_state="session",
+        )
+    record = table.iloc[[number - 1]].astype(object).iloc[0]
+    ids = [f"{column}: {record[column]}" for column in source.bundle.left_out if column in record]
+    if ids:
+        st.caption(plain(" · ".join(ids[:3])[:200]))
+    return record
+
+
+def type_values(
+    bundle: Bundle, start: pd.Series, key: str, columns: int = 2, persist: str | None = "session"
+) -> pd.Series:
+    """A field for each feature, beginning at `start`. Derived features follow by themselves."""
+    space = bundle.explainer.knowledge.space
+    before = space.encode(start)
+    typed, after = np.flatnonzero(~space.is_derived), before.copy()
+    is_long = len(typed) > _FIELDS_WITHOUT_SCROLLING * columns / 2
+    with st.container(height=330 if is_long else "content", border=is_long):
+        for at in range(0, len(typed), columns):
+            for place, each in zip(st.columns(columns, gap="xsmall"), typed[at:], strict=False):
+                feature = space.features[each]
+                widget = {
+                    "key": f"{key}_{feature.name}_{feature.is_category}",
+                    "persist_state": persist,
+                }
+                after[each] = feature.encode(_field(place, feature, before[each], widget))
+    return space.to_record(start[space.columns], before, space.follow(before, after[None])[0])
+
+
+def _field(place: Any, feature: Feature, code: float, widget: dict[str, Any]) -> Any:
+    shared = {"label": plain(feature.label), **widget}
+    if feature.is_category:
+        index = None if np.isnan(code) else int(code)
+        return place.selectbox(
+            options=feature.categories, index=index, placeholder="Empty", **shared
+        )
+    value = None if np.isnan(code) else float(code)
+    return place.number_input(
+        value=value, step=feature.step, format="%g", placeholder="Empty", **shared
+    )
+
+
+def choose_locks(settings: Settings) -> None:
+    labels = {feature.name: feature.label for feature in settings.grouped.explainer.features}
+    ways, key = settings.rules_table["change"], settings.source.key("locks")
+    locked = st.session_state[key] = list(ways.index[ways == "locked"])
+
+    def apply() -> None:
+        for name in set(locked) ^ set(st.session_state[key]):
+            settings.set_locked(name, name not in locked)
+
+    st.multiselect(
+        "Locked",
+        list(labels),
+        format_func=labels.__getitem__,
+        key=key,
+        on_change=apply,
+        placeholder="Nothing: any feature may change",
+        wrap=True,
+    )

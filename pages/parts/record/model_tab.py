@@ -1,0 +1,69 @@
+"""The Model tab: which model to train, what its columns mean, and saving it."""
+
+import io
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.saving import save_bundle
+from pages.parts.record.settings import Settings
+from pages.parts.record.sources import choose_kind
+
+_PREVIEW_ROWS = 1000
+
+
+def draw_model(settings: Settings, bundle: Bundle | None, target: Any) -> None:
+    for_kind, for_rest = st.columns([2, 3])
+    if settings.source.is_trained_here:
+        with for_kind:
+            choose_kind()
+    base = settings.source.bundle
+    with for_rest:
+        if base.trials:
+            measure = "AUC" if base.explainer.classes else "R²"
+            scores = pd.Series(base.trials).sort_values(ascending=False).map("{:.3f}".format)
+            st.table(
+                scores.rename(f"{measure} over 10 folds").rename_axis("Model"), border="horizontal"
+            )
+        _draw_suggestions(settings)
+    if bundle is not None:
+        for_kind.download_button(
+            "Save the model and its rules",
+            lambda: _saved(replace(bundle, target=target)),
+            "model.cfx",
+            on_click="ignore",
+            icon=":material/save:",
+        )
+        for_kind.caption("The file holds the training table too. Open it under Your own data.")
+    rows = base.table.head(_PREVIEW_ROWS)
+    part = f"The first {len(rows):,} of" if len(rows) < len(base.table) else "All"
+    for_rest.caption(f"{part} {len(base.table):,} {'synthetic ' * base.is_synthetic}rows")
+    for_rest.dataframe(rows.set_axis(range(1, len(rows) + 1)), height=280, alt="The training table")
+
+
+def _draw_suggestions(settings: Settings) -> None:
+    suggested = settings.suggestions
+    if suggested.one_hot:
+        st.multiselect(
+            "These look like one-hot groups. Treat as one feature each:",
+            list(suggested.one_hot),
+            settings.default("groups"),
+            format_func=lambda name: f"{name} ({len(suggested.one_hot[name])} columns)",
+            **settings.widget("groups"),
+        )
+    if suggested.categories:
+        st.multiselect(
+            "These hold a few whole numbers, which may be codes. Treat as categories:",
+            suggested.categories,
+            settings.default("categories"),
+            **settings.widget("categories"),
+        )
+
+
+def _saved(bundle: Bundle) -> bytes:
+    file = io.BytesIO()
+    save_bundle(bundle, file)
+    return file.getvalue()

@@ -1,0 +1,154 @@
+"""The Options tab: the table of rules, and the settings of the search."""
+
+import streamlit as st
+
+from cfx_core.export import to_csv_file
+from cfx_core.tabular import rule_table
+from pages.parts.memory import remembered
+from pages.parts.record.asking import Case
+from pages.parts.record.settings import Settings
+
+COST_WORDS = {
+    "effort": "Effort: few and small changes",
+    "l1": "Total size of the changes (l1)",
+    "l2": "Straight-line distance (l2)",
+    "count": "Number of changes",
+}
+_TYPICALITY = {0.0: "Any result", 0.05: "Not in the oddest 5%", 0.1: "Not in the oddest 10%"}
+_TYPICALITY |= {0.25: "Not in the oddest 25%", 0.5: "In the more typical half"}
+
+
+def draw_options(settings: Settings, case: Case | None) -> None:
+    _draw_settings(settings, case)
+    _draw_rules(settings)
+
+
+def _draw_settings(settings: Settings, case: Case | None) -> None:
+    default, widget = settings.default, settings.widget
+    cost, most, probability, typical = st.columns([6, 4, 4, 5])
+    cost.selectbox(
+        "What counts as small",
+        list(COST_WORDS),
+        format_func=COST_WORDS.__getitem__,
+        help="A number's change is measured in standard deviations of its column, and another "
+        "category counts as 1. Effort adds 0.5 for each changed feature.",
+        **widget("cost"),
+    )
+    most.number_input(
+        "Most changes",
+        min_value=0,
+        value=None,
+        step=1,
+        placeholder="No limit",
+        **_starting_at(settings, "max_changes"),
+    )
+    probability.number_input(
+        "Least probability (%)",
+        min_value=0,
+        max_value=100,
+        value=None,
+        step=5,
+        placeholder="Just flip it",
+        disabled=not settings.source.bundle.explainer.classes,
+        **widget("probability"),
+    )
+    levels = sorted({*_TYPICALITY, default("typicality")})
+    typical.selectbox(
+        "Require a typical result",
+        levels,
+        levels.index(default("typicality")),
+        format_func=lambda share: _TYPICALITY.get(share, f"Not in the oddest {share:.0%}"),
+        help="Compared, by an isolation forest, with the rows that have the wanted outcome.",
+        **widget("typicality"),
+    )
+    if case is not None and case.result.tweaks:
+        result = case.result
+        typical.caption(remembered("record_typical", result, lambda: typicality_words(case, 0)))
+    cost.toggle(
+        "Keep values on each column's step",
+        default("round_values"),
+        help="Whole numbers stay whole, and a column typed to one decimal stays at one.",
+        **widget("round_values"),
+    )
+
+
+def _starting_at(settings: Settings, name: str) -> dict:
+    """A number field can be emptied only if its own default is empty."""
+    st.session_state.setdefault(settings.source.key(name), settings.default(name))
+    return settings.widget(name)
+
+
+def typicality_words(case: Case, rank: int) -> str:
+    result = case.result
+    share = case.bundle.explainer.typicality(result.tweaks[rank].record, result.target)
+    if share is None:
+        return "Too few rows have this outcome to say what is typical."
+    return f"More typical than {share:.0%} of the rows with this outcome."
+
+
+def _draw_rules(settings: Settings) -> None:
+    table, features = settings.rules_table, settings.grouped.explainer.features
+    key = settings.source.key(f"rules_{settings.get('rules_version')}_{len(table)}")
+
+    def apply() -> None:
+        for row, cells in st.session_state[key]["edited_rows"].items():
+            for column, value in cells.items():
+                settings.edit(table.index[row], column, value)
+
+    # The editor keeps its edits on top of the table that it began with, so that must hold still.
+    if key not in st.session_state:
+        shown = table.astype(dict.fromkeys(rule_table.NUMBER_COLUMNS, float) | {"formula": "str"})
+        for column in rule_table.LIST_COLUMNS:
+            shown[column] = [list(cell or []) for cell in table[column]]
+        shown.insert(0, "feature", [feature.label for feature in features])
+        st.session_state["record_rules_shown"] = shown.reset_index(drop=True)
+    categories = list(dict.fromkeys(str(each) for f in features for each in f.categories))
+    column = st.column_config
+    st.data_editor(
+        st.session_state["record_rules_shown"],
+        key=key,
+        on_change=apply,
+        hide_index=True,
+        placeholder="",
+        alt="The rules, with a row for each feature",
+        column_config={
+            "feature": column.TextColumn("Feature", disabled=True, pinned=True),
+            "change": column.SelectboxColumn(
+                "May change", options=[rule_table.FREELY, *rule_table.DIRECTIONS], required=True
+            ),
+            "lowest": column.NumberColumn("Lowest", help="By default, the data's lowest."),
+            "highest": column.NumberColumn("Highest", help="By default, the data's highest."),
+            "step": column.NumberColumn("Step", help="A changed value is a multiple of this."),
+            "difficulty": column.NumberColumn(
+                "Difficulty", help="2 doubles its cost; 0.5 halves it."
+            ),
+            "allowed": column.MultiselectColumn("Allowed categories", options=categories),
+            "order": column.MultiselectColumn(
+                "Order of categories",
+                options=categories,
+                help="Pick all of its categories, lowest first, to use 'only up' or 'only down'.",
+            ),
+            "formula": column.TextColumn(
+                "Computed as",
+                help="Such as debt / income. Put `backticks` round names with spaces.",
+            ),
+        },
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Double-click a cell to edit it.")
+        st.selectbox(
+            "Time limit",
+            [2, 5, 10],
+            format_func="Search for up to {} s".format,
+            label_visibility="collapsed",
+            width=200,
+            **settings.widget("time_limit"),
+        )
+        st.button("Reset rules", icon=":material/undo:", on_click=settings.reset_rules)
+        st.download_button(
+            "Download rules",
+            lambda: to_csv_file(rule_table.as_file_table(table)),
+            "rules.csv",
+            on_click="ignore",
+            icon=":material/download:",
+        )

@@ -1,0 +1,55 @@
+"""Tweak a record: the smallest change to one row of a table that flips its prediction."""
+
+import streamlit as st
+
+from pages.parts.layout import page
+from pages.parts.record.answer import draw_answer
+from pages.parts.record.asking import Case, ask
+from pages.parts.record.batch_tab import draw_batch
+from pages.parts.record.compare_tab import draw_compare
+from pages.parts.record.inputs import choose_locks, choose_record, choose_target
+from pages.parts.record.model_tab import draw_model
+from pages.parts.record.options_tab import draw_options
+from pages.parts.record.settings import Settings
+from pages.parts.record.sources import choose_source
+from pages.parts.text import input_errors
+
+with page("Tweak a record"):
+    with st.container():
+        source = choose_source()
+    if source is None:
+        st.stop()
+
+    # A fault in one input leaves everything else on the page, so that it can be put right.
+    settings = Settings(source)
+    bundle = target = record = question = case = None
+    for_input, for_answer = st.columns([1, 2], gap="large")
+    with for_answer.container(), input_errors():
+        bundle = settings.bundle()
+    with for_input:
+        with st.container(), input_errors():
+            target = choose_target(source)
+            record = choose_record(source, bundle or settings.grouped, target)
+        choose_locks(settings)
+    if bundle is not None and target is not None:
+        question = settings.question(bundle, target)
+        with for_answer, input_errors():
+            if record is not None:
+                case = Case(settings, bundle, ask("record_answer", bundle, record, question))
+                draw_answer(case)
+
+    options, compare, batch, model = st.tabs(
+        ["Options", "Compare", "Batch", "Model"], key="record_tab", on_change="rerun"
+    )
+    with options, input_errors():
+        if options.open:
+            draw_options(settings, case)
+    with compare, input_errors():
+        if compare.open and case:
+            draw_compare(case)
+    with batch, input_errors():
+        if batch.open and bundle and question:
+            draw_batch(settings, bundle, question)
+    with model, input_errors():
+        if model.open:
+            draw_model(settings, bundle, target)
