@@ -1,0 +1,189 @@
+"""`cfx graph`: explain nodes, compare the methods, or train and save a model. It prints CSV."""
+
+import sys
+from argparse import Namespace, _SubParsersAction
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cfx_core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cfx_core.graph.explainer import GraphExplainer
+    from cfx_core.graph.training import Trained
+
+_METHODS = "exact, cf-gnn, random, keep-1hop, remove-1hop or gnnexplainer"
+_SETTINGS: dict[str, dict[str, type]] = {
+    "cf-gnn": {"beta": float, "lr": float, "momentum": float, "steps": int},
+    "gnnexplainer": {"top_edges": int},
+}
+
+
+def register(commands: _SubParsersAction) -> None:
+    summary = "find the fewest edges to change so that a node gets another class"
+    parser = commands.add_parser("graph", help=summary, description=f"{summary.capitalize()}.")
+    parser.set_defaults(run=run)
+    parser.add_argument(
+        "graphs",
+        nargs="+",
+        metavar="FOLDER",
+        help="a folder with edges.csv, nodes.csv and perhaps weights.npz; a .graphml file; or an "
+        "example: tree-cycles, tree-grid, ba-shapes or karate",
+    )
+    add = parser.add_argument_group("what to do").add_argument
+    add("--node", action="append", help="a node to explain; can be repeated")
+    add("--table", action="store_true", help="score the methods on the test nodes, as in the paper")
+    add("--save", type=Path, metavar="FOLDER", help="write the graph and its model there")
+
+    add = parser.add_argument_group("the question").add_argument
+    add("--method", action="append", help=f"{_METHODS} (default: exact); can be repeated")
+    add("--target", metavar="CLASS", help="the class to reach (default: any other)")
+    add("--allow-additions", action="store_true", help="add edges as well as remove them")
+    add("--protect", action="append", nargs=2, metavar="NODE", help="leave this pair as it is")
+    add("--alternatives", type=int, metavar="N", help="list up to N equally small answers")
+    add("--time-limit", type=float, metavar="SECONDS", help="for each node (default: 2)")
+    add("--seed", type=int, default=0, help="for generating, training and the methods (default: 0)")
+    for method, settings in _SETTINGS.items():
+        for name, kind in settings.items():
+            add(f"--{name.replace('_', '-')}", type=kind, help=f"a setting of {method}")
+
+    add = parser.add_argument_group("the graph and its model").add_argument
+    add("--label", metavar="COLUMN", help="the nodes' class column (default: label or class)")
+    add(
+        "--weights", type=Path, metavar="FILE", help="a GCN (default: the folder's, else a new one)"
+    )
+    add("--train", action="store_true", help="train a new GCN; an example is also made anew")
+    add("--base-nodes", type=int, metavar="N", help="make a synthetic example with this base")
+    add("--motifs", type=int, metavar="N", help="make a synthetic example with this many motifs")
+
+
+def run(options: Namespace) -> int:
+    if not (options.node or options.table or options.save):
+        raise InputError("Say what to do: --node N, --table or --save FOLDER.")
+    if len(options.graphs) > 1 and (options.save or not options.table):
+        raise InputError("Only --table takes several graphs.")
+
+    import pandas as pd
+
+    from cfx_core.errors import require_choice
+    from cfx_core.export import to_csv
+    from cfx_core.graph.explainer import METHODS, GraphExplainer
+
+    methods = options.method or (list(METHODS) if options.table else ["exact"])
+    for method in methods:
+        require_choice("method", method, METHODS)
+    settings = _settings(options, methods)
+    tables = []
+    for source in options.graphs:
+        trained = _open(source, options)
+        explainer = GraphExplainer(*trained)
+        _describe(source, explainer)
+        if options.save:
+            _save(trained, options.save)
+        if options.table:
+            tables.append(_table(source, explainer, options.node, settings))
+        else:
+            tables += [
+                explainer.explain(node, method=method, **settings[method]).to_frame()
+                for node in options.node or []
+                for method in methods
+            ]
+    if tables:
+        print(to_csv(pd.concat(tables)), end="")
+    return 0
+
+
+def _settings(options: Namespace, methods: list[str]) -> dict[str, dict[str, Any]]:
+    """For each method, the options of `explain` that the user gave."""
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    given["protected"] = options.protect or ()
+    for method in _SETTINGS.keys() - methods:
+        for name in _SETTINGS[method].keys() & given.keys():
+            raise InputError(f"--{name.replace('_', '-')} is a setting of --method {method}.")
+    shared = ("target", "allow_additions", "protected", "alternatives", "time_limit", "seed")
+    return {
+        method: {
+            name: given[name] for name in (*shared, *_SETTINGS.get(method, ())) if name in given
+        }
+        for method in methods
+    }
+
+
+def _open(source: str, options: Namespace) -> "Trained":
+    from cfx_core.graph.examples import EXAMPLES, fresh_example, load_example
+    from cfx_core.graph.files import WEIGHTS, load_graph
+    from cfx_core.graph.gcn import load_gcn
+    from cfx_core.graph.generators import RECIPES
+    from cfx_core.graph.training import Trained, train_gcn
+
+    is_example = source in EXAMPLES and not Path(source).exists()
+    sizes = {"base_nodes": options.base_nodes, "motifs": options.motifs}
+    is_resized = any(size is not None for size in sizes.values())
+    if is_resized and not (is_example and source in RECIPES):
+        raise InputError(f"--base-nodes and --motifs are for {', '.join(RECIPES)}.")
+    model = None
+    if not is_example:
+        graph = load_graph(source, label=options.label)
+        if (Path(source) / WEIGHTS).is_file() and not (options.train or options.weights):
+            model = load_gcn(Path(source) / WEIGHTS)
+    elif options.train or is_resized:
+        graph = fresh_example(source, seed=options.seed, **sizes)
+    else:
+        model, graph = load_example(source)
+    if options.weights:
+        model = load_gcn(options.weights)
+    if model is None:
+        _say(f"{source}: training a GCN. --save FOLDER keeps it.")
+        return train_gcn(graph, seed=options.seed)
+    return Trained(model, graph)
+
+
+def _describe(source: str, explainer: "GraphExplainer") -> None:
+    from cfx_core.graph.training import accuracy
+
+    graph = explainer.graph
+    facts = [f"{graph.num_nodes:,} nodes", f"{graph.num_edges // 2:,} edges"]
+    if graph.get("synthetic", False):
+        facts.insert(0, "synthetic data")
+    if tested := accuracy(explainer.classifier.logits, graph):
+        facts.append(f"{tested[0]:.1%} of {tested[1]:,} test nodes predicted right")
+    _say(f"{source}: {', '.join(facts)}.", *graph.get("notes", []))
+
+
+def _save(trained: "Trained", folder: Path) -> None:
+    from cfx_core.graph.files import folder_files
+
+    if folder.is_dir() and any(folder.iterdir()):
+        raise InputError(f"'{folder}' is not empty. Save to a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in folder_files(trained.graph, trained.model).items():
+        (folder / name).write_bytes(content)
+
+
+def _table(
+    source: str,
+    explainer: "GraphExplainer",
+    nodes: list[str] | None,
+    given: dict[str, dict[str, Any]],
+) -> "pd.DataFrame":
+    from cfx_core.graph.metrics import PAPER_SETTINGS, held_out_nodes, run_methods, summarise
+
+    name = Path(source).name
+    paper = PAPER_SETTINGS.get(name.replace("_", "-"), {})
+    settings = {method: {**paper.get(method, {}), **given[method]} for method in given}
+
+    def show(share: float, doing: str) -> None:
+        if sys.stderr.isatty():
+            print(f"{share:4.0%} {doing:40.40}", end="\r", file=sys.stderr)
+
+    runs = run_methods(
+        explainer, nodes or held_out_nodes(explainer), given, settings=settings, progress=show
+    )
+    table = summarise(runs).round(4)
+    table.insert(0, "graph", name)
+    return table
+
+
+def _say(*lines: str) -> None:
+    print(*lines, sep="\n", file=sys.stderr, flush=True)

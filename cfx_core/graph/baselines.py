@@ -1,0 +1,87 @@
+"""The four baselines of the CF-GNNExplainer paper. Each proposes removals on its subgraph."""
+
+from contextlib import suppress
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.explain import ExplainerConfig, GNNExplainer, ModelConfig
+
+from cfx_core.errors import InputError
+from cfx_core.graph.question import Finding, Question, subgraph
+
+
+def random(question: Question, *, tries: int = 500) -> Finding:
+    """RANDOM: drop each edge with probability one half, and keep the smallest try that works."""
+    edits = question.removable(subgraph(question.classifier, question.node).edits)
+    generator = np.random.default_rng(question.seed)
+    best: list[np.ndarray] = []
+    for _ in range(tries):
+        if question.budget.is_late():
+            break
+        removed = edits[generator.random(len(edits)) < 0.5]
+        if (not best or len(removed) < len(best[0])) and question.works(removed):
+            best = [removed]
+    return Finding(best)
+
+
+def keep_one_hop(question: Question) -> Finding:
+    """1HOP: keep only the edges among the node and its neighbours."""
+    return _ego_graph(question, remove_inside=False)
+
+
+def remove_one_hop(question: Question) -> Finding:
+    """RM-1HOP: remove the edges among the node and its neighbours."""
+    return _ego_graph(question, remove_inside=True)
+
+
+def _ego_graph(question: Question, *, remove_inside: bool) -> Finding:
+    part = subgraph(question.classifier, question.node)
+    inside = (part.ring[part.edges] <= 1).all(axis=0)
+    return Finding([question.removable(part.edits[inside == remove_inside])])
+
+
+def gnn_explainer(question: Question, *, top_edges: int = 6, epochs: int = 100) -> Finding:
+    """Remove the edges that GNNExplainer (Ying et al., 2019) finds most important."""
+    if top_edges < 1 or epochs < 1:
+        raise InputError("GNNExplainer needs top_edges ≥ 1 and epochs ≥ 1.")
+    if not question.classifier.hops:
+        raise InputError("GNNExplainer needs a model made of PyTorch Geometric layers.")
+    given = question.model_input()
+    if not len(given.edits):
+        return Finding()
+    algorithm = _SeededGNNExplainer(question, epochs)
+    with suppress(TimeoutError), torch.enable_grad():
+        target = torch.full([len(given.x)], question.predicted)
+        model = deepcopy(question.classifier.model)  # GNNExplainer hangs its mask on the model
+        algorithm._train(model, given.x, given.edge_index, target=target, index=given.node)
+    importance = algorithm._post_process_mask(algorithm.edge_mask, algorithm.hard_edge_mask)
+    both_ways = np.bincount(given.owners, importance, minlength=len(given.edits))
+    top = np.argsort(-both_ways[: len(given.edits)], kind="stable")[:top_edges]
+    return Finding([given.edits[top]])
+
+
+class _SeededGNNExplainer(GNNExplainer):
+    """PyTorch Geometric's, with a generator of its own and a deadline."""
+
+    def __init__(self, question: Question, epochs: int) -> None:
+        super().__init__(epochs)
+        self.question = question
+        self.connect(
+            ExplainerConfig("model", edge_mask_type="object"),
+            ModelConfig("multiclass_classification", "node", "raw"),
+        )
+
+    def _initialize_masks(self, x: Tensor, edge_index: Tensor) -> None:
+        generator = torch.Generator().manual_seed(self.question.seed)
+        spread = (2 / len(x)) ** 0.5
+        self.edge_mask = torch.nn.Parameter(
+            torch.randn(edge_index.shape[1], generator=generator) * spread
+        )
+
+    def _loss(self, y_hat: Tensor, y: Tensor) -> Tensor:
+        if self.question.budget.is_late():
+            raise TimeoutError
+        logits = self.question.classifier.as_logits(y_hat.reshape(1, -1))
+        return super()._loss(logits, y.reshape(1))

@@ -1,0 +1,86 @@
+"""CF-GNNExplainer: Algorithm 1 of Lucic et al., AISTATS 2022, on a list of edges."""
+
+from collections.abc import Callable
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.explain.algorithm.utils import set_masks
+
+from cfx_core.errors import InputError
+from cfx_core.graph.gcn import GCN
+from cfx_core.graph.question import Finding, ModelInput, Question, Steps
+
+DEFAULT_BETA = 0.01
+
+
+def cf_gnn(
+    question: Question,
+    *,
+    beta: float = DEFAULT_BETA,
+    lr: float = 0.1,
+    momentum: float = 0.9,
+    steps: int = 500,
+    trace: bool = False,
+) -> Finding:
+    """Learn one parameter for each edge, and keep the smallest counterfactual met on the way.
+
+    The loss is the prediction loss on the soft mask, while the thresholded mask has not changed
+    the class, plus `beta` times the soft number of edges removed. `trace` keeps every step.
+    """
+    if not (beta >= 0 and lr > 0 and 0 <= momentum < 1 and steps >= 1):
+        raise InputError("CF-GNNExplainer needs beta ≥ 0, lr > 0, 0 ≤ momentum < 1 and steps ≥ 1.")
+    given = question.model_input()
+    if not len(given.edits):
+        return Finding()
+    prediction_loss = _prediction_loss(question, given)
+    parameters = torch.ones(len(given.edits), requires_grad=True)
+    optimiser = torch.optim.SGD([parameters], lr=lr, momentum=momentum, nesterov=momentum > 0)
+    removed, flipped = given.edits[:0], False
+    best: list[np.ndarray] = []
+    course = []
+    for _ in range(steps):
+        thresholded = given.edits[parameters.detach().numpy() < 0]
+        if not np.array_equal(thresholded, removed):
+            removed, flipped = thresholded, question.works(thresholded)
+        if flipped and (not best or len(removed) < len(best[0])):
+            best = [removed]
+        # Nothing beats one edge, and without β or momentum nothing moves once the class has.
+        settled = flipped and (len(removed) == 1 or beta == momentum == 0)
+        if (settled and not trace) or question.budget.is_late():
+            break
+        with torch.enable_grad():
+            mask = parameters.sigmoid()
+            distance = (1 - mask).sum()
+            prediction = torch.zeros(()) if flipped else prediction_loss(mask)
+            optimiser.zero_grad()
+            (prediction + beta * distance).backward()
+        torch.nn.utils.clip_grad_norm_(parameters, 2.0)
+        optimiser.step()
+        if trace:
+            course.append((mask.detach().numpy(), prediction.item(), distance.item(), flipped))
+    columns = map(np.array, zip(*course, strict=True))
+    return Finding(best, steps=Steps(given.edits.tolist(), *columns) if course else None)
+
+
+def _prediction_loss(question: Question, given: ModelInput) -> Callable[[Tensor], Tensor]:
+    """The log-probability of the predicted class under a mask, or minus that of the target."""
+    classifier = question.classifier
+    weighs_edges = type(classifier.model) is GCN
+    # Other models take the mask on their messages, which is state that threads must not share.
+    model = classifier.model if weighs_edges else deepcopy(classifier.model)
+    if not classifier.hops:
+        raise InputError("CF-GNNExplainer needs a model made of PyTorch Geometric layers.")
+
+    def loss(mask: Tensor) -> Tensor:
+        weights = torch.cat([mask, torch.ones(1)])[given.owners]
+        if weighs_edges:
+            output = model(given.x, given.edge_index, weights)
+        else:
+            set_masks(model, weights, given.edge_index, apply_sigmoid=False)
+            output = model(given.x, given.edge_index)
+        chances = classifier.as_logits(output)[given.node].log_softmax(0)
+        return chances[question.predicted] if question.target is None else -chances[question.target]
+
+    return loss

@@ -1,0 +1,135 @@
+"""A user's model on a user's graph: the judge of every answer."""
+
+from copy import deepcopy
+from time import monotonic
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.nn import MessagePassing
+
+from cfx_core.errors import InputError, require_choice
+from cfx_core.graph.neighbourhood import NOTHING, adjacency, are_edges, decode, encode
+
+
+class Classifier:
+    """Holds its own frozen copy of the model, so the user's is never changed or raced for."""
+
+    def __init__(
+        self, model: torch.nn.Module, x: Tensor, edge_index: Tensor, returns: str | None
+    ) -> None:
+        self.model = _frozen_copy(model)
+        self.x = x.detach().cpu().to_dense()
+        self.size = len(x)
+        self.edge_index = edge_index.cpu().long().numpy()
+        if self.edge_index.size and not 0 <= edge_index.min() <= edge_index.max() < self.size:
+            raise InputError(f"An edge leads outside the graph's {self.size:,} nodes.")
+        self.graph = adjacency(self.edge_index, self.size)
+        self._edits = encode(self.edge_index, self.size)
+        source, target = self.edge_index
+        self._arcs = np.sort(source * self.size + target)
+        self.has_loops = bool((source == target).any())
+        # Apart from loops, is each edge there once in each direction?
+        self.is_simple = bool(
+            np.count_nonzero(source != target) == len(self.graph.neighbours)
+            and np.diff(self._arcs).all()
+        )
+
+        started = monotonic()
+        output, self.hops = self._first_pass()
+        self.pass_seconds = monotonic() - started
+        self._returns = returns or _kind_of(output)
+        require_choice("kind of output", self._returns, ("raw", "probs", "log_probs"))
+        self.logits = self.as_logits(output).numpy()
+        if not np.isfinite(self.logits).all():
+            raise InputError("The model's output on this graph holds values that are not numbers.")
+        self._parameters = sum(p.numel() for p in self.model.parameters() if p.ndim > 1)
+        self._width = max((len(p) for p in self.model.parameters() if p.ndim > 1), default=16)
+
+    def _first_pass(self) -> tuple[Tensor, int]:
+        """The model's output, and how many times it passed messages to get it."""
+        rounds: list[None] = []
+        hooks = [
+            layer.register_propagate_forward_pre_hook(lambda *_: rounds.append(None))
+            for layer in self.model.modules()
+            if isinstance(layer, MessagePassing)
+        ]
+        try:
+            output = self.model(self.x, torch.from_numpy(self.edge_index))
+        except (RuntimeError, TypeError, IndexError) as error:
+            raise InputError(
+                f"The model does not run as model(x, edge_index) on this graph, whose nodes have "
+                f"{self.x[0].numel():,} features: {error}"
+            ) from error
+        for hook in hooks:
+            hook.remove()
+        if not isinstance(output, Tensor) or output.ndim not in (1, 2) or len(output) != self.size:
+            raise InputError("The model must return one row of class scores for each node.")
+        return output, len(rounds)
+
+    def as_logits(self, output: Tensor) -> Tensor:
+        """The model's output as one column a class, of which a softmax gives the probabilities."""
+        output = output.reshape(len(output), -1)
+        if self._returns == "probs":
+            output = torch.cat([1 - output, output], 1) if output.shape[1] == 1 else output
+            return output.clamp_min(1e-30).log()
+        return torch.cat([output * 0, output], 1) if output.shape[1] == 1 else output
+
+    def run(self, nodes: np.ndarray | None, edge_index: np.ndarray) -> np.ndarray:
+        """Logits on a graph of these `nodes` (default: all), which `edge_index` counts from 0."""
+        x = self.x if nodes is None else self.x.index_select(0, torch.from_numpy(nodes))
+        with torch.no_grad():
+            return self.as_logits(self.model(x, torch.from_numpy(edge_index))).numpy()
+
+    def edited(self, edits: np.ndarray) -> np.ndarray:
+        """The whole graph's `edge_index` after `edits`. Each acts in both directions."""
+        removes = are_edges(self.graph, NOTHING, edits)
+        added = decode(edits[~removes], self.size)
+        kept = self.edge_index.compress(~np.isin(self._edits, edits[removes], kind="sort"), axis=1)
+        return np.hstack([kept, added, added[::-1]])
+
+    def judge(self, node: int, edits: np.ndarray) -> np.ndarray:
+        """The node's logits from a pass over the whole edited graph."""
+        return self.run(None, self.edited(edits))[node].copy() if len(edits) else self.logits[node]
+
+    def arcs_among(self, nodes: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """An `edge_index` for `edges`, which count `nodes` from 0, as the user's graph has them.
+
+        That is with the same loops, repeats and directions. New edges go once in each direction.
+        """
+        arcs = np.hstack([edges, edges[::-1]])
+        if self.is_simple and not self.has_loops:
+            return arcs
+        arcs = np.hstack([arcs, np.tile(np.arange(len(nodes)), (2, 1))])
+        codes = nodes[arcs[0]] * self.size + nodes[arcs[1]]
+        copies = np.searchsorted(self._arcs, codes, "right") - np.searchsorted(self._arcs, codes)
+        is_new = ~are_edges(self.graph, NOTHING, encode(nodes[arcs], self.size))
+        return np.repeat(arcs, copies + (is_new & (arcs[0] != arcs[1])), axis=1)
+
+    def work(self, nodes: int, arcs: int) -> int:
+        """Roughly the work of a pass over this many nodes and arcs, in `Budget`'s units."""
+        per_arc = (40 + 2 * self._width) * max(self.hops, 1)
+        return nodes * (self._parameters // 20 + self.x.shape[-1] + per_arc) + arcs * per_arc
+
+    @property
+    def pass_work(self) -> int:
+        return self.work(self.size, self.edge_index.shape[1]) + self.call_work
+
+    @property
+    def call_work(self) -> int:
+        return 200_000 * max(self.hops, 1)
+
+
+def _frozen_copy(model: torch.nn.Module) -> torch.nn.Module:
+    copy = deepcopy(model).cpu().eval().requires_grad_(False)
+    for layer in copy.modules():
+        if getattr(layer, "cached", False):  # such a layer would ignore every edit
+            vars(layer).update({name: None for name in vars(layer) if name.startswith("_cached")})
+            vars(layer)["cached"] = False
+    return copy
+
+
+def _kind_of(output: Tensor) -> str:
+    rows = output.reshape(len(output), -1)
+    sums_to_one = rows.shape[1] == 1 or bool(((rows.sum(1) - 1).abs() < 1e-4).all())
+    return "probs" if sums_to_one and rows.min() >= 0 and rows.max() <= 1 else "raw"

@@ -1,0 +1,46 @@
+"""CFX's graphs are PyTorch Geometric `Data` objects. This builds them and reads their extras.
+
+Beside `x`, `edge_index` and `y` (-1 where unknown) they may hold `node_ids`, `class_names`,
+`train_mask`, `val_mask`, `test_mask`, `motif` (each node's planted motif, or -1), `synthetic`, and
+`notes` on whatever was left out of the user's files.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch_geometric.data import Data
+
+from cfx_core.graph.neighbourhood import decode, encode
+
+SPLITS = ("train", "val", "test")
+PLAIN_FEATURES = 10  # as in the CF-GNNExplainer paper
+
+
+def make_graph(size: int, pairs: np.ndarray, x: np.ndarray | None = None, **extras: Any) -> Data:
+    """An undirected graph from `pairs` of shape (2, edges), without loops or repeats.
+
+    Without `x`, every node has the same features. Extras that are None are left out.
+    """
+    edges = decode(np.unique(encode(pairs[:, pairs[0] != pairs[1]], size)), size)
+    features = np.ones((size, PLAIN_FEATURES)) if x is None else x
+    arrays = {"x": features.astype(np.float32), "edge_index": np.hstack([edges, edges[::-1]])}
+    return Data.from_dict(
+        {
+            name: torch.tensor(value) if isinstance(value, np.ndarray) else value
+            for name, value in (arrays | extras).items()
+            if value is not None
+        }
+    )
+
+
+def has_features(graph: Data) -> bool:
+    """Whether the features tell any two nodes apart."""
+    return bool((graph.x != graph.x[0]).any())
+
+
+def background_class(graph: Data) -> int | None:
+    """The class of nodes outside any motif, on a graph whose classes come from its shape alone."""
+    if "motif" in graph and graph.y is not None and (graph.motif < 0).any():
+        return int(graph.y[graph.motif < 0].mode().values)
+    return None if has_features(graph) else 0

@@ -1,0 +1,93 @@
+"""The graphs that ship with CFX, each with a trained GCN."""
+
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+from torch_geometric.data import Data
+
+from cfx_core.errors import require_choice
+from cfx_core.graph.data import make_graph
+from cfx_core.graph.explainer import GraphExplainer
+from cfx_core.graph.files import WEIGHTS, load_graph
+from cfx_core.graph.gcn import load_gcn
+from cfx_core.graph.generators import RECIPES, generate
+from cfx_core.graph.layout import lay_out
+from cfx_core.graph.training import Trained
+from cfx_core.locations import ASSETS
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    about: str
+
+
+EXAMPLES = {
+    "tree-cycles": Example(
+        "Tree-Cycles",
+        "Rings of six nodes hang from a tree. The model sees only the edges, and tells the nodes "
+        "of a ring from those of the tree.",
+    ),
+    "tree-grid": Example(
+        "Tree-Grid",
+        "Grids of three by three nodes hang from a tree. The model sees only the edges, and tells "
+        "the nodes of a grid from those of the tree.",
+    ),
+    "ba-shapes": Example(
+        "BA-Shapes",
+        "Houses of five nodes hang from a network with hubs. The model sees only the edges, and "
+        "tells each node's place in a house.",
+    ),
+    "karate": Example(
+        "Karate club",
+        "Friendships in a club that split in two (Zachary, 1977, as shipped with NetworkX). The "
+        "model tells which side each member joined: the instructor Mr. Hi's, or the officers'.",
+    ),
+}
+
+
+def load_example(name: str) -> Trained:
+    require_choice("example", name, EXAMPLES)
+    folder = ASSETS / "graphs" / name
+    graph = load_graph(folder)
+    graph.synthetic = name in RECIPES
+    return Trained(load_gcn(folder / WEIGHTS), graph)
+
+
+def fresh_example(
+    name: str, *, base_nodes: int | None = None, motifs: int | None = None, seed: int = 0
+) -> Data:
+    """An example's graph as it is before training. The options are for the synthetic ones."""
+    if name != "karate":
+        return generate(name, base_nodes=base_nodes, motifs=motifs, seed=seed)
+    club = nx.karate_club_graph()
+    classes, y = np.unique([side for _, side in club.nodes(data="club")], return_inverse=True)
+    return make_graph(len(club), np.array(club.edges).T, y=y, class_names=classes.tolist())
+
+
+def telling_node(explainer: GraphExplainer) -> int:
+    """The position of a node to open on: a typical one, rightly and surely predicted.
+
+    Where the graph has motifs it lies in one. Otherwise it has few edges, so an answer is likely.
+    """
+    graph, logits = explainer.graph, explainer.classifier.logits
+    degree = np.diff(explainer.classifier.graph.starts)
+    lead = logits.max(axis=1) - np.median(logits, axis=1)
+    right = logits.argmax(axis=1) == graph.y.numpy() if graph.y is not None else degree >= 0
+    if "motif" in graph:
+        suits = right & (graph.motif.numpy() >= 0) & (lead >= np.median(lead))
+        return int(np.argmax(suits))
+    return int(np.lexsort((lead, degree < 2, ~right))[0])
+
+
+def warm_up() -> None:
+    """Compile every kernel, which numba then keeps on disk."""
+    explainer = GraphExplainer(*load_example("ba-shapes"))
+    explainer.explain(0, time_limit=0.01)
+    scorer = explainer.scorer(0)
+    no_edits = np.empty(0, np.int64)
+    scorer.logits(no_edits)
+    scorer.logits_after_each(no_edits, np.array([1]), 1)
+    scorer.most_gain(no_edits, np.array([1]), 1)
+    lay_out(2, np.array([[0], [1]]))

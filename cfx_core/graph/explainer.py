@@ -1,0 +1,210 @@
+"""The way in to every graph method, and the one exit that checks their answers."""
+
+import inspect
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
+from functools import cached_property
+from time import monotonic
+from typing import Any
+
+import numpy as np
+import torch
+from torch_geometric.data import Data
+
+from cfx_core.errors import InputError, require_choice
+from cfx_core.graph import baselines, gcn_scorer
+from cfx_core.graph.budget import Budget
+from cfx_core.graph.cf_gnn import cf_gnn
+from cfx_core.graph.classifier import Classifier
+from cfx_core.graph.exact import exact
+from cfx_core.graph.gcn import GCN
+from cfx_core.graph.names import Names
+from cfx_core.graph.neighbourhood import NOTHING, are_edges, decode, encode
+from cfx_core.graph.partners import representatives
+from cfx_core.graph.question import Finding, Question
+from cfx_core.graph.result import Edge, GraphResult, Outcome
+from cfx_core.graph.scorers import Scorer, general_scorer
+from cfx_core.jobs import Progress, no_progress
+from cfx_core.status import Status
+
+METHODS: dict[str, Callable[..., Finding]] = {
+    "exact": exact,
+    "cf-gnn": cf_gnn,
+    "random": baselines.random,
+    "keep-1hop": baselines.keep_one_hop,
+    "remove-1hop": baselines.remove_one_hop,
+    "gnnexplainer": baselines.gnn_explainer,
+}
+MOST_ALTERNATIVES = 1000
+
+
+class GraphExplainer:
+    """Finds the fewest edges to change so that a node classifier predicts another class.
+
+    `model` is any PyTorch Geometric node classifier that runs as `model(x, edge_index)`; it is
+    copied as it is now. `returns` is "raw", "probs" or "log_probs", and by default is read from
+    the output. `graph` has `x` and `edge_index`, and may have `y`, `node_ids` and `class_names`.
+    An explainer keeps nothing from a question, so threads can share one.
+    """
+
+    def __init__(self, model: torch.nn.Module, graph: Data, *, returns: str | None = None) -> None:
+        if graph.x is None or graph.edge_index is None or not len(graph.x):
+            raise InputError("The graph needs node features `x` and an `edge_index`.")
+        if isinstance(model, GCN) and graph.x.shape[-1] != model.layers[0].in_channels:
+            raise InputError(
+                f"The model takes {model.layers[0].in_channels:,} features for each node, "
+                f"but the graph has {graph.x.shape[-1]:,}."
+            )
+        self.graph = graph
+        self.classifier = classifier = Classifier(model, graph.x, graph.edge_index, returns)
+        self.nodes = Names("node", graph.get("node_ids", range(classifier.size)))
+        classes = range(classifier.logits.shape[1])
+        named = graph.get("class_names", classes)
+        self.classes = Names("class", named if len(named) == len(classes) else classes)
+        self._weights = None
+        if type(classifier.model) is GCN and classifier.is_simple:
+            self._weights = gcn_scorer.prepare(classifier.model, classifier.x)
+
+    def explain(
+        self,
+        node: Hashable,
+        *,
+        method: str = "exact",
+        target: Hashable | None = None,
+        allow_additions: bool = False,
+        protected: Iterable[Edge] = (),
+        alternatives: int = 1,
+        time_limit: float = 2.0,
+        seed: int = 0,
+        progress: Progress = no_progress,
+        **settings: Any,
+    ) -> GraphResult:
+        """Find changes after which `node` gets the class `target`, by default any other class.
+
+        `protected` pairs of nodes stay as they are, joined or not. `alternatives` asks for up to
+        that many equally small answers. `settings` go to the method, such as `beta` for "cf-gnn".
+        """
+        started = monotonic()
+        _check(method, settings, allow_additions, alternatives, time_limit, seed)
+        position = self.nodes.position(node)
+        logits = self.classifier.logits[position]
+        checking = min(self.classifier.pass_seconds * 1.5, time_limit / 2)
+        question = Question(
+            classifier=self.classifier,
+            budget=Budget(time_limit, reserve=checking, progress=progress),
+            scorer=self.scorer(position),
+            node=position,
+            predicted=int(logits.argmax()),
+            target=None if target is None else self.classes.position(target),
+            protected=self._edits(protected),
+            far_partners=self._far_partners if allow_additions else None,
+            alternatives=alternatives,
+            seed=seed,
+        )
+        already_met = question.is_met(logits)
+        finding = Finding(lower_bound=0) if already_met else METHODS[method](question, **settings)
+        searched = monotonic()
+        answers = self._checked(question, finding, deadline=started + time_limit - checking)
+        return GraphResult(
+            node=self.nodes[position],
+            method=method,
+            status=Status.ALREADY_MET if already_met else _status(answers, finding.lower_bound),
+            label=self.label(position),
+            before=self._outcome(NOTHING, logits),
+            answers=answers,
+            lower_bound=finding.lower_bound,
+            seconds=monotonic() - started,
+            search_seconds=searched - started,
+            steps=finding.steps and replace(finding.steps, edges=self._edges(finding.steps.edges)),
+        )
+
+    def what_if(self, node: Hashable, toggled: Iterable[Edge]) -> Outcome:
+        """What the model predicts once each `toggled` edge is cut if there, and added if not."""
+        edits = self._edits(toggled)
+        return self._outcome(edits, self.classifier.judge(self.nodes.position(node), edits))
+
+    def edge_index_after(self, outcome: Outcome) -> torch.Tensor:
+        """The whole graph's edges with the changes made, to give to the model yourself."""
+        return torch.from_numpy(
+            self.classifier.edited(self._edits(outcome.removed + outcome.added))
+        )
+
+    def label(self, position: int) -> Hashable | None:
+        """The class that the data gives the node at this position, if it gives one."""
+        labels = self.graph.y
+        if labels is None or labels.numel() != self.classifier.size or labels[position] < 0:
+            return None
+        label = int(labels[position])
+        return self.graph.class_names[label] if "class_names" in self.graph else label
+
+    def _checked(self, question: Question, finding: Finding, *, deadline: float) -> list[Outcome]:
+        """The answers that keep to the rules and that the model confirms on the whole graph."""
+        answers: list[Outcome] = []
+        for edits in finding.edit_sets:
+            if answers and monotonic() > deadline:
+                break
+            outcome = self._outcome(edits, logits := self.classifier.judge(question.node, edits))
+            allowed = set(edits.tolist()).isdisjoint(question.protected.tolist()) and (
+                question.far_partners is not None or not outcome.added
+            )
+            if allowed and question.is_met(logits):
+                answers.append(outcome)
+        return answers
+
+    def scorer(self, node: int) -> Scorer:
+        """The quickest way to try edits for the node at this position."""
+        if self._weights is None:
+            return general_scorer(self.classifier, node)
+        return gcn_scorer.GcnScorer(self._weights, self.classifier.graph, node)
+
+    @cached_property
+    def _far_partners(self) -> np.ndarray:
+        return representatives(self.classifier.graph, self.classifier.logits)
+
+    def _edits(self, edges: Iterable[Edge]) -> np.ndarray:
+        pairs = [(self.nodes.position(one), self.nodes.position(other)) for one, other in edges]
+        pairs = [(one, other) for one, other in pairs if one != other]
+        return np.unique(encode(np.array(pairs).T, self.classifier.size)) if pairs else NOTHING
+
+    def _edges(self, edits: Any) -> list[Edge]:
+        pairs = decode(edits, self.classifier.size).T.tolist()
+        return [(self.nodes[one], self.nodes[other]) for one, other in pairs]
+
+    def _outcome(self, edits: np.ndarray, logits: np.ndarray) -> Outcome:
+        edits = np.sort(edits)
+        removes = are_edges(self.classifier.graph, NOTHING, edits)
+        odds = np.exp(logits - logits.max(), dtype=float)
+        return Outcome(
+            removed=self._edges(edits[removes]),
+            added=self._edges(edits[~removes]),
+            predicted=self.classes[int(logits.argmax())],
+            probabilities=dict(zip(self.classes.all, (odds / odds.sum()).tolist(), strict=True)),
+        )
+
+
+def _check(
+    method: str,
+    settings: dict[str, Any],
+    allow_additions: bool,
+    alternatives: int,
+    time_limit: float,
+    seed: int,
+) -> None:
+    require_choice("method", method, METHODS)
+    for name in settings:
+        if name not in (inspect.getfullargspec(METHODS[method]).kwonlyargs):
+            raise InputError(f"The method '{method}' has no setting '{name}'.")
+    if allow_additions and method != "exact":
+        raise InputError(f"The method '{method}' only removes edges. Use 'exact' to add them too.")
+    if not 1 <= alternatives <= MOST_ALTERNATIVES:
+        raise InputError(f"Ask for 1 to {MOST_ALTERNATIVES:,} answers, not {alternatives}.")
+    if not time_limit > 0:
+        raise InputError(f"The time limit must be above 0 seconds, not {time_limit}.")
+    if seed < 0:
+        raise InputError(f"The seed must be 0 or more, not {seed}.")
+
+
+def _status(answers: list[Outcome], lower_bound: int | None) -> Status:
+    if answers:
+        return Status.OPTIMAL if answers[0].size == lower_bound else Status.BEST_FOUND
+    return Status.IMPOSSIBLE if lower_bound is None else Status.NOT_FOUND

@@ -1,0 +1,104 @@
+"""The graph convolutional network of the CF-GNNExplainer paper, and its weights file."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from os import PathLike
+from typing import IO, Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.nn import GCNConv
+from torch_geometric.utils import add_remaining_self_loops
+
+from cfx_core.errors import InputError
+from cfx_core.graph.limits import DAMAGED_ARRAYS, require_small_archive
+
+
+class GCN(torch.nn.Module):
+    """Graph convolutions with a ReLU between them, and a linear read-out of all their outputs.
+
+    `widths` holds the number of features and then each layer's size. `forward` returns logits.
+    """
+
+    layers: Any  # of GCNConv
+    shift: Tensor | None  # taken from the features first, where training centred them
+
+    def __init__(self, widths: Sequence[int], classes: int) -> None:
+        super().__init__()
+        self.layers = torch.nn.ModuleList(
+            GCNConv(inputs, outputs, normalize=False) for inputs, outputs in pairwise(widths)
+        )
+        self.readout = torch.nn.Linear(sum(widths[1:]), classes)
+        self.register_buffer("shift", None)
+
+    def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
+        return self.convolve(x, *normalised(edge_index, edge_weight, len(x)))
+
+    def convolve(self, x: Tensor, edges: Tensor, weights: Tensor | None = None) -> Tensor:
+        """The logits, given the `normalised` edges as a list or as a sparse matrix."""
+        hidden = x if self.shift is None else x - self.shift
+        outputs = []
+        for depth, layer in enumerate(self.layers, 1):
+            hidden = layer(hidden, edges, weights)
+            hidden = hidden.relu() if depth < len(self.layers) else hidden
+            outputs.append(hidden)
+        return self.readout(torch.cat(outputs, dim=1))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The weights under their names in the file. They share memory with the model."""
+        named = {"W_out": self.readout.weight.T, "b_out": self.readout.bias}
+        for depth, layer in enumerate(self.layers, 1):
+            named |= {f"W{depth}": layer.lin.weight.T, f"b{depth}": layer.bias}
+        if self.shift is not None:
+            named["shift"] = self.shift
+        return {name: weights.detach().numpy() for name, weights in named.items()}
+
+
+def normalised(edge_index: Tensor, weights: Tensor | None, size: int) -> tuple[Tensor, Tensor]:
+    """The entries of D^-½ (A + I) D^-½. As in CF-GNNExplainer, no gradient flows through D."""
+    weights = torch.ones(edge_index.shape[1]) if weights is None else weights
+    edge_index, looped = add_remaining_self_loops(edge_index, weights, 1.0, size)
+    source, target = edge_index
+    scale = torch.zeros(size).index_add_(0, target, looped.detach()).rsqrt()
+    return edge_index, scale[source] * scale[target] * looped
+
+
+def save_gcn(model: GCN, file: str | PathLike | IO[bytes]) -> None:
+    np.savez(file, allow_pickle=False, **model.arrays())
+
+
+def load_gcn(file: str | PathLike | IO[bytes]) -> GCN:
+    """Read a GCN of any depth and widths from an .npz file of plain arrays.
+
+    The file holds `W1`, `b1`, `W2`, `b2`, ... `W_out`, `b_out`. Matrices are inputs x outputs.
+    """
+    try:
+        require_small_archive(file)
+        with np.load(file, allow_pickle=False) as stored:
+            arrays = {name: stored[name].astype(np.float32) for name in stored.files}
+    except InputError:
+        raise
+    except DAMAGED_ARRAYS as error:
+        raise InputError("The weights are not an .npz file of numbers.") from error
+    model = _model_shaped_like(arrays)
+    for name, weights in model.arrays().items():
+        if name not in arrays or arrays[name].shape != weights.shape:
+            raise InputError(f"The weights need an array '{name}' of shape {weights.shape}.")
+        if not np.isfinite(arrays[name]).all():
+            raise InputError(f"The weights' array '{name}' holds values that are not numbers.")
+        weights[...] = arrays[name]
+    return model.eval()
+
+
+def _model_shaped_like(arrays: Mapping[str, np.ndarray]) -> GCN:
+    matrices = {name: array for name, array in arrays.items() if array.ndim == 2 and array.size}
+    if not {"W1", "W_out"} <= matrices.keys():
+        raise InputError("The weights need the matrices 'W1' and 'W_out'.")
+    widths = [len(matrices["W1"])]
+    while (name := f"W{len(widths)}") in matrices:
+        widths.append(matrices[name].shape[1])
+    model = GCN(widths, matrices["W_out"].shape[1])
+    if "shift" in arrays:
+        model.shift = torch.zeros(widths[0])
+    return model

@@ -1,0 +1,27 @@
+"""The few nodes that stand in for the rest of the graph as the far end of a new edge."""
+
+import numpy as np
+
+from cfx_core.graph.neighbourhood import Adjacency
+
+MOST_SHAPES = 64
+MOST_EXAMPLES = 64
+
+
+def representatives(graph: Adjacency, logits: np.ndarray) -> np.ndarray:
+    """A node of each common shape, and the plainest examples of each class.
+
+    A node's shape is its degree and its neighbours' degrees: all that a model can see of it where
+    the features are the same everywhere.
+    """
+    degree = np.diff(graph.starts)
+    codes = np.random.default_rng(0).integers(1 << 40, size=degree.max() + 1)
+    running = np.concatenate([[0], np.cumsum(codes[degree[graph.neighbours]])])
+    shape = np.diff(running[graph.starts])
+    _, firsts, counts = np.unique(shape, return_index=True, return_counts=True)
+    shapes = firsts[np.argsort(-counts, kind="stable")[:MOST_SHAPES]]
+    # What a node sends along a new edge is diluted by its degree.
+    leaning = logits - logits.mean(axis=1, keepdims=True)
+    pull = leaning / np.sqrt(degree + 2)[:, None]
+    each = max(1, MOST_EXAMPLES // logits.shape[1])
+    return np.union1d(shapes, np.argsort(-pull, axis=0, kind="stable")[:each])

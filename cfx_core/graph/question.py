@@ -1,0 +1,105 @@
+"""What every method is given, and what it hands back."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from cfx_core.graph.budget import Budget
+from cfx_core.graph.classifier import Classifier
+from cfx_core.graph.neighbourhood import encode, induced
+from cfx_core.graph.scorers import Scorer
+
+
+class Subgraph(NamedTuple):
+    """The paper's subgraph: all edges among the nodes within one hop more than the model's layers.
+
+    Its nodes are counted from 0, nearest first.
+    """
+
+    nodes: np.ndarray
+    ring: np.ndarray
+    edges: np.ndarray  # (2, edges)
+    edits: np.ndarray  # the edit that removes each edge
+
+
+def subgraph(classifier: Classifier, node: int) -> Subgraph:
+    around, edges = induced(classifier.graph, node, (classifier.hops or 2) + 1)
+    size = edges.max(initial=0) + 1
+    edits = encode(around.nodes[edges], classifier.size)
+    return Subgraph(around.nodes[:size], around.ring[:size], edges, edits)
+
+
+class ModelInput(NamedTuple):
+    """A subgraph as the model takes it, for the methods that learn a mask."""
+
+    x: torch.Tensor
+    edge_index: torch.Tensor
+    node: int
+    edits: np.ndarray  # the edges that may be removed
+    owners: torch.Tensor  # each arc's place in `edits`, or len(edits) if it has to stay
+
+
+@dataclass(frozen=True)
+class Question:
+    classifier: Classifier
+    scorer: Scorer
+    budget: Budget
+    node: int
+    predicted: int
+    target: int | None  # None: any class but the predicted one
+    protected: np.ndarray  # edits, sorted
+    far_partners: np.ndarray | None  # distant nodes worth a new edge; None: no new edges at all
+    alternatives: int
+    seed: int
+
+    def margins(self, logits: np.ndarray) -> np.ndarray:
+        """By how much each row of `logits` is what was asked for; negative if it is not."""
+        own = self.predicted if self.target is None else self.target
+        others = np.array(logits.T, order="C")  # numpy is slow at the maximum of short rows
+        others[own] = -np.inf
+        lead = logits[..., own] - others.max(axis=0)
+        return -lead if self.target is None else lead
+
+    def is_met(self, logits: np.ndarray) -> bool:
+        winner = logits.argmax()
+        return bool(winner != self.predicted if self.target is None else winner == self.target)
+
+    def works(self, edits: np.ndarray) -> bool:
+        return self.is_met(self.scorer.logits(edits)[0])
+
+    def removable(self, edits: np.ndarray) -> np.ndarray:
+        return edits[~np.isin(edits, self.protected)]
+
+    def model_input(self) -> ModelInput:
+        classifier, part = self.classifier, subgraph(self.classifier, self.node)
+        if self.scorer.is_local:
+            nodes, arcs, node = part.nodes, classifier.arcs_among(part.nodes, part.edges), 0
+        else:
+            nodes, arcs, node = np.arange(classifier.size), classifier.edge_index, self.node
+        edits = np.sort(self.removable(part.edits))
+        codes = encode(nodes[arcs], classifier.size)
+        owners = np.where(np.isin(codes, edits), np.searchsorted(edits, codes), len(edits))
+        x = classifier.x[torch.from_numpy(nodes)]
+        return ModelInput(x, torch.from_numpy(arcs), node, edits, torch.from_numpy(owners))
+
+
+@dataclass(frozen=True)
+class Steps:
+    """CF-GNNExplainer's course, with one entry or row for each step."""
+
+    edges: list  # the edge that each column of `mask` stands for
+    mask: np.ndarray  # σ(P̂): an edge is removed while its value is below one half
+    prediction_loss: np.ndarray
+    distance_loss: np.ndarray  # before it is multiplied by β
+    flipped: np.ndarray
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A method's claims. The explainer checks them before anyone sees them."""
+
+    edit_sets: list[np.ndarray] = field(default_factory=list)  # equally small, best first
+    lower_bound: int | None = 1  # nothing smaller works; None: nothing works at all
+    steps: Steps | None = None

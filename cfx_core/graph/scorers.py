@@ -1,0 +1,120 @@
+"""One node's logits under edits, for any model: by batched passes over small subgraphs."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Protocol
+
+import numpy as np
+from torch_geometric import nn
+
+from cfx_core.graph.classifier import Classifier
+from cfx_core.graph.neighbourhood import NOTHING, ball, blank_slots, edges_of
+
+_IGNORE_DEGREES = (nn.SAGEConv, nn.GATConv, nn.GATv2Conv, nn.GINConv, nn.GraphConv)
+_BALL_WORK = 45_000
+
+
+class Scorer(Protocol):
+    """Each method also returns the work it took. A scorer serves one question on one thread."""
+
+    hops: int  # edits with no end this near to the node are not worth trying
+    is_local: bool  # such edits provably change nothing
+    has_twins: bool  # edges that lead outwards from `hops` away act through degrees alone
+
+    def logits(self, edits: np.ndarray) -> tuple[np.ndarray, int]:
+        """The node's logits after `edits`."""
+
+    def logits_after_each(
+        self, edits: np.ndarray, moves: np.ndarray, allowance: int
+    ) -> tuple[np.ndarray, int]:
+        """A row of logits for `edits` and one more move, for as many moves as `allowance` buys."""
+
+    def most_gain(
+        self, edits: np.ndarray, removals: np.ndarray, count: int
+    ) -> tuple[np.ndarray, int]:
+        """For each removal after `edits`, a bound on how far it moves the gap between two logits.
+
+        The bounds of up to `count` removals add up. This default knows none.
+        """
+        return np.full(len(removals), np.inf), 0
+
+
+class WholeGraphScorer(Scorer):
+    """For models whose output at a node depends on more than its neighbourhood."""
+
+    is_local = has_twins = False
+
+    def __init__(self, classifier: Classifier, node: int) -> None:
+        self.hops = classifier.hops or 2
+        self._classifier, self._node = classifier, node
+
+    def logits(self, edits: np.ndarray) -> tuple[np.ndarray, int]:
+        return self._classifier.judge(self._node, edits), self._classifier.pass_work
+
+    def logits_after_each(
+        self, edits: np.ndarray, moves: np.ndarray, allowance: int
+    ) -> tuple[np.ndarray, int]:
+        moves = moves[: 1 + allowance // self._classifier.pass_work]
+        rows = [self.logits(np.setxor1d(edits, [move]))[0] for move in moves]
+        return np.array(rows), len(rows) * self._classifier.pass_work
+
+
+class SubgraphScorer(Scorer):
+    """Runs the model once on many edited copies of the node's neighbourhood, side by side."""
+
+    is_local = True
+
+    def __init__(self, classifier: Classifier, node: int, hops: int) -> None:
+        self.hops = hops
+        self.has_twins = classifier.is_simple and hops == classifier.hops
+        self._classifier, self._node = classifier, node
+        self._slots = blank_slots(classifier.graph)
+
+    def logits(self, edits: np.ndarray) -> tuple[np.ndarray, int]:
+        rows, work = self._run([(self._node, edits)], 0)
+        return rows[0], work
+
+    def logits_after_each(
+        self, edits: np.ndarray, moves: np.ndarray, allowance: int
+    ) -> tuple[np.ndarray, int]:
+        made = set(edits.tolist())
+        cases = ((self._node, np.fromiter(made ^ {move}, np.int64)) for move in moves)
+        return self._run(cases, allowance)
+
+    def agrees_with_whole_graph(self) -> bool:
+        """Try the node beside two others, which also shows a model that mixes a batch's rows."""
+        nodes = [self._node, self._classifier.size // 2, self._classifier.size - 1]
+        with suppress(RuntimeError, IndexError):  # as from a model with weights for each node
+            local, _ = self._run([(node, NOTHING) for node in nodes], np.inf)
+            return np.allclose(local, self._classifier.logits[nodes], rtol=2e-5, atol=2e-5)
+        return False
+
+    def _run(
+        self, cases: Iterable[tuple[int, np.ndarray]], allowance: float
+    ) -> tuple[np.ndarray, int]:
+        classifier = self._classifier
+        nodes, arcs, firsts = [], [], [0]
+        work = 0
+        for node, edits in cases:
+            around = ball(classifier.graph, edits, node, NOTHING, self.hops, self._slots)
+            nodes.append(around.nodes)
+            arcs.append(classifier.arcs_among(around.nodes, edges_of(around)) + firsts[-1])
+            firsts.append(firsts[-1] + len(around.nodes))
+            work += classifier.work(len(around.nodes), arcs[-1].shape[1]) + _BALL_WORK
+            if work > allowance:
+                break
+        logits = classifier.run(np.concatenate(nodes), np.hstack(arcs))
+        return logits[firsts[:-1]], work + classifier.call_work
+
+
+def general_scorer(classifier: Classifier, node: int) -> Scorer:
+    """The scorer with the shortest reach that reproduces the model's own output."""
+    layers = [part for part in classifier.model.modules() if isinstance(part, nn.MessagePassing)]
+    reaches = [classifier.hops] if classifier.hops else []
+    if reaches and all(type(layer) in _IGNORE_DEGREES for layer in layers):
+        reaches.insert(0, classifier.hops - 1)
+    for hops in reaches:
+        scorer = SubgraphScorer(classifier, node, hops)
+        if scorer.agrees_with_whole_graph():
+            return scorer
+    return WholeGraphScorer(classifier, node)

@@ -1,0 +1,174 @@
+"""Trains a GCN on a graph's labelled nodes. Every choice is made on validation nodes."""
+
+import warnings
+from copy import copy, deepcopy
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+from torch_geometric.data import Data
+
+from cfx_core.errors import InputError
+from cfx_core.graph.data import SPLITS, has_features
+from cfx_core.graph.gcn import GCN, normalised
+from cfx_core.jobs import Progress, no_progress
+
+_WIDTHS = (20, 20, 20)
+_EPOCHS = 1000
+_PATIENCE = 150
+_RESTARTS = 2
+_GOOD_ACCURACY = 0.93  # no restart is tried beyond this
+_TAG_WIDTH = 128
+
+
+class Trained(NamedTuple):
+    model: GCN
+    graph: Data  # with the split, and the features, that the model was trained on
+
+
+class _Attempt(NamedTuple):
+    accuracy: float
+    minus_loss: float
+    model: GCN
+    x: Tensor
+
+
+def _merit(attempt: _Attempt) -> tuple[float, float]:
+    return attempt.accuracy, attempt.minus_loss
+
+
+def train_gcn(graph: Data, *, seed: int = 0, progress: Progress = no_progress) -> Trained:
+    """Train the paper's 3-layer GCN. `graph` is not changed.
+
+    A graph without a split gets one of 70, 10 and 20 per cent. Nodes without features look alike
+    to a GCN, which suits classes that follow a node's surroundings but not communities. So there,
+    giving each node a tag of its own is tried too.
+    """
+    if graph.y is None or len(graph.y[graph.y >= 0].unique()) < 2:
+        raise InputError(
+            "Training needs nodes of two or more classes, in a column such as 'label'."
+        )
+    graph = _with_split(graph, seed)
+    generator = torch.Generator().manual_seed(seed)
+    edges = _sparse(graph)
+    inputs = [graph.x.float()]
+    if not has_features(graph) and "motif" not in graph:
+        inputs.append(_tags(graph.num_nodes, generator))
+    most = len(inputs) + (_RESTARTS if graph.num_edges < 100_000 else 0)
+    attempts: list[_Attempt] = []
+
+    def report(share: float, doing: str) -> None:
+        progress((len(attempts) + share) / most, doing)
+
+    for x in inputs:
+        attempts.append(_fit(graph, x, edges, generator, report))
+    while (best := max(attempts, key=_merit)).accuracy < _GOOD_ACCURACY and len(attempts) < most:
+        attempts.append(_fit(graph, best.x, edges, generator, report))
+    graph.x = best.x
+    return Trained(best.model.eval(), graph)
+
+
+def accuracy(logits: np.ndarray, graph: Data, split: str = "test") -> tuple[float, int] | None:
+    """The share of a split's labelled nodes that are predicted right, and their number."""
+    if graph.y is None or f"{split}_mask" not in graph:
+        return None
+    nodes = (graph[f"{split}_mask"] & (graph.y >= 0)).numpy()
+    right = logits[nodes].argmax(axis=1) == graph.y.numpy()[nodes]
+    return (float(right.mean()), len(right)) if len(right) else None
+
+
+def _with_split(graph: Data, seed: int) -> Data:
+    graph, labelled = copy(graph), graph.y >= 0
+    nobody = torch.zeros_like(labelled)
+    train, val, test = (graph.get(f"{name}_mask", nobody) & labelled for name in SPLITS)
+    if not train.any():
+        train = labelled & ~val & ~test
+        if not test.any():
+            test = _share_of_each_class(graph.y, train, 1 / 5, seed)
+            train &= ~test
+    if not train.any():
+        raise InputError("The split leaves no labelled node to train on.")
+    if not val.any():
+        val = _share_of_each_class(graph.y, train, 1 / 8, seed)
+    graph.train_mask, graph.val_mask, graph.test_mask = train & ~val, val, test
+    return graph
+
+
+def _share_of_each_class(y: Tensor, among: Tensor, share: float, seed: int) -> Tensor:
+    generator, chosen = np.random.default_rng(seed), torch.zeros_like(among)
+    for label in y[among].unique():
+        nodes = generator.permutation(np.flatnonzero(among & (y == label)))
+        chosen[nodes[: round(share * len(nodes))]] = True
+    return chosen
+
+
+def _tags(size: int, generator: torch.Generator) -> Tensor:
+    if size <= _TAG_WIDTH:
+        return torch.eye(size)
+    return torch.randint(2, (size, _TAG_WIDTH), generator=generator) * 2.0 - 1
+
+
+def _sparse(graph: Data) -> Tensor:
+    """The normalised edges as a matrix, which trains several times faster than a list."""
+    edge_index, weights = normalised(graph.edge_index, None, graph.num_nodes)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
+        matrix = torch.sparse_coo_tensor(edge_index.flip(0), weights, check_invariants=False)
+        return matrix.to_sparse_csr()
+
+
+def _fit(
+    graph: Data, x: Tensor, edges: Tensor, generator: torch.Generator, progress: Progress
+) -> _Attempt:
+    """One run from a random start, keeping the epoch that does best on the validation nodes."""
+    model = GCN([x.shape[1], *_WIDTHS], len(graph.get("class_names", range(graph.y.max() + 1))))
+    for parameter in model.parameters():
+        bound = (6 / sum(parameter.shape)) ** 0.5 if parameter.ndim > 1 else 0.2
+        torch.nn.init.uniform_(parameter, -bound, bound, generator=generator)
+    # Measurements are standardised. Flags and constants are left as they are.
+    is_measurement = ((x != 0) & (x.abs() != 1)).any(0)
+    shift = x.mean(0) * is_measurement
+    scale = torch.where(is_measurement & (x.std(0) > 0), x.std(0), 1)
+    standard = (x - shift) / scale
+
+    is_plain = bool((x == x[0]).all())
+    if is_plain:
+        _centre_layers(model, standard, edges)
+    decay = 0.0001 if is_plain else 0.001
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.01, weight_decay=decay, fused=True)
+    train = graph.train_mask
+    val = graph.val_mask if graph.val_mask.any() else train
+    best, last_gain = _Attempt(0, -np.inf, model, x), 0
+    for epoch in range(_EPOCHS):
+        logits = model.convolve(standard, edges)
+        judged = logits.detach()[val]
+        right = (judged.argmax(1) == graph.y[val]).float().mean().item()
+        score = right, -cross_entropy(judged, graph.y[val]).item()
+        if score > _merit(best):
+            best, last_gain = _Attempt(*score, deepcopy(model), x), epoch
+        if epoch - last_gain > _PATIENCE:
+            break
+        progress(epoch / _EPOCHS, f"Training: {best.accuracy:.0%} of validation nodes right")
+        optimiser.zero_grad()
+        cross_entropy(logits[train], graph.y[train]).backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0)
+        optimiser.step()
+    best.model.layers[0].lin.weight.data /= scale
+    best.model.shift = shift if is_measurement.any() else None
+    return best
+
+
+@torch.no_grad()
+def _centre_layers(model: GCN, x: Tensor, edges: Tensor) -> None:
+    """Start each unit with mean 0 and spread 1 over the nodes.
+
+    Without features, nodes differ so little that training otherwise often never tells them apart.
+    """
+    for layer in model.layers:
+        layer.bias.zero_()
+        output = layer(x, edges)
+        spread = output.std(0).clamp_min(0.01)
+        layer.lin.weight /= spread[:, None]
+        layer.bias -= output.mean(0) / spread
+        x = layer(x, edges).relu()
