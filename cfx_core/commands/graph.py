@@ -5,7 +5,7 @@ from argparse import Namespace, _SubParsersAction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cfx_core.errors import InputError
+from cfx_core.errors import InputError, require_choice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,11 +65,12 @@ def run(options: Namespace) -> int:
         raise InputError("Only --table takes several graphs.")
 
     import pandas as pd
+    import torch
 
-    from cfx_core.errors import require_choice
     from cfx_core.export import to_csv
     from cfx_core.graph.explainer import METHODS, GraphExplainer
 
+    torch.set_num_threads(1)  # quicker on small graphs, and training then repeats exactly
     methods = options.method or (list(METHODS) if options.table else ["exact"])
     for method in methods:
         require_choice("method", method, METHODS)

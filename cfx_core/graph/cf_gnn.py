@@ -12,7 +12,7 @@ from cfx_core.errors import InputError
 from cfx_core.graph.gcn import GCN
 from cfx_core.graph.question import Finding, ModelInput, Question, Steps
 
-DEFAULT_BETA = 0.01
+DEFAULT_BETA = 0.1
 
 
 def cf_gnn(

@@ -20,27 +20,32 @@ from cfx_core.locations import ASSETS
 @dataclass(frozen=True)
 class Example:
     title: str
+    node: int  # to open on
     about: str
 
 
 EXAMPLES = {
     "tree-cycles": Example(
         "Tree-Cycles",
+        529,
         "Rings of six nodes hang from a tree. The model sees only the edges, and tells the nodes "
         "of a ring from those of the tree.",
     ),
     "tree-grid": Example(
         "Tree-Grid",
+        521,
         "Grids of three by three nodes hang from a tree. The model sees only the edges, and tells "
         "the nodes of a grid from those of the tree.",
     ),
     "ba-shapes": Example(
         "BA-Shapes",
+        303,
         "Houses of five nodes hang from a network with hubs. The model sees only the edges, and "
         "tells each node's place in a house.",
     ),
     "karate": Example(
         "Karate club",
+        19,
         "Friendships in a club that split in two (Zachary, 1977, as shipped with NetworkX). The "
         "model tells which side each member joined: the instructor Mr. Hi's, or the officers'.",
     ),
@@ -67,27 +72,18 @@ def fresh_example(
 
 
 def telling_node(explainer: GraphExplainer) -> int:
-    """The position of a node to open on: a typical one, rightly and surely predicted.
-
-    Where the graph has motifs it lies in one. Otherwise it has few edges, so an answer is likely.
-    """
+    """The position of a node to open on: rightly predicted, and likely to have an answer."""
     graph, logits = explainer.graph, explainer.classifier.logits
-    degree = np.diff(explainer.classifier.graph.starts)
-    lead = logits.max(axis=1) - np.median(logits, axis=1)
-    right = logits.argmax(axis=1) == graph.y.numpy() if graph.y is not None else degree >= 0
+    suits = np.diff(explainer.classifier.graph.starts) >= 2
+    if graph.y is not None:
+        suits &= logits.argmax(axis=1) == graph.y.numpy()
     if "motif" in graph:
-        suits = right & (graph.motif.numpy() >= 0) & (lead >= np.median(lead))
-        return int(np.argmax(suits))
-    return int(np.lexsort((lead, degree < 2, ~right))[0])
+        return int(np.argmax(suits & (graph.motif.numpy() >= 0)))
+    lead = np.diff(np.sort(logits, axis=1)[:, -2:], axis=1).ravel()
+    return int(np.lexsort((lead, ~suits))[suits.sum() // 10])  # near the border, but not on it
 
 
 def warm_up() -> None:
     """Compile every kernel, which numba then keeps on disk."""
-    explainer = GraphExplainer(*load_example("ba-shapes"))
-    explainer.explain(0, time_limit=0.01)
-    scorer = explainer.scorer(0)
-    no_edits = np.empty(0, np.int64)
-    scorer.logits(no_edits)
-    scorer.logits_after_each(no_edits, np.array([1]), 1)
-    scorer.most_gain(no_edits, np.array([1]), 1)
-    lay_out(2, np.array([[0], [1]]))
+    GraphExplainer(*load_example("karate"))
+    lay_out(5, np.array(np.triu_indices(5, 1)))

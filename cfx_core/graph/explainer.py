@@ -19,7 +19,17 @@ from cfx_core.graph.classifier import Classifier
 from cfx_core.graph.exact import exact
 from cfx_core.graph.gcn import GCN
 from cfx_core.graph.names import Names
-from cfx_core.graph.neighbourhood import NOTHING, are_edges, decode, encode
+from cfx_core.graph.neighbourhood import (
+    NOTHING,
+    Scope,
+    adjacency,
+    are_edges,
+    ball,
+    blank_slots,
+    decode,
+    encode,
+    next_moves,
+)
 from cfx_core.graph.partners import representatives
 from cfx_core.graph.question import Finding, Question
 from cfx_core.graph.result import Edge, GraphResult, Outcome
@@ -64,6 +74,7 @@ class GraphExplainer:
         self._weights = None
         if type(classifier.model) is GCN and classifier.is_simple:
             self._weights = gcn_scorer.prepare(classifier.model, classifier.x)
+        self._compile()
 
     def explain(
         self,
@@ -136,6 +147,19 @@ class GraphExplainer:
             return None
         label = int(labels[position])
         return self.graph.class_names[label] if "class_names" in self.graph else label
+
+    def _compile(self) -> None:
+        """Call each kernel once, so that compiling or loading it eats into no time limit."""
+        pair = adjacency(np.array([[0], [1]]), 2)
+        edit, slots = np.array([1]), blank_slots(pair)
+        next_moves(pair, NOTHING, Scope(0, 0, NOTHING, NOTHING, False), -1, 1, slots)
+        ball(pair, NOTHING, 0, NOTHING, 0, slots)
+        are_edges(pair, NOTHING, edit)
+        if self._weights is not None and self.classifier.size > 1:
+            scorer = gcn_scorer.GcnScorer(self._weights, pair, 0)
+            scorer.logits(NOTHING)
+            scorer.logits_after_each(NOTHING, edit, 1)
+            scorer.most_gain(NOTHING, edit, 1)
 
     def _checked(self, question: Question, finding: Finding, *, deadline: float) -> list[Outcome]:
         """The answers that keep to the rules and that the model confirms on the whole graph."""

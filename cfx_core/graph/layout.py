@@ -6,10 +6,12 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
+from scipy.spatial.distance import pdist, squareform
 
 from cfx_core.graph.neighbourhood import NOTHING, Adjacency, ball, blank_slots
 
 MOST_NODES_IN_WHOLE_VIEW = 3000
+_GRAVITY = 0.05  # keeps loose pieces of a graph from drifting off
 _MOST_NODES = 36
 _MOST_NEIGHBOURS = (20, 6, 4)  # drawn for the node, for a neighbour, and further out
 
@@ -25,12 +27,15 @@ def nodes_to_draw(
     reached, first_arc = np.unique(around.neighbours, return_index=True)
     parent = np.zeros(len(around.nodes), np.int64)
     parent[reached] = np.searchsorted(around.starts, first_arc, "right") - 1
-    drawn = [0]
-    for at in drawn:
+    total = len(around.starts) - 1
+    drawn = list(range(total if total <= _MOST_NODES else 1))
+    for at in drawn if total > _MOST_NODES else ():
         if around.ring[at] < hops:
             row = around.neighbours[around.starts[at] : around.starts[at + 1]]
             room = min(_MOST_NEIGHBOURS[min(around.ring[at], 2)], _MOST_NODES - len(drawn))
-            drawn += row[(parent[row] == at) & (row > at)][:room].tolist()
+            children = row[(parent[row] == at) & (row > at)]
+            # Nodes with few edges weigh most in a GCN, and tangle a picture least.
+            drawn += children[np.argsort(around.degree[children], kind="stable")][:room].tolist()
     nodes = dict.fromkeys(around.nodes[drawn].tolist())
     for other in wanted:
         if len(nodes) >= 2 * _MOST_NODES:
@@ -39,7 +44,7 @@ def nodes_to_draw(
         at = int(np.argmax(around.nodes == other))  # 0 if it is further out
         while at := parent[at] if at else 0:
             nodes[int(around.nodes[at])] = None
-    return np.array(list(nodes)), len(around.starts) - 1
+    return np.array(list(nodes)), total
 
 
 def edges_among(graph: Adjacency, nodes: np.ndarray) -> np.ndarray:
@@ -62,19 +67,26 @@ def lay_out(
     hops = shortest_path(matrix.tocsr(), directed=False, unweighted=True)
     apart = np.isinf(hops)
     hops[apart] = hops[~apart].max() / 2 + 1.5
-    if edges.shape[1] > 2 * size:  # a dense tangle needs room between its nodes
-        stretch = np.sqrt(np.bincount(edges.ravel(), minlength=size)) / 4
-        hops += stretch[:, None] + stretch
+    is_small, pinned = size <= 2 * _MOST_NODES, pinned or {}
+    is_free = np.isin(np.arange(size), list(pinned), invert=True).astype(float)
     generator = np.random.default_rng(0)
-    places, is_free = generator.random((size, 2)), np.ones(size)
+    tries = generator.random((8 if is_small else 1, size, 2))  # some starts end up folded
     if pinned:
-        places += np.mean(list(pinned.values()), axis=0)
-        places[list(pinned)], is_free[list(pinned)] = list(pinned.values()), 0
-    _relax(places, is_free, hops, generator.permutation(size), 15 if size > 300 else 200)
+        tries += np.mean(list(pinned.values()), axis=0)
+        tries[:, list(pinned)] = list(pinned.values())
+    for places in tries:
+        _relax(places, is_free, hops, generator.permutation(size), 40 if size < 300 else 5)
+    places = min(tries, key=lambda places: _stress(places, hops)) if is_small else tries[0]
+    if not is_small or edges.shape[1] > 1.5 * size:
+        _untangle(places, is_free, edges, 120)
     if pinned or size < 2:
         return places
     places -= places.mean(axis=0)
     return places @ np.linalg.svd(places, full_matrices=False).Vh.T
+
+
+def _stress(places: np.ndarray, hops: np.ndarray) -> float:
+    return float(((pdist(places) / squareform(hops, checks=False) - 1) ** 2).sum())
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -84,7 +96,6 @@ def _relax(
     """Lower the stress by moving one pair at a time towards its distance, by ever smaller steps."""
     size = len(places)
     for rate in np.exp(np.linspace(2 * np.log(hops.max() + 1), np.log(0.05), rounds)):
-        order = order[order]
         for one in order:
             for other in range(size):
                 movers = is_free[one] + is_free[other]
@@ -97,3 +108,31 @@ def _relax(
                 places[one, 1] -= step * dy * is_free[one]
                 places[other, 0] += step * dx * is_free[other]
                 places[other, 1] += step * dy * is_free[other]
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _untangle(places: np.ndarray, is_free: np.ndarray, edges: np.ndarray, rounds: int) -> None:
+    """Let nodes repel and edges pull, for where many nodes are the same few hops apart."""
+    x, y = places[:, 0].astype(np.float32), places[:, 1].astype(np.float32)
+    degree = np.bincount(edges.ravel(), minlength=len(x))
+    force = np.empty_like(places)
+    for stride in np.linspace(np.sqrt(len(x)) / 25, 0.01, rounds):
+        for one in range(len(x)):
+            push_x = push_y = np.float32(0)
+            for other in range(len(x)):
+                dx, dy = x[one] - x[other], y[one] - y[other]
+                squared = dx * dx + dy * dy + np.float32(1e-4)
+                push = np.float32(1) / (squared * np.sqrt(squared))
+                push_x, push_y = push_x + dx * push, push_y + dy * push
+            force[one] = push_x - _GRAVITY * x[one], push_y - _GRAVITY * y[one]
+        for one, other in edges.T:
+            dx, dy = x[one] - x[other], y[one] - y[other]
+            pull = 8 * np.hypot(dx, dy) / min(degree[one], degree[other]) ** 2
+            force[one, 0], force[one, 1] = force[one, 0] - dx * pull, force[one, 1] - dy * pull
+            force[other, 0] += dx * pull
+            force[other, 1] += dy * pull
+        step = is_free * stride / (np.hypot(force[:, 0], force[:, 1]) + 1)
+        x += force[:, 0] * step
+        y += force[:, 1] * step
+    for one in np.flatnonzero(is_free):
+        places[one] = x[one], y[one]

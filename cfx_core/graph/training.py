@@ -2,6 +2,7 @@
 
 import warnings
 from copy import copy, deepcopy
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -35,10 +36,6 @@ class _Attempt(NamedTuple):
     x: Tensor
 
 
-def _merit(attempt: _Attempt) -> tuple[float, float]:
-    return attempt.accuracy, attempt.minus_loss
-
-
 def train_gcn(graph: Data, *, seed: int = 0, progress: Progress = no_progress) -> Trained:
     """Train the paper's 3-layer GCN. `graph` is not changed.
 
@@ -53,19 +50,27 @@ def train_gcn(graph: Data, *, seed: int = 0, progress: Progress = no_progress) -
     graph = _with_split(graph, seed)
     generator = torch.Generator().manual_seed(seed)
     edges = _sparse(graph)
-    inputs = [graph.x.float()]
-    if not has_features(graph) and "motif" not in graph:
-        inputs.append(_tags(graph.num_nodes, generator))
-    most = len(inputs) + (_RESTARTS if graph.num_edges < 100_000 else 0)
-    attempts: list[_Attempt] = []
+    tries_tags = not has_features(graph) and "motif" not in graph
+    most = 1 + tries_tags + (_RESTARTS if graph.num_edges < 100_000 else 0)
+    done = 0
 
-    def report(share: float, doing: str) -> None:
-        progress((len(attempts) + share) / most, doing)
+    def fit(x: Tensor) -> _Attempt:
+        nonlocal done
+        done += 1
+        return _fit(
+            graph, x, edges, generator, lambda at, doing: progress((done - 1 + at) / most, doing)
+        )
 
-    for x in inputs:
-        attempts.append(_fit(graph, x, edges, generator, report))
-    while (best := max(attempts, key=_merit)).accuracy < _GOOD_ACCURACY and len(attempts) < most:
-        attempts.append(_fit(graph, best.x, edges, generator, report))
+    best = fit(graph.x.float())
+    if tries_tags:
+        tagged = fit(_tags(graph.num_nodes, generator))
+        # Communities are the usual case, and a lead of one or two validation nodes is luck.
+        if (best.accuracy - tagged.accuracy) * max(int(graph.val_mask.sum()), 1) < 2.5:
+            best = tagged
+            note = "The nodes have no features, so each was given a tag of its own as its features."
+            graph.notes = [*graph.get("notes", []), note]
+    while best.accuracy < _GOOD_ACCURACY and done < most:
+        best = max(best, fit(best.x), key=attrgetter("accuracy"))
     graph.x = best.x
     return Trained(best.model.eval(), graph)
 
@@ -145,13 +150,14 @@ def _fit(
         judged = logits.detach()[val]
         right = (judged.argmax(1) == graph.y[val]).float().mean().item()
         score = right, -cross_entropy(judged, graph.y[val]).item()
-        if score > _merit(best):
+        if score > (best.accuracy, best.minus_loss):
             best, last_gain = _Attempt(*score, deepcopy(model), x), epoch
         if epoch - last_gain > _PATIENCE:
             break
         progress(epoch / _EPOCHS, f"Training: {best.accuracy:.0%} of validation nodes right")
         optimiser.zero_grad()
-        cross_entropy(logits[train], graph.y[train]).backward()
+        # Smoothing keeps probabilities off 0 and 1, where no edit would be seen to move them.
+        cross_entropy(logits[train], graph.y[train], label_smoothing=0.1).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0)
         optimiser.step()
     best.model.layers[0].lin.weight.data /= scale

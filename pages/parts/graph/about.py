@@ -1,0 +1,65 @@
+"""The "Graph and model" tab."""
+
+import io
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from cfx_core.graph.data import has_features
+from cfx_core.graph.explainer import GraphExplainer
+from cfx_core.graph.files import folder_files
+from pages.parts.graph.subject import Subject
+from pages.parts.graph.words import counted
+from pages.parts.text import plain, synthetic_badge
+
+
+def about_tab(subject: Subject) -> None:
+    explainer, graph = subject.explainer, subject.explainer.graph
+    st.markdown(plain(subject.about))
+    if subject.is_synthetic:
+        synthetic_badge()
+    with st.container(horizontal=True):
+        st.metric("Nodes", f"{subject.size:,}")
+        st.metric("Edges", f"{graph.num_edges // 2:,}")
+        st.metric("Features", f"{graph.num_features:,}" if has_features(graph) else "None")
+        if subject.test_accuracy:
+            share, tested = subject.test_accuracy
+            about = f"On {counted(tested, 'node')} whose classes the model never saw."
+            st.metric("Test accuracy", f"{share:.1%}", help=about)
+    st.dataframe(_class_counts(explainer), hide_index=True)
+    hops = explainer.classifier.hops
+    st.caption(
+        f"The model is a graph convolutional network (GCN) with {counted(hops, 'layer')}, so only "
+        f"edges with an end within {counted(hops, 'hop')} of a node can matter to it. An answer "
+        "shows what changes the model's output. It is no evidence of cause in the world."
+    )
+    st.download_button(
+        "Graph and model",
+        lambda: _archive(explainer),
+        "graph.zip",
+        icon=":material/download:",
+        on_click="ignore",
+        help="Unzip it for `cfx graph FOLDER` or for Python.",
+    )
+
+
+def _class_counts(explainer: GraphExplainer) -> pd.DataFrame:
+    graph, classes = explainer.graph, explainer.classes.all
+    predicted = explainer.classifier.logits.argmax(axis=1)
+    table = pd.DataFrame({"Class": list(map(str, classes))})
+    if list(graph.get("class_names", [])) == list(classes):
+        y = graph.y.numpy()
+        table["Nodes in the data"] = np.bincount(y[y >= 0], minlength=len(classes))
+        table["Of those, predicted right"] = np.bincount(y[y == predicted], minlength=len(classes))
+    table["Nodes predicted"] = np.bincount(predicted, minlength=len(classes))
+    return table
+
+
+def _archive(explainer: GraphExplainer) -> bytes:
+    file = io.BytesIO()
+    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        for name, content in folder_files(explainer.graph, explainer.classifier.model).items():
+            archive.writestr(name, content)
+    return file.getvalue()

@@ -1,0 +1,209 @@
+"""The first view: the answer in a sentence, the picture, and the changes beside it."""
+
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from html import escape
+from time import monotonic
+from typing import Any
+
+import streamlit as st
+
+from cfx_core.export import to_csv_file
+from cfx_core.graph.result import GraphResult, Outcome
+from cfx_core.jobs import Progress
+from cfx_core.status import Status
+from pages.parts.graph.options import Options, allow_additions
+from pages.parts.graph.scene import Frame, neighbourhood_frame, scene, whole_frame
+from pages.parts.graph.view import graph_view, picture_file
+from pages.parts.graph.visit import Visit
+from pages.parts.graph.words import METHOD_TITLES, counted, edge_name, percent, sentence, short
+from pages.parts.jobs import job_result
+from pages.parts.text import plain, status_badge, synthetic_badge
+
+_MOST_CHANGES_LISTED = 30
+_MOST_CLASSES_CHARTED = 4
+_MOST_NODES_LAID_OUT_AT_ONCE = 1300
+
+
+def first_view(visit: Visit, options: Options, *, whole: bool) -> Frame:
+    """Return the frame around the node, which the tabs draw on too."""
+    subject = visit.subject
+    with st.container(gap="xsmall"):
+        _solve(visit, options)
+        if visit.result:
+            _headline(visit, visit.result, options)
+        if whole and subject.size > _MOST_NODES_LAID_OUT_AT_ONCE:
+            whole = job_result("graph_layout", subject.key, lambda _: subject.places) is not None
+    shown = visit.shown
+    visit.frame = neighbourhood_frame(subject, visit.node, [shown], visit.frame)
+    drawn = scene(
+        subject,
+        whole_frame(subject) if whole else visit.frame,
+        visit.node,
+        shown,
+        protected=visit.protected,
+        show_motif=options["show_motif"],
+    )
+    picture, panel = st.columns([2, 1], gap="medium")
+    with picture.container(gap="xsmall"):
+        graph_view(drawn, key="graph_view", on_click=visit.click)
+        st.caption(_hint(visit, visit.frame, options, whole))
+    if visit.result:
+        with panel:
+            _probabilities(visit.result.before, shown)
+            _changes(visit, visit.result, options)
+            _downloads(visit, visit.result, options, drawn)
+    return visit.frame
+
+
+def _solve(visit: Visit, options: Options) -> None:
+    """Most answers take milliseconds and must not queue behind someone's training run."""
+    explainer, node = visit.subject.explainer, visit.node_id
+    keywords = options.for_method(options["method"])
+    question = (visit.subject.key, node, *keywords.items())
+
+    def work(progress: Progress) -> GraphResult:
+        return explainer.explain(node, progress=progress, **keywords)
+
+    if question != visit.question:
+        visit.question, visit.result, visit.own_changes = question, None, None
+        deadline = monotonic() + 1
+
+        def give_way(share: float, doing: str) -> None:
+            if monotonic() > deadline:
+                raise CancelledError
+
+        with suppress(CancelledError):
+            visit.result = work(give_way)
+    visit.result = visit.result or job_result("graph_answer", question, work)
+
+
+def _headline(visit: Visit, result: GraphResult, options: Options) -> None:
+    words = sentence(result, visit.shown, options.target, lambda name: f":primary[{plain(name)}]")
+    st.subheader(words, anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if visit.own_changes:
+            st.badge("Your own choice of changes", color="blue", icon=":material/edit:")
+        else:
+            status_badge(result.status)
+            if result.method != "exact":
+                st.badge(METHOD_TITLES[result.method], color="gray")
+            elif result.status == Status.BEST_FOUND and (result.lower_bound or 1) > 1:
+                st.badge(f"At least {result.lower_bound} changes are needed", color="gray")
+        if result.label is not None and str(result.label) != str(result.before.predicted):
+            label = plain(short(result.label))
+            st.badge(f"The model is wrong here: the data says {label}", color="orange")
+        if visit.subject.is_synthetic:
+            synthetic_badge()
+
+
+def _hint(visit: Visit, frame: Frame, options: Options, whole: bool) -> str:
+    hint = "Click a node to explain it. Click an edge to cut or restore it."
+    if not whole and frame.neighbourhood_size > len(frame.places):
+        hops = counted(visit.subject.explainer.classifier.hops, "hop")
+        hint += (
+            f" Drawn: {len(frame.places)} of the {frame.neighbourhood_size:,} nodes within {hops}."
+        )
+    if (
+        options["show_motif"]
+        and visit.subject.has_motifs
+        and not visit.subject.motif_of(visit.node)
+    ):
+        hint += " This node is in no motif."
+    return hint
+
+
+def _changes(visit: Visit, result: GraphResult, options: Options) -> None:
+    changes = visit.shown.changes
+    height: Any = 170 if len(changes) > 3 else "content"
+    with st.container(height=height, border=False, gap="xsmall", key="graph_changes"):
+        for verb, edge in changes[:_MOST_CHANGES_LISTED]:
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                icon = (
+                    ":red[:material/content_cut:]" if verb == "remove" else ":green[:material/add:]"
+                )
+                st.markdown(f"{icon} {verb.capitalize()} {plain(edge_name(edge))}", width="stretch")
+                if not visit.own_changes:
+                    key = f"graph_refuse {edge}"
+                    st.button(
+                        "I can't do that", key=key, on_click=visit.protected.append, args=[edge]
+                    )
+        if len(changes) > _MOST_CHANGES_LISTED:
+            st.caption(f"And {len(changes) - _MOST_CHANGES_LISTED:,} more, in the download.")
+        if not changes:
+            st.caption("No edge is changed.")
+
+    stuck = result.status in (Status.IMPOSSIBLE, Status.NOT_FOUND)
+    if stuck and result.method == "exact" and not options["allow_additions"]:
+        st.button("Allow new edges too", icon=":material/add:", on_click=allow_additions)
+    if visit.own_changes:
+        st.button("Back to the answer", icon=":material/undo:", on_click=visit.show, args=[None])
+    if visit.protected:
+        st.button(
+            f"Allow {counted(len(visit.protected), 'refused change')} again",
+            icon=":material/lock_open:",
+            type="tertiary",
+            on_click=visit.protected.clear,
+        )
+
+
+def _probabilities(before: Outcome, after: Outcome) -> None:
+    def peak(name: Any) -> float:
+        return max(before.probabilities[name], after.probabilities[name])
+
+    likeliest = sorted(before.probabilities, key=peak)[-_MOST_CLASSES_CHARTED:]
+    classes = [name for name in before.probabilities if name in likeliest]
+    bars = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": name,
+            "x": [outcome.probabilities[label] for label in classes],
+            "text": [
+                escape(f"{percent(outcome.probabilities[label])} {name * bool(after.size)}")
+                for label in classes
+            ],
+            "textposition": "outside",
+            "cliponaxis": False,
+            "marker": {"color": colour},
+        }
+        for name, outcome, colour in [("before", before, "#94a3b8"), ("after", after, "#0d9488")]
+    ]
+    names = [escape(short(name, 16), quote=False) + " " for name in classes]
+    layout = {
+        "height": 10 + 52 * len(classes),
+        "margin": {"l": 0, "r": 78, "t": 0, "b": 0},
+        "showlegend": False,
+        "bargap": 0.25,
+        "font": {"size": 13},
+        "xaxis": {"range": [0, 1], "visible": False},
+        "yaxis": {
+            "autorange": "reversed",
+            "tickvals": list(range(len(classes))),
+            "ticktext": names,
+            "tickfont": {"size": 14},
+        },
+    }
+    with st.container(gap="xsmall"):
+        st.markdown("**The model's probabilities**")
+        figure = {"data": bars if after.size else bars[:1], "layout": layout}
+        st.plotly_chart(figure, config={"staticPlot": True}, key="graph_probabilities")
+
+
+def _downloads(visit: Visit, result: GraphResult, options: Options, drawn: dict[str, Any]) -> None:
+    shown = visit.shown
+    if visit.own_changes:
+        table = result.to_frame([shown]).assign(method="by hand", status=None)
+        notes = ["These changes were chosen by hand."]
+    else:
+        table, notes = result.to_frame(), [f"{result.status.in_words}."]
+    notes += ["Synthetic data."] * visit.subject.is_synthetic
+    title = sentence(result, shown, options.target)
+    with st.container(horizontal=True):
+        for label, name, data in [
+            ("Answer", "answer.csv", lambda: to_csv_file(table)),
+            ("Picture", "answer.html", lambda: picture_file(drawn, title, [" ".join(notes)])),
+        ]:
+            st.download_button(
+                label, data, name, icon=":material/download:", type="tertiary", on_click="ignore"
+            )

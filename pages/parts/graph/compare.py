@@ -1,0 +1,93 @@
+"""The Compare tab: the other equally small answers, and every method on this node."""
+
+import streamlit as st
+
+from cfx_core.graph.result import GraphResult
+from cfx_core.jobs import Progress
+from cfx_core.status import Status
+from pages.parts.graph.options import Options
+from pages.parts.graph.scene import neighbourhood_frame, scene
+from pages.parts.graph.view import graph_view
+from pages.parts.graph.visit import Visit
+from pages.parts.graph.words import (
+    METHOD_NOTES,
+    METHOD_TITLES,
+    changes_in_words,
+    counted,
+    percent,
+    short,
+)
+from pages.parts.jobs import job_result
+from pages.parts.text import plain, status_badge
+
+_MOST_ANSWERS = 10
+_MOST_CHANGES_DRAWN = 8  # larger answers show only where they meet the picture
+
+
+def compare_tab(visit: Visit, options: Options) -> None:
+    explainer, node = visit.subject.explainer, visit.node_id
+    questions = {method: options.for_method(method) for method in METHOD_TITLES}
+    questions["exact"]["alternatives"] = _MOST_ANSWERS + 1
+
+    def work(progress: Progress) -> list[GraphResult]:
+        results: list[GraphResult] = []
+
+        def report(share: float, doing: str) -> None:
+            title = list(METHOD_TITLES.values())[len(results)]
+            progress((len(results) + share) / len(questions), f"Asking {title}")
+
+        for keywords in questions.values():
+            results.append(explainer.explain(node, progress=report, **keywords))
+        return results
+
+    results = job_result("graph_compare", (visit.subject.key, node, repr(questions)), work)
+    if results is None:
+        return
+    st.subheader("Every method on this node", anchor=False)
+    drawable = [result.after for result in results if result.after.size <= _MOST_CHANGES_DRAWN]
+    frame = neighbourhood_frame(visit.subject, visit.node, drawable, visit.frame)
+    for row in (results[:3], results[3:]):
+        for column, result in zip(st.columns(3, border=True), row, strict=True):
+            with column.container(gap="xsmall"):
+                st.markdown(f"**{METHOD_TITLES[result.method]}**", help=METHOD_NOTES[result.method])
+                drawn = scene(visit.subject, frame, visit.node, result.after, small=True)
+                graph_view(drawn, key=f"graph_view_{result.method}")
+                st.markdown(_summary(result))
+                status_badge(result.status)
+    _other_answers(visit, results[0])
+
+
+def _summary(result: GraphResult) -> str:
+    took = f"{result.seconds * 1000:,.0f} ms"
+    if not result.answers:
+        return f"No answer · {took}"
+    size = counted(result.after.size, "change" if result.added else "edge")
+    return f"**{size}** to reach {plain(short(result.after.predicted))} · {took}"
+
+
+def _other_answers(visit: Visit, result: GraphResult) -> None:
+    if not result.answers:
+        return
+    st.subheader("Equally small answers", anchor=False)
+    if len(result.answers) > _MOST_ANSWERS:
+        st.caption(f"There are more than these {_MOST_ANSWERS}. The surest comes first.")
+    elif len(result.answers) > 1:
+        st.caption("The surest comes first.")
+    elif result.status == Status.OPTIMAL:
+        st.caption("The search met no other.")
+    with st.container(gap="xsmall"):
+        for number, answer in enumerate(result.answers[:_MOST_ANSWERS]):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.button(
+                    "Show above",
+                    key=f"graph_show_{number}",
+                    disabled=answer.changes == visit.shown.changes,
+                    on_click=visit.show,
+                    args=[answer],
+                )
+                words = changes_in_words(answer, most_named=6)
+                chance = percent(answer.probabilities[answer.predicted])
+                st.markdown(
+                    plain(f"{words[0].upper()}{words[1:]}: {short(answer.predicted)} ({chance})"),
+                    width="stretch",
+                )

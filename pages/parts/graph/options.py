@@ -1,0 +1,130 @@
+"""The Options tab. Its values are read before it is drawn, since the answer stands above it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from cfx_core.graph.cf_gnn import DEFAULT_BETA
+from cfx_core.graph.result import Edge
+from pages.parts.graph.visit import Visit
+from pages.parts.graph.words import METHOD_NOTES, METHOD_TITLES, edge_name
+
+_DEFAULTS: dict[str, Any] = {
+    "method": "exact",
+    "allow_additions": False,
+    "time_limit": 2.0,
+    "seed": 0,
+    "show_motif": False,
+    "beta": DEFAULT_BETA,
+    "lr": 0.1,
+    "momentum": 0.9,
+    "steps": 500,
+    "top_edges": 6,
+}
+# For each method, the label, range and step of each of its settings.
+_SETTINGS: dict[str, dict[str, tuple]] = {
+    "cf-gnn": {
+        "beta": ("β, the price of a removal", 0.0, 10.0, 0.01),
+        "lr": ("Learning rate", 0.01, 10.0, 0.05),
+        "momentum": ("Momentum", 0.0, 0.99, 0.1),
+        "steps": ("Steps", 1, 10_000, 100),
+    },
+    "gnnexplainer": {"top_edges": ("Edges to remove", 1, 1000, 1)},
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    values: dict[str, Any]
+    target: Any
+    protected: tuple[Edge, ...]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+    def for_method(self, method: str) -> dict[str, Any]:
+        """The keywords of `explain`."""
+        names = ["time_limit", "seed", *_SETTINGS.get(method, {})]
+        names += ["allow_additions"] * (method == "exact")
+        question = {"method": method, "target": self.target, "protected": self.protected}
+        return question | {name: self[name] for name in names}
+
+
+def read_options(visit: Visit) -> Options:
+    values = {name: st.session_state.get(_key(name), value) for name, value in _DEFAULTS.items()}
+    target = st.session_state.get(_target_key(visit))
+    return Options(values, target, tuple(visit.protected))
+
+
+def allow_additions() -> None:
+    st.session_state[_key("allow_additions")] = True
+
+
+def options_tab(visit: Visit, options: Options, drawn_edges: list[tuple[int, int]]) -> None:
+    method = options["method"]
+    question, how = st.columns(2, gap="large")
+    with question:
+        st.selectbox(
+            "Class to reach",
+            list(visit.subject.explainer.classes.all),
+            index=None,
+            placeholder="Any other class",
+            key=_target_key(visit),
+            persist_state="session",
+        )
+        _protected_edges(visit, drawn_edges)
+        st.toggle(
+            "Add edges as well as remove them",
+            disabled=method != "exact",
+            help="Only the exact search can add edges.",
+            **_kept("allow_additions"),
+        )
+        if visit.subject.has_motifs:
+            st.toggle(
+                "Show the true motif",
+                help="The planted shape that gives this node its class. The model never sees it.",
+                **_kept("show_motif"),
+            )
+    with how:
+        st.selectbox(
+            "Method", METHOD_TITLES, format_func=METHOD_TITLES.__getitem__, **_kept("method")
+        )
+        st.caption(METHOD_NOTES[method])
+        settings = {"time_limit": ("Time limit, in seconds", 0.1, 60.0, 1.0)}
+        settings |= _SETTINGS.get(method, {})
+        if method in ("random", "gnnexplainer"):
+            settings["seed"] = ("Seed", 0, 10**6, 1)
+        with st.container(horizontal=True):
+            for name, (label, least, most, step) in settings.items():
+                st.number_input(label, least, most, _DEFAULTS[name], step, width=170, **_kept(name))
+
+
+def _protected_edges(visit: Visit, drawn_edges: list[tuple[int, int]]) -> None:
+    names, key = visit.subject.explainer.nodes, "graph_protected"
+    offered = visit.protected + [(names[one], names[other]) for one, other in drawn_edges]
+    st.session_state[key] = list(visit.protected)
+
+    def chosen() -> None:
+        visit.protected = list(st.session_state[key])
+
+    st.multiselect(
+        "Edges that must stay as they are",
+        list(dict.fromkeys(offered)),
+        format_func=edge_name,
+        placeholder="None",
+        key=key,
+        on_change=chosen,
+    )
+
+
+def _key(name: str) -> str:
+    return f"graph_option_{name}"
+
+
+def _kept(name: str) -> dict[str, Any]:
+    return {"key": _key(name), "persist_state": "session"}
+
+
+def _target_key(visit: Visit) -> str:
+    return _key(f"target {visit.subject.key}")

@@ -1,0 +1,51 @@
+"""A graph and its model, with what the page works out about them once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cfx_core.graph.data import background_class
+from cfx_core.graph.explainer import GraphExplainer
+from cfx_core.graph.layout import edges_among, lay_out
+from cfx_core.graph.training import accuracy
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    key: str  # differs whenever the graph or the model does
+    explainer: GraphExplainer
+    about: str
+    first_node: int | None = None
+
+    @property
+    def size(self) -> int:
+        return self.explainer.classifier.size
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.explainer.graph.get("synthetic", False)
+
+    @property
+    def has_motifs(self) -> bool:
+        return "motif" in self.explainer.graph
+
+    @cached_property
+    def background(self) -> int | None:
+        return background_class(self.explainer.graph) if self.has_motifs else None
+
+    @cached_property
+    def test_accuracy(self) -> tuple[float, int] | None:
+        return accuracy(self.explainer.classifier.logits, self.explainer.graph)
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        graph = self.explainer.classifier.graph
+        return lay_out(self.size, edges_among(graph, np.arange(self.size)))
+
+    def motif_of(self, node: int) -> set[int]:
+        """The nodes of the planted motif that this one is in, if any."""
+        motifs = self.explainer.graph.motif.numpy() if self.has_motifs else None
+        if motifs is None or motifs[node] < 0:
+            return set()
+        return set(np.flatnonzero(motifs == motifs[node]).tolist())

@@ -1,0 +1,75 @@
+"""Answers in plain words."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cfx_core.graph.result import Edge, GraphResult, Outcome
+from cfx_core.status import Status
+
+METHOD_TITLES = {
+    "exact": "Exact search",
+    "cf-gnn": "CF-GNNExplainer",
+    "gnnexplainer": "GNNExplainer",
+    "random": "Random",
+    "keep-1hop": "Keep one hop",
+    "remove-1hop": "Remove one hop",
+}
+METHOD_NOTES = {
+    "exact": "Finds the fewest changes, and proves it where time allows.",
+    "cf-gnn": "Learns by gradient descent which edges to remove (Lucic et al., 2022).",
+    "gnnexplainer": "Removes the edges that GNNExplainer finds most important.",
+    "random": "Removes half the nearby edges at random, and keeps the best of 500 tries.",
+    "keep-1hop": "Removes all nearby edges but those among the node and its neighbours.",
+    "remove-1hop": "Removes the edges among the node and its neighbours.",
+}
+
+Stress = Callable[[Any], str]  # writes a name of the user's into a sentence
+
+
+def short(name: Any, most: int = 30) -> str:
+    text = str(name)
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def percent(share: float) -> str:
+    return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def edge_name(edge: Edge) -> str:
+    are_numbers = all(str(end).isdecimal() for end in edge)
+    return ("–" if are_numbers else " – ").join(map(short, edge))
+
+
+def changes_in_words(outcome: Outcome, stress: Stress = str, most_named: int = 2) -> str:
+    """Such as "remove the edge 3–4" or "remove 5 edges and add 1 edge"."""
+    parts = []
+    for verb, edges in (("remove", outcome.removed), ("add", outcome.added)):
+        if edges and outcome.size <= most_named:
+            *most, last = (stress(edge_name(edge)) for edge in edges)
+            names = f"{', '.join(most)} and {last}" if most else last
+            parts.append(f"{verb} the edge{'s' * (len(edges) > 1)} {names}")
+        elif edges:
+            parts.append(f"{verb} {stress(counted(len(edges), 'edge'))}")
+    return " and ".join(parts)
+
+
+def sentence(result: GraphResult, shown: Outcome, target: Any, stress: Stress = str) -> str:
+    """What the `shown` changes do to the node, or why there are none."""
+    node, before = f"node {stress(short(result.node))}", stress(short(result.before.predicted))
+    if shown.size:
+        action = changes_in_words(shown, stress)
+        effect = f"still predicts {before} for {node}"
+        if shown.predicted != result.before.predicted:
+            effect = f"predicts {stress(short(shown.predicted))} for {node} instead of {before}"
+        return f"{action[0].upper()}{action[1:]}, and the model {effect}."
+    goal = "another class" if target is None else stress(short(target))
+    start = f"The model predicts {before} for {node}"
+    if result.status == Status.IMPOSSIBLE:
+        return f"{start}, and no allowed change makes it predict {goal}."
+    if result.status == Status.NOT_FOUND:
+        return f"{start}. {METHOD_TITLES[result.method]} found no way to {goal}."
+    return f"{start} already." if result.status == Status.ALREADY_MET else f"{start}."
