@@ -13,10 +13,10 @@ with page("Explain a node"):
     inputs = st.container(horizontal=True, vertical_alignment="bottom")
     with inputs:
         name = visit.choose_source()
-    subject = this = None
+    this = None
     with st.container(), input_errors():
-        subject = source.load_subject(name)
-        this = subject and visit.current_visit(subject)
+        if subject := source.load_subject(name):
+            this = visit.current_visit(subject)
     visit.write_address(name, this)
 
     if this:

@@ -134,5 +134,5 @@ def _untangle(places: np.ndarray, is_free: np.ndarray, edges: np.ndarray, rounds
         step = is_free * stride / (np.hypot(force[:, 0], force[:, 1]) + 1)
         x += force[:, 0] * step
         y += force[:, 1] * step
-    for one in np.flatnonzero(is_free):
-        places[one] = x[one], y[one]
+    for free in np.flatnonzero(is_free):
+        places[free] = x[free], y[free]

@@ -1,6 +1,7 @@
 """The "Graph and model" tab."""
 
 import io
+from typing import cast
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -10,6 +11,7 @@ import streamlit as st
 from cfx_core.graph.data import has_features
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.files import folder_files
+from cfx_core.graph.gcn import GCN
 from pages.parts.graph.subject import Subject
 from pages.parts.graph.words import counted
 from pages.parts.text import plain, synthetic_badge
@@ -59,7 +61,8 @@ def _class_counts(explainer: GraphExplainer) -> pd.DataFrame:
 
 def _archive(explainer: GraphExplainer) -> bytes:
     file = io.BytesIO()
+    model = cast(GCN, explainer.classifier.model)  # the page trains or loads no other kind
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        for name, content in folder_files(explainer.graph, explainer.classifier.model).items():
+        for name, content in folder_files(explainer.graph, model).items():
             archive.writestr(name, content)
     return file.getvalue()

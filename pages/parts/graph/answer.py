@@ -201,8 +201,12 @@ def _downloads(visit: Visit, result: GraphResult, options: Options, drawn: dict[
     title = sentence(result, shown, options.target)
     with st.container(horizontal=True):
         for label, name, data in [
-            ("Answer", "answer.csv", lambda: to_csv_file(table)),
-            ("Picture", "answer.html", lambda: picture_file(drawn, title, [" ".join(notes)])),
+            ("Download answer", "answer.csv", lambda: to_csv_file(table)),
+            (
+                "Download picture",
+                "answer.html",
+                lambda: picture_file(drawn, title, " ".join(notes)),
+            ),
         ]:
             st.download_button(
                 label, data, name, icon=":material/download:", type="tertiary", on_click="ignore"

@@ -1,6 +1,6 @@
 """Shows a scene with vis-network, the library that pyvis ships: on the page, or as a file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -34,8 +34,9 @@ def graph_view(
         view(key=key, data=scene, on_clicked_change=clicked)
 
 
-def picture_file(scene: dict[str, Any], title: str, lines: Sequence[str]) -> str:
+def picture_file(scene: dict[str, Any], title: str, note: str) -> bytes:
     """One HTML file that needs neither Python nor a network."""
-    return Template(_PICTURE, autoescape=True).render(
-        title=title, lines=lines, data=scene, css=_CSS, script=_SCRIPT, library=_LIBRARY
+    page = Template(_PICTURE, autoescape=True).render(
+        title=title, note=note, data=scene, css=_CSS, script=_SCRIPT, library=_LIBRARY
     )
+    return page.encode()

@@ -49,7 +49,7 @@ class Visit:
         if len(positions) == 1:
             self.node = positions[0]
             return
-        edge = tuple(explainer.nodes[position] for position in sorted(positions))
+        edge = explainer.nodes[min(positions)], explainer.nodes[max(positions)]
         toggled = {changed for _, changed in self.shown.changes} ^ {edge}
         self.show(explainer.what_if(self.node_id, toggled))
 

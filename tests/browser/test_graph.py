@@ -1,0 +1,135 @@
+import networkx as nx
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.browser.driving import choose, settle, upload
+
+VIEW = ".st-key-graph_view .view"
+SPOT = """(root, ids) => {
+    const { network } = root.view, box = root.getBoundingClientRect();
+    const spots = ids.map((id) => network.canvasToDOM(network.getPosition(id)));
+    return ["x", "y"].map((axis) => box[axis] + 1 + (spots[0][axis] + spots.at(-1)[axis]) / 2);
+}"""
+REMOVED = """(root) => Object.values(root.view.network.body.edges)
+    .filter((edge) => edge.options.dashes).map((edge) => [edge.fromId, edge.toId]).sort()"""
+
+
+def open_graph(page, query=""):
+    page.goto(f"/graph{query}")
+    page.locator(f"{VIEW} canvas").wait_for(timeout=120_000)
+    settle(page)
+
+
+def spot(page, *nodes):
+    """Where a node, or the middle of an edge, is on the screen once the camera is still."""
+    page.wait_for_timeout(400)
+    return page.locator(VIEW).evaluate(SPOT, list(nodes))
+
+
+def sentence(page):
+    return page.get_by_role("heading", level=3).first
+
+
+def highlighted(page):
+    settle(page)
+    return page.locator(VIEW).evaluate(REMOVED)
+
+
+def places(page):
+    return page.locator(VIEW).evaluate("(root) => root.view.network.getPositions()")
+
+
+def test_clicking_a_node_highlights_its_edges_and_no_node_moves(page):
+    open_graph(page)
+    assert highlighted(page) == [[532, 533]]
+    x, y = spot(page, 533)
+    page.mouse.move(x, y)
+    expect(page.locator(".vis-tooltip")).to_contain_text("Node 533")
+    page.mouse.down()
+    page.mouse.move(x + 30, y + 10, steps=5)
+    page.mouse.up()
+    assert spot(page, 533)[0] > x + 10
+    before = places(page)
+
+    page.mouse.click(*spot(page, 530))
+    expect(sentence(page)).to_contain_text("for node 530")
+    edges = highlighted(page)
+    assert edges
+    for one, other in edges:
+        expect(page.locator(".st-key-graph_changes")).to_contain_text(f"Remove {one}–{other}")
+    assert page.url.endswith("?graph=tree-cycles&node=530")
+    after = places(page)
+    assert len(before.keys() & after.keys()) > 6
+    assert all(after[node] == before[node] for node in before.keys() & after.keys())
+
+
+def test_clicking_an_edge_restores_or_cuts_it_and_the_probabilities_move(page):
+    open_graph(page, "?graph=tree-cycles&node=529")
+    chart = page.locator(".st-key-graph_probabilities")
+    expect(chart).to_contain_text("78% after")
+    page.mouse.click(*spot(page, 532, 533))
+    expect(sentence(page)).to_have_text("The model predicts Cycle for node 529.")
+    assert highlighted(page) == []
+    page.mouse.click(*spot(page, 529, 530))
+    expect(sentence(page)).to_contain_text("Remove the edge 529–530")
+    expect(chart).to_contain_text("after")
+    expect(chart).not_to_contain_text("78% after")
+    page.get_by_role("button", name="Back to the answer").click()
+    expect(chart).to_contain_text("78% after")
+    assert highlighted(page) == [[532, 533]]
+
+
+def test_the_tabs_and_the_whole_graph(page):
+    open_graph(page)
+    page.get_by_text("Show the true motif").click()
+    expect(page.locator(VIEW)).to_contain_text("True motif")
+    page.get_by_role("tab", name="Compare").click()
+    expect(page.locator(".view.small canvas")).to_have_count(6)
+    expect(page.get_by_text("Equally small answers")).to_be_visible()
+    page.get_by_role("tab", name="Graph and model").click()
+    expect(page.get_by_text("Test accuracy")).to_be_visible()
+    page.get_by_text("Whole graph").click()
+    settle(page)
+    assert len(places(page)) == 871
+
+
+def test_an_uploaded_graph_stays_text_survives_a_visit_and_downloads(page, browser, tmp_path):
+    club = nx.karate_club_graph()
+    tricky = {19: "</script><img src=//x.test>", 0: "=1+1", 1: "**a** [b](//x.test)"}
+    club = nx.relabel_nodes(club, lambda node: tricky.get(node, f"Member {node}"))
+    nx.to_pandas_edgelist(club).to_csv(tmp_path / "edges.csv", index=False)
+    sides = pd.DataFrame(club.nodes(data="club"), columns=["name", "side"])
+    sides.to_csv(tmp_path / "nodes.csv", index=False)
+
+    page.goto("/graph?graph=own")
+    upload(page, "graph_edges", tmp_path / "edges.csv")
+    upload(page, "graph_nodes", tmp_path / "nodes.csv")
+    expect(page.get_by_text("34 nodes and 78 edges. The model is right on")).to_be_visible()
+    choose(page, "Node", tricky[19])
+    expect(sentence(page)).to_contain_text("</script><img src=")
+    page.get_by_text("Add edges as well").click()
+    settle(page)
+    page.get_by_role("button", name="I can't do that").first.click()
+    expect(page.get_by_text("Allow 1 refused change again")).to_be_visible()
+    settle(page)
+    answer = sentence(page).text_content()
+
+    page.get_by_role("link", name="Home").click()
+    expect(page.locator(VIEW)).to_have_count(0)
+    page.get_by_test_id("stTopNavLink").filter(has_text="Explain a node").click()
+    expect(sentence(page)).to_have_text(answer)
+    expect(page.get_by_text("Allow 1 refused change again")).to_be_visible()
+    edges = highlighted(page)
+
+    for label, name in (("Download answer", "answer.csv"), ("Download picture", "answer.html")):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=label).click()
+        download.value.save_as(tmp_path / name)
+    assert set(pd.read_csv(tmp_path / "answer.csv").node) == {tricky[19]}
+    with browser.new_context(offline=True) as elsewhere:
+        picture, requests = elsewhere.new_page(), []
+        picture.on("request", lambda request: requests.append(request.url))
+        picture.goto((tmp_path / "answer.html").as_uri())
+        expect(picture.get_by_role("heading")).to_contain_text(tricky[19])
+        assert picture.locator(".view").evaluate(REMOVED) == edges
+        assert len(requests) == 1

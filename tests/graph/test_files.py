@@ -1,0 +1,155 @@
+import io
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from scipy import sparse
+
+from cfx_core import GraphExplainer, InputError, load_gcn, load_graph
+from cfx_core.graph import limits
+from cfx_core.graph.files import folder_files
+from cfx_core.graph.gcn import GCN
+from tests.graph.helpers import MODELS, edges_of, logits, random_model
+
+EDGES = "source,target\nAda,007\n007,NA\nNA,=Cy\n"
+NODES = "id,label\nAda,red\n007,red\nNA,blue\n=Cy,blue\n"
+NAMED_EDGES = {("Ada", "007"), ("007", "NA"), ("NA", "=Cy")}
+
+
+@pytest.fixture
+def load(tmp_path):
+    def write_and_load(edges=EDGES, nodes=NODES, **options):
+        (tmp_path / "edges.csv").write_text(edges, "utf-8")
+        if nodes is not None:
+            (tmp_path / "nodes.csv").write_text(nodes, "utf-8")
+        return load_graph(tmp_path, **options)
+
+    return write_and_load
+
+
+def named_edges(graph):
+    return {(graph.node_ids[one], graph.node_ids[other]) for one, other in edges_of(graph)}
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        EDGES,
+        "Weight;TO;From\n1;007;Ada\n2;NA;007\n3;=Cy;NA\n",
+        "who,whom\nAda,007\n007,NA\nNA,=Cy\n",
+        ",who,whom\n0,Ada,007\n1,007,NA\n2,NA,=Cy\n",
+        EDGES + "007,Ada\nAda,007\nAda,Ada\n",
+    ],
+)
+def test_edge_lists_as_people_write_them(load, edges):
+    graph = load(edges)
+    assert named_edges(graph) == NAMED_EDGES
+    assert graph.num_edges == 6
+    assert [graph.class_names[label] for label in graph.y] == ["red", "red", "blue", "blue"]
+
+
+def test_what_is_left_out_is_said(load):
+    notes = " ".join(load("source,target,weight\nAda,007,1\n007,Ada,2\nNA,NA,3\n").notes)
+    assert "itself" in notes and "listed again" in notes and "'weight'" in notes
+
+
+def test_answers_use_the_users_ids(load):
+    graph = load(
+        "a,b\n10,30\n30,20\n", "key,label,f,g,h,i\n30,1,1,0,0,2\n10,2,0,1,3,0\n20,2,5,0,1,1\n"
+    )
+    assert (graph.node_ids, graph.class_names) == ([10, 20, 30], [1, 2])
+    assert graph.x[2].tolist() == [1, 0, 0, 2]
+    explainer = GraphExplainer(random_model(MODELS["own GCN, 2 layers"], 0), graph)
+    outcome = explainer.what_if("30", [(30, 10), (10, 20)])
+    assert (outcome.removed, outcome.added) == ([(10, 30)], [(10, 20)])
+
+
+def test_features_are_numbers_and_categories_but_not_names(load):
+    nodes = (
+        "id,Team,age,town,mail\nAda,x,30,Rome,a\n007,x,,Oslo,b\nNA,y,50,Rome,c\n=Cy,,40,Oslo,d\n"
+    )
+    graph = load(nodes=nodes, label="team")
+    assert graph.y.tolist() == [0, 0, 1, -1]
+    assert graph.x.tolist() == [[30, 0, 1], [40, 1, 0], [50, 0, 1], [40, 1, 0]]
+    assert "'mail'" in graph.notes[0] and "'age'" in graph.notes[1]
+
+
+def test_without_a_node_list_the_edges_name_the_nodes(load):
+    graph = load(nodes=None)
+    assert (named_edges(graph), graph.y) == (NAMED_EDGES, None)
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"edges": EDGES + "Ada,Zed\n"}, "names 'Zed'"),
+        ({"edges": EDGES + "Ada,\n"}, "only one end: 'Ada'"),
+        ({"edges": "Ada,NA\n007,=Cy\n"}, "starts with an edge"),
+        ({"edges": "0,1\n1,2\n2,3\n"}, "edge list: Row 1 should name the columns"),
+        ({"edges": "source\nAda\n"}, "two columns"),
+        ({"edges": ""}, "edge list: The file is empty"),
+        ({"nodes": NODES + "Ada,blue\n"}, "more than one row for 'Ada'"),
+        ({"nodes": NODES + ",blue\n"}, "no id"),
+        ({"label": "colour"}, "no column 'colour'"),
+    ],
+)
+def test_a_bad_file_names_its_cause(load, files, cause):
+    with pytest.raises(InputError, match=cause):
+        load(**files)
+
+
+def test_a_graph_past_a_limit_is_refused(load, monkeypatch):
+    monkeypatch.setattr(limits, "EDGES", 2)
+    with pytest.raises(InputError, match=r"3 edges\. CFX takes at most 2"):
+        load()
+
+
+def test_graphml(tmp_path):
+    club = nx.relabel_nodes(nx.karate_club_graph(), "m{}".format)
+    nx.set_node_attributes(club, dict(club.degree), "friends")
+    nx.write_graphml(club.to_directed(), path := tmp_path / "club.graphml")
+    graph = load_graph(path)
+    assert set(map(frozenset, named_edges(graph))) == set(map(frozenset, club.edges))
+    assert (graph.class_names, graph.x[0].tolist()) == (["Mr. Hi", "Officer"], [16])
+    path.write_text("<graphml>")
+    with pytest.raises(InputError, match="not GraphML"):
+        load_graph(path)
+
+
+def test_a_saved_folder_reads_back_the_same(load, tmp_path):
+    graph = load(nodes="id,label,split,f\nAda,a,Training,1.5\n007,,,2\nNA,b,test,3\n=Cy,b,val,4\n")
+    model = random_model(lambda: GCN([1, 5, 3], 2), 0)
+    model.shift = torch.tensor([2.0])
+    for name, content in folder_files(graph, model).items():
+        (tmp_path / name).write_bytes(content)
+    again = load_graph(tmp_path)
+    assert (again.node_ids, again.y.tolist()) == (graph.node_ids, [0, -1, 1, 1])
+    assert again.train_mask.tolist() == [True, False, False, False]
+    assert torch.equal(logits(load_gcn(tmp_path / "weights.npz"), again), logits(model, graph))
+
+
+def test_damaged_features_are_refused(load, tmp_path):
+    matrix = sparse.csr_array(np.eye(4))
+    matrix.indices[0] = 10**6
+    sparse.save_npz(tmp_path / "features.npz", matrix)
+    with pytest.raises(InputError, match="features are not"):
+        load()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"W1": np.array([print], dtype=object)}, "not an .npz file of numbers"),
+        ({"W_out": np.ones(3)}, "matrices 'W1' and 'W_out'"),
+        ({"W2": np.ones((7, 3))}, r"'W2' of shape \(5, 3\)"),
+        ({"b1": np.full(5, np.nan)}, "'b1' holds values that are not numbers"),
+        (None, "not an .npz file"),
+    ],
+)
+def test_bad_weights_name_their_cause(change, cause):
+    file = io.BytesIO(b"not weights")
+    if change:
+        np.savez(file, **GCN([1, 5, 3], 2).arrays() | change)
+    with pytest.raises(InputError, match=cause):
+        load_gcn(file)

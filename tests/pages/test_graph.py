@@ -1,0 +1,85 @@
+import time
+
+import pytest
+
+from pages.parts.graph.words import METHOD_TITLES
+
+
+def sentence(app):
+    return app.subheader[0].value.replace(":primary[", "").replace("]", "").replace("\\", "")
+
+
+def finish_jobs(app):
+    while app.get("progress"):
+        time.sleep(0.1)
+        app.run()
+    assert not app.exception
+    return app
+
+
+def press(app, label):
+    return next(button for button in app.button if button.label.startswith(label)).click().run()
+
+
+def words(app):
+    return " ".join(part.value for part in app.markdown)
+
+
+def test_it_opens_on_a_solved_synthetic_example_and_writes_its_address(open_page):
+    app = open_page("graph")
+    assert sentence(app).startswith("Remove the edge 532–533, and the model predicts Tree")
+    assert "No smaller change exists" in words(app) and "Synthetic data" in words(app)
+    assert app.query_params == {"graph": "tree-cycles", "node": "529"}
+
+
+@pytest.mark.parametrize(("node", "shown"), [("8", "node 8"), ("nobody", "node 19")])
+def test_an_address_chooses_the_graph_and_the_node(open_page, node, shown):
+    app = open_page("graph", graph="karate", node=node)
+    assert shown in sentence(app)
+    assert "Synthetic" not in words(app)
+
+
+def test_refusing_changes_finds_others_until_they_are_allowed_again(open_page):
+    app = open_page("graph")
+    first = sentence(app)
+    assert "532–533" not in sentence(press(app, "I can't do that"))
+    assert app.multiselect(key="graph_protected").value == [(532, 533)]
+    assert sentence(press(app, "Allow 1 refused change")) == first
+
+
+def test_where_no_removal_works_new_edges_are_offered(open_page):
+    app = finish_jobs(open_page("graph", graph="karate", node="26"))
+    assert "for node 26. " in sentence(app) or "no allowed change" in sentence(app)
+    assert sentence(finish_jobs(press(app, "Allow new edges too"))).startswith(("Add", "Remove"))
+
+
+def test_a_class_to_reach(open_page):
+    app = open_page("graph", graph="ba-shapes", node="303")
+    target = next(box for box in app.selectbox if box.label == "Class to reach")
+    assert sentence(target.select("House bottom").run()).endswith("already.")
+
+
+@pytest.mark.parametrize("method", list(METHOD_TITLES)[1:])
+def test_each_method_can_be_chosen(open_page, method):
+    app = finish_jobs(open_page("graph").selectbox(key="graph_option_method").select(method).run())
+    assert f"-badge[{METHOD_TITLES[method]}]" in words(app)
+
+
+def test_a_generated_graph_is_trained_and_explained(open_page):
+    app = finish_jobs(open_page("graph", graph="generated"))
+    assert "540 nodes" in words(app) and "held-out nodes" in words(app)
+    assert "Synthetic data" in words(app)
+    assert sentence(app).startswith("Remove")
+
+
+def test_a_bad_file_gets_a_message_and_the_other_file_stays(open_page):
+    app = open_page("graph", graph="own")
+    nodes = b"id,team\nAda,red\nBen,red\nCy,blue\nDee,blue\n"
+    app.file_uploader(key="graph_nodes").upload("nodes.csv", nodes).run()
+    app.file_uploader(key="graph_edges").upload("e.csv", b"from,to\nAda,Ben\nCy,Zed\n").run()
+    assert "Zed" in finish_jobs(app).error[0].value
+    app.file_uploader(key="graph_edges").set_value(
+        ("e.csv", b"from,to\nAda,Ben\n", "text/csv")
+    ).run()
+    assert not finish_jobs(app).error
+    assert app.selectbox(key="graph_node").options == ["Ada", "Ben", "Cy", "Dee"]
