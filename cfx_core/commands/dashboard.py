@@ -1,5 +1,7 @@
 """`cfx`: serve the dashboard on this computer."""
 
+import runpy
+import sys
 from argparse import ArgumentParser, Namespace
 
 from cfx_core.locations import APP_FOLDER
@@ -12,13 +14,13 @@ def register(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from streamlit.web.cli import main as streamlit
-
     # Flags outrank any Streamlit settings in the user's environment or working folder.
     flags = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
     if options.port is not None:
         flags.append(f"--server.port={options.port}")
     if options.no_browser:
         flags.append("--server.headless=true")
-    streamlit(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="cfx")
+    # As `python -m streamlit` would, but in this process: the engine never imports the dashboard.
+    sys.argv = ["cfx", "run", str(APP_FOLDER / "app.py"), *flags]
+    runpy.run_module("streamlit", run_name="__main__")
     return 0

@@ -49,9 +49,8 @@ def rules_to_relax(
     """Each single rule that stands in the way, the one with the cheapest answer first."""
     question = replace(result.question, alternatives=1)
     labels = {feature.name: feature.label for feature in explainer.features}
-    tries = [
-        (*rule, replace(question, rules=rest)) for *rule, rest in question.rules.each_dropped()
-    ]
+    dropped = question.rules.each_dropped()
+    tries = [(rule, feature, replace(question, rules=rest)) for rule, feature, rest in dropped]
     if question.min_probability:
         tries.append(("min_probability", None, replace(question, min_probability=None)))
     seconds = question.time_limit / min(max(len(tries), 1), 10)
@@ -79,7 +78,8 @@ def effort_curve(
     if not explainer.classes:
         raise InputError("This model predicts a number, so it has no probability to ask for.")
     question = replace(result.question, alternatives=1, time_limit=result.question.time_limit / 4)
-    points, reached = [], 0.0
+    points: list[tuple[float, float, str, Status]] = []
+    reached = 0.0
     for done, asked in enumerate([0.0, *sorted(probabilities)]):
         progress(
             done / (len(probabilities) + 1), f"Aiming for {asked:.0%}" if asked else "Starting"

@@ -33,9 +33,9 @@ class Bundle:
 
     @property
     def in_words(self) -> str:
+        forms = {"accuracy": ".0%", "mean error": ",.4g"}
         figures = [
-            f"{name} {value:.0%}" if name == "accuracy" else f"{name} {value:.3g}"
-            for name, value in self.quality.items()
+            f"{name} {value:{forms.get(name, '.2f')}}" for name, value in self.quality.items()
         ]
         held_out = f" On held-out rows: {', '.join(figures)}." if figures else ""
         return f"{self.description}.{held_out}"

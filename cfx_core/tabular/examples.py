@@ -64,8 +64,14 @@ def synthetic_patients(count: int = 2000, seed: int = 0) -> pd.DataFrame:
 def diabetes(kind: str = "forest", progress: Progress = no_progress) -> Bundle:
     return replace(
         train(synthetic_patients(), "outcome", kind, progress=progress),
-        schema=Schema(ordered={"exercise level": _EXERCISE, "fat level": _FAT}),
-        rules=Rules(locked=["age", "gender"]),
+        schema=Schema(
+            ordered={"exercise level": _EXERCISE, "fat level": _FAT, "smoker": ["No", "Yes"]}
+        ),
+        rules=Rules(
+            locked=["age", "gender"],
+            increase_only=["exercise level", "servings of vegetables"],
+            decrease_only=["fat level", "sugary drinks a week", "smoker"],
+        ),
         target="no diabetes",
         is_synthetic=True,
     )

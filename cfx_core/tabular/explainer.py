@@ -34,7 +34,7 @@ class TabularExplainer:
         >>> model = DecisionTreeClassifier(random_state=0).fit(features, species)
         >>> result = TabularExplainer(model, features).explain(features.iloc[0], target=1)
         >>> str(result.status), result.tweaks[0].record["petal width (cm)"].item()
-        ('optimal', 0.8)
+        ('optimal', 0.9)
     """
 
     def __init__(self, model: Any, features: pd.DataFrame, schema: Schema | None = None) -> None:

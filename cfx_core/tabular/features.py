@@ -114,7 +114,7 @@ def holds_categories(column: pd.Series) -> bool:
 def describe_features(
     frame: pd.DataFrame, schema: Schema, encoded: Collection[Hashable] = ()
 ) -> list[Feature]:
-    """One feature for each column or group. `encoded` are the columns the model calls categories."""
+    """One feature for each column or group. The model takes `encoded` columns as categories."""
     grouped = [name for members in schema.one_hot.values() for name in members]
     declared = [*schema.categories, *schema.ordered, *schema.derived, *grouped]
     if unknown := [name for name in declared if name not in frame]:

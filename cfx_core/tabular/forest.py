@@ -1,13 +1,14 @@
 """The trees as the searches walk them: every feature cut into bins at the model's thresholds."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numba import njit
 from scipy.linalg import block_diag
 
+from cfx_core.tabular.kernels import inlined
 from cfx_core.tabular.space import FeatureSpace
 from cfx_core.tabular.splits import Splits
 
@@ -52,7 +53,9 @@ class Forest:
         zeros: dict[int, list[float]] = {}
         for special, above, up_to, _ in splits.zero_as_missing:
             zeros.setdefault(splits.feature[special[0]], []).extend([above, up_to])
-        above_parts, up_to_parts, bins = [], [], 0
+        above_parts: list[Any] = []
+        up_to_parts: list[Any] = []
+        bins = 0
         for at, feature in enumerate(space.features):
             if feature.is_category:
                 cuts = np.arange(len(feature.categories), dtype=float)
@@ -80,7 +83,9 @@ class Forest:
             sides = tops <= splits.threshold[own, None]
             for special, above, up_to, left in splits.zero_as_missing:
                 if splits.feature[special[0]] == at:
-                    cells = np.ix_(np.searchsorted(own, special), (above < tops) & (tops <= up_to))
+                    cells: Any = np.ix_(
+                        np.searchsorted(own, special), (above < tops) & (tops <= up_to)
+                    )
                     sides[cells] = left[:, None]
             tables.append((own, sides))
         # The padding keeps every set's start, counted from bin 0, from being negative.
@@ -130,7 +135,7 @@ def _joined(models: Sequence[Splits]) -> Splits:
         np.concatenate([first.threshold, second.threshold]),
         np.concatenate([first.missing_left, second.missing_left]),
         first.on_categories + [(own + splits, sides) for own, sides in second.on_categories],
-        first.zero_as_missing + [(own + splits, *rest) for own, *rest in second.zero_as_missing],
+        first.zero_as_missing + [(each[0] + splits, *each[1:]) for each in second.zero_as_missing],
         block_diag(first.leaf_values, second.leaf_values),
     )
 
@@ -206,13 +211,13 @@ def _sums(
     return sums
 
 
-@njit(cache=True, nogil=True, _nrt=False, forceinline=True)
+@inlined
 def _child(walk: Walk, index: int, bin: int) -> int:
     return walk.nodes[index].left if turns_left(walk, index, bin) else walk.nodes[index].right
 
 
 # epsilon/paths.py inlines this. After changing it, touch that file: numba's cache will not notice.
-@njit(cache=True, nogil=True, _nrt=False, forceinline=True)
+@inlined
 def turns_left(walk: Walk, index: int, bin: int) -> bool:
     node = walk.nodes[index]
     if node.test < 0:

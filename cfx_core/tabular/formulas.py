@@ -43,6 +43,8 @@ class Formula:
         except (SyntaxError, ValueError):
             raise self._unreadable() from None
         self(pd.DataFrame(columns=list(columns)))
+        named = (getattr(node, "id", getattr(node, "value", None)) for node in ast.walk(self._tree))
+        self.parts = {self._columns[name] for name in named if name in self._columns}
 
     def __call__(self, rows: pd.DataFrame) -> np.ndarray:
         with np.errstate(all="ignore"):
@@ -51,7 +53,9 @@ class Formula:
     def _value(self, node: ast.expr, rows: pd.DataFrame) -> Any:
         match node:
             case ast.Constant(int(number) | float(number)):
-                return float(str(number + 0))
+                return float(
+                    str(number + 0)
+                )  # through text, a huge number is infinite, not an error
             case ast.Name(name) | ast.Constant(str(name)):
                 if name not in self._columns:
                     raise InputError(f"In the formula '{self.text}', '{name}' is no number column.")

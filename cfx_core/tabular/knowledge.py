@@ -54,7 +54,7 @@ class Knowledge:
             model.classes,
         )
         # If the copy is not the model, a search of the copy proves nothing.
-        self.can_prove = self.copy.agrees(checked, predictions)
+        self.can_prove = not model.has_own_rule and self.copy.agrees(checked, predictions)
         self._wake()
 
     def _wake(self) -> None:

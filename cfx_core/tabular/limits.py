@@ -1,6 +1,7 @@
 """The rules as they apply to one record: for each feature, the values that it may take."""
 
 from collections.abc import Hashable
+from copy import copy
 from decimal import Decimal
 from typing import Any
 
@@ -32,6 +33,15 @@ class Limits:
         self._set_directions(rules)
         for name, categories in rules.allowed.items():
             self._allow_only(name, categories)
+        unmovable = space.unmovable_derived((self.low == record) & (self.high == record))
+        self._hold(np.flatnonzero(unmovable), np.flatnonzero(unmovable))
+        self.moves_derived = bool((space.is_derived & ~unmovable).any())
+
+    def with_derived_held(self) -> "Limits":
+        held, derived = copy(self), np.flatnonzero(self.space.is_derived)
+        held.low, held.high = self.low.copy(), self.high.copy()
+        held.low[derived] = held.high[derived] = self.record[derived]
+        return held
 
     def _set_steps(self, rules: Rules) -> None:
         space = self.space
@@ -75,13 +85,15 @@ class Limits:
         rising = [self._with_order(name, "a direction") for name in rules.increase_only]
         falling = [self._with_order(name, "a direction") for name in rules.decrease_only]
         locked = [self._lock(name) for name in rules.locked]
-        rising += [at for at in locked if at is not None]
-        falling += [at for at in locked if at is not None]
+        still = [at for at in locked if at is not None]
+        self._hold(rising + still, falling + still)
+
+    def _hold(self, rising: np.ndarray | list[int], falling: np.ndarray | list[int]) -> None:
         self.low[rising] = np.fmax(self.low, self.record)[rising]
         self.high[falling] = np.fmin(self.high, self.record)[falling]
 
     def _lock(self, name: Hashable) -> int | None:
-        """The feature to hold still. Locking one column of a group that is off only keeps it off."""
+        """The feature to hold still. Locking a group's column that is off just keeps it off."""
         if name not in self.space.positions:
             for at, feature in enumerate(self.space.features):
                 if name in feature.members:

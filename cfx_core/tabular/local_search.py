@@ -8,7 +8,7 @@ from cfx_core.tabular.task import Task
 _REACHES = np.geomspace(1 / 256, 1, 13)  # tried moves, as shares of the way to a feature's limit
 _RETREATS = np.array([0, 1, 2, 3, 4, 5, 6, 7, 7.5, 7.75, 7.94]) / 8  # shares of a change to keep
 _STRIDE = 0.2  # a move that closes less of the shortfall than this counts for less
-_REAL_STARTS = 3
+_REAL_STARTS, _LEAPS = 3, 12
 _WORK_PER_CALL, _WORK_PER_TREE, _WORK_PER_CELL = 200_000, 3, 12
 
 
@@ -27,13 +27,33 @@ class LocalSearch:
 
     def best_from(self, starts: list[np.ndarray]) -> np.ndarray | None:
         found = [self._descend(start, self._movable) for start in [*starts, self._home]]
+        if np.isfinite([self._limits.low, self._limits.high])[:, self._space.is_derived].any():
+            found += [self._descend(start, self._movable) for start in self._single_leaps()]
         if all(row is None for row in found):
             found = [self._descend(start, self._movable) for start in self._nearest_real_rows()]
         best = self._cheapest(found)
-        for feature in [] if best is None else np.flatnonzero(self._task.changed(best)):
+        if best is None:
+            return None
+        for feature in np.flatnonzero(self._task.changed(best)):
             others = self._movable & (np.arange(len(self._space)) != feature)
-            best = self._cheapest([best, self._descend(np.where(others, best, self._home), others)])
+            swapped = self._descend(np.where(others, best, self._home), others)
+            if swapped is not None and self._cost(swapped[None]) < self._cost(best[None]):
+                best = swapped
         return best
+
+    def _single_leaps(self) -> np.ndarray:
+        """The moves nearest the goal, heedless of limits on derived features.
+
+        Keeping a total fixed takes two moves at once; climbing from one of them finds the other.
+        """
+        moves = {
+            at: self._reaches(at, self._home[at]) for at in np.flatnonzero(self._movable).tolist()
+        }
+        rows = self._moved(self._home, moves)
+        rows = rows[np.isfinite(self._shortfall(rows, self._home))]
+        held = np.clip(rows, self._limits.low, self._limits.high)
+        order = np.lexsort([self._cost(rows), self._task.scores.shortfall(held, self._home)])
+        return rows[order[:_LEAPS]]
 
     def _nearest_real_rows(self) -> np.ndarray:
         rows = self._task.real_rows()
@@ -49,7 +69,7 @@ class LocalSearch:
         return None if row is None else self._pull_back(row)
 
     def _climb(self, row: np.ndarray, movable: np.ndarray) -> np.ndarray | None:
-        features = np.flatnonzero(movable)
+        features = np.flatnonzero(movable).tolist()
         short = self._shortfall(row[None], row)[0]
         while short > 0:
             if not self._task.meter.left:
@@ -67,7 +87,7 @@ class LocalSearch:
 
     def _pull_back(self, row: np.ndarray) -> np.ndarray:
         while self._task.meter.left:
-            changed = np.flatnonzero(self._task.changed(row))
+            changed = np.flatnonzero(self._task.changed(row)).tolist()
             tries = self._moved(row, {at: self._retreats(at, row[at]) for at in changed})
             costs = np.where(self._shortfall(tries, row) == 0, self._cost(tries), np.inf)
             if not costs.min(initial=np.inf) < self._cost(row[None])[0] * (1 - 1e-9):
@@ -108,13 +128,13 @@ class LocalSearch:
         return ADDITIVE_COSTS[self._task.question.cost](self._limits, rows) + 1e-6 * size
 
     def _shortfall(self, rows: np.ndarray, near: np.ndarray) -> np.ndarray:
-        """0 for an answer. A derived value outside its limits adds to it; other faults are infinite."""
+        """0 for an answer. A derived value past its limits adds to it; other faults are fatal."""
         task, limits, derived = self._task, self._limits, self._space.is_derived
         per_row = len(task.scores.forest.roots) * _WORK_PER_TREE + len(near) * _WORK_PER_CELL
         task.meter.spend(_WORK_PER_CALL + len(rows) * per_row)
         changed, permitted = task.changed(rows), limits.permits(rows)
         is_fit = permitted[:, ~derived].all(axis=1) & (changed.sum(axis=1) <= limits.max_changes)
-        is_fit &= ~(self._excluded <= changed[:, None]).all(axis=2).any(axis=1)
+        is_fit &= ~np.any((self._excluded <= changed[:, None]).all(axis=2), axis=1)
         with np.errstate(invalid="ignore"):
             outside = np.maximum(limits.low - rows, rows - limits.high) / self._space.spread
         outside = np.where(permitted, 0, np.where(outside > 0, outside, np.inf))[:, derived]

@@ -4,7 +4,7 @@ import numpy as np
 
 # A unit is about one step down a tree. A laptop core does roughly twice this many in a second;
 # on a slower or busier one, the alarm ends the search instead.
-UNITS_PER_SECOND = 100_000_000
+UNITS_PER_SECOND = 90_000_000
 
 
 class Meter:

@@ -1,6 +1,6 @@
 """Rules as one table with a row for each feature: what the page edits and `cfx tweak` reads."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,11 +22,12 @@ TEXT_COLUMNS = ["change", *LIST_COLUMNS, "formula"]
 _SEPARATOR = "|"
 
 
-def to_table(names: Sequence[Hashable], rules: Rules, schema: Schema) -> pd.DataFrame:
+def to_table(features: Sequence[Feature], rules: Rules, schema: Schema) -> pd.DataFrame:
     """Indexed by feature name. A cell with no rule is None."""
 
-    def row(name: Hashable) -> list[Any]:
-        ways = [way for way, kind in DIRECTIONS.items() if name in getattr(rules, kind)]
+    def row(feature: Feature) -> list[Any]:
+        name, own = feature.name, {feature.name, *feature.members}
+        ways = [way for way, kind in DIRECTIONS.items() if own & set(getattr(rules, kind))]
         lists = (rules.allowed.get(name), schema.ordered.get(name))
         return [
             "locked" if len(ways) > 1 else ways[0] if ways else FREELY,
@@ -37,7 +38,8 @@ def to_table(names: Sequence[Hashable], rules: Rules, schema: Schema) -> pd.Data
             schema.derived.get(name),
         ]
 
-    return pd.DataFrame([row(name) for name in names], list(names), COLUMNS, dtype=object)
+    names = [feature.name for feature in features]
+    return pd.DataFrame(map(row, features), names, COLUMNS, dtype=object)
 
 
 def from_table(table: pd.DataFrame, rules: Rules, schema: Schema) -> tuple[Rules, Schema]:

@@ -52,7 +52,7 @@ def _exclusive_groups(switches: pd.DataFrame) -> dict[str, list[Hashable]]:
             by_start[str(name)[: separator.start()]].append(name)
     groups: dict[str, list[Hashable]] = {}
     taken: set[Hashable] = set()
-    for start, members in sorted(by_start.items(), key=lambda item: (-len(item[1]), len(item[0]))):
+    for start, members in sorted(by_start.items(), key=lambda item: (-len(item[1]), -len(item[0]))):
         usable = start and start not in switches and len(members) > 1 and taken.isdisjoint(members)
         if usable and switches[members].sum(axis=1).max() == 1:
             groups[start] = members

@@ -63,10 +63,8 @@ def _why_unusable(column: pd.Series) -> str | None:
     if _ID_NAME.search(str(column.name)) and distinct > min(rows / 2, 100):
         return "it looks like an id"
     if holds_categories(column):
-        if distinct > MOST_CATEGORIES or (distinct > 0.8 * rows and rows >= FEWEST_ROWS):
-            return "it looks like an id or free text"
-    elif distinct == rows >= 2 * FEWEST_ROWS and (column % 1 == 0).all():
-        # Whole numbers that count the rows, perhaps with some rows removed or reordered.
-        if column.max() - column.min() < 1.2 * rows:
-            return "it numbers the rows"
-    return None
+        is_free = distinct > MOST_CATEGORIES or (distinct > 0.8 * rows and rows >= FEWEST_ROWS)
+        return "it looks like an id or free text" if is_free else None
+    # Whole numbers that count the rows, perhaps with some rows removed or reordered.
+    is_dense = distinct == rows >= 2 * FEWEST_ROWS and column.max() - column.min() < 1.2 * rows
+    return "it numbers the rows" if is_dense and (column % 1 == 0).all() else None

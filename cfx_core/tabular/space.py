@@ -1,7 +1,7 @@
 """Converts between users' records and the rows of floats that the searches work on."""
 
 from collections.abc import Collection, Hashable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from cfx_core.tables import match_columns
 from cfx_core.tabular.features import describe_features
 from cfx_core.tabular.schema import Schema
 
-Record = pd.Series | pd.DataFrame | Mapping[Any, Any]
+Record: TypeAlias = pd.Series | pd.DataFrame | Mapping[Any, Any]
 
 
 class FeatureSpace:
@@ -104,7 +104,7 @@ class FeatureSpace:
         return pd.DataFrame({name: columns[name] for name in self.columns})
 
     def to_record(self, record: pd.Series, before: np.ndarray, after: np.ndarray) -> pd.Series:
-        """`record` with the changes from `before` to `after`. Other cells come back as they were."""
+        """`record` with the changes from `before` to `after`. Other cells stay as they were."""
         cells = dict(zip(record.index.tolist(), record.tolist(), strict=True))
         for feature, code, is_changed in zip(
             self.features, after, differs(before, after), strict=True
@@ -122,6 +122,16 @@ class FeatureSpace:
         stays_float = record.dtype == float and not self.is_category.any()
         dtype = float if stays_float else object
         return pd.Series(list(cells.values()), record.index, dtype, name=record.name)
+
+    def unmovable_derived(self, is_fixed: np.ndarray) -> np.ndarray:
+        """The derived features whose parts are all fixed. A function may use any column."""
+        unmovable = np.zeros(len(self), bool)
+        for at in self._derived:
+            parts = getattr(self.features[at].formula, "parts", set(self.columns))
+            used = np.array([not parts.isdisjoint(feature.columns) for feature in self.features])
+            used[self._derived[self._derived.index(at) :]] = False
+            unmovable[at] = np.where(self.is_derived, unmovable, is_fixed)[used].all()
+        return unmovable
 
     def follow(self, record: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """`rows` with each derived feature recomputed where its parts differ from `record`'s."""

@@ -87,7 +87,7 @@ class _Nodes:
             return np.concatenate([getattr(tree, name) for tree in trees])
 
         is_split = joined("left") >= 0
-        index = np.where(is_split, np.cumsum(is_split) - 1, -np.cumsum(~is_split))
+        index = np.where(is_split, np.cumsum(is_split) - 1, np.negative(np.cumsum(~is_split)))
         shift = np.repeat(starts, sizes)[is_split]
         self.roots = index[starts]
         self.left = index[joined("left")[is_split] + shift]

@@ -1,6 +1,6 @@
 """What a method is given, and what it hands back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
@@ -16,7 +16,7 @@ from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.scoring import Scores
 from cfx_core.tabular.space import differs
 
-METHOD_COSTS = {"exact": ADDITIVE_COSTS, "epsilon": COSTS}
+METHOD_COSTS: dict[str, Collection[str]] = {"exact": ADDITIVE_COSTS, "epsilon": COSTS}
 MOST_ALTERNATIVES = 20
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.status import Status
+from cfx_core.tables import category_key
 from cfx_core.tabular.features import Feature
 from cfx_core.tabular.results import Change, Result, Tweak
 
@@ -38,7 +39,8 @@ def capital(text: str) -> str:
 
 
 def advice(change: Change) -> str:
-    verb = {1: "raise", -1: "lower", 0: "change"}[change.direction]
+    is_answer = category_key(change.after) in ("yes", "no")  # nobody raises a no to a yes
+    verb = {1: "raise", -1: "lower", 0: "change"}[0 if is_answer else change.direction]
     return f"{verb} {change.label} from {show(change.before)} to {show(change.after)}"
 
 

@@ -80,7 +80,8 @@ def hold_to_brute_force(model, small, kind, seed, questions=14):
         least, is_exact = None, True
         if kind == "number":
             # Off the predictions themselves, which a range's ends would split by rounding alone.
-            target = tuple(np.sort(np.quantile(predicted, random.random(2))) + [-1e-4, 1e-4])
+            low, high = np.sort(np.quantile(predicted, random.random(2)))
+            target = (low - 1e-4, high + 1e-4)
             is_met = (target[0] <= predicted) & (predicted <= target[1])
         else:
             target = random.integers(chances.shape[1])

@@ -8,14 +8,15 @@ import numpy as np
 from cfx_core.tabular.costs import ADDITIVE_COSTS, COSTS, AdditiveCost, sizes
 from cfx_core.tabular.epsilon.index import LeafIndex, indexed_features
 from cfx_core.tabular.epsilon.paths import Paths
+from cfx_core.tabular.exact.method import is_plainly_impossible
 from cfx_core.tabular.exact.problem import Options
 from cfx_core.tabular.goals import Goal
 from cfx_core.tabular.scoring import ModelCopy
 from cfx_core.tabular.space import FeatureSpace
 from cfx_core.tabular.task import Proposal, Task
 
-# Where the index measures faster than sorting every candidate: see benchmarks/leaf_index.py.
-_MOST_DIMENSIONS, _FEWEST_PATHS = 8, 10_000
+# Where the index measures faster than sorting every candidate: see benchmarks/table_speed.py.
+_MOST_DIMENSIONS, _FEWEST_PATHS = 8, 5000
 _FIRST_BATCH, _CELLS_AT_ONCE = 64, 250_000
 
 
@@ -123,8 +124,8 @@ def propose_epsilon(task: Task, positive: PositivePaths) -> Proposal:
         task.meter.spend(len(rows) * (2 * len(task.scores.forest.roots) + 10 * rows.shape[1]))
         if not task.meter.left:
             return proposal
-    # Having no candidate is a proof only where nothing can move at all.
-    proposal.proven = not proposal.rows and bool((task.limits.low == task.limits.high).all())
+    if not proposal.rows:
+        proposal.proven = is_plainly_impossible(task)
     return proposal
 
 

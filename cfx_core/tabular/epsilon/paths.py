@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from cfx_core.tabular.forest import Forest, Walk, turns_left
+from cfx_core.tabular.kernels import inlined, kernel
 
 
 class Conditions(NamedTuple):
@@ -100,12 +101,12 @@ def _failed(
     return found[:count]
 
 
-@njit(cache=True, nogil=True, _nrt=False, forceinline=True)
+@inlined
 def _takes(walk: Walk, branch: int, bin: int) -> bool:
     return turns_left(walk, branch >> 1, bin) != bool(branch & 1)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel
 def _first_to_take(
     walk: Walk, branch_to: np.ndarray, path: int, feature: int, choices: np.ndarray
 ) -> int:

@@ -6,12 +6,9 @@ These kernels call each other, so they share a file: numba's cache misses change
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from cfx_core.tabular.exact.problem import Problem
-
-kernel = njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
-inlined = njit(cache=True, nogil=True, _nrt=False, error_model="numpy", forceinline=True)
+from cfx_core.tabular.kernels import inlined, kernel
 
 _STRIDE = 0.2  # a move that closes less of the shortfall than this counts for less
 _NOISE = 1e-13

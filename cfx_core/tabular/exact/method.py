@@ -1,6 +1,5 @@
 """`method="exact"`: the cheapest change, then the cheapest that does without each earlier one."""
 
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +10,15 @@ from cfx_core.tabular.exact.search import Answer, solve
 from cfx_core.tabular.local_search import LocalSearch
 from cfx_core.tabular.task import Proposal, Task
 
+_A_MOMENT = 3_000_000
+
 
 def propose_exact(task: Task) -> Proposal:
     cost = ADDITIVE_COSTS[task.question.cost]
     options = Options(task.scores.forest, task.limits, cost)
     if not options.exist:
         return Proposal(proven=True)
-    is_sum = not task.limits.space.is_derived.any() and task.scores.probability is None
+    is_sum = not task.limits.moves_derived and task.scores.probability is None
     proposal = Proposal()
     excluded = np.zeros((0, len(task.limits.record)), bool)
     for rank in range(task.question.alternatives):
@@ -32,6 +33,14 @@ def propose_exact(task: Task) -> Proposal:
         proposal.rows.append(row)
         excluded = np.vstack([excluded, task.changed(row)])
     return proposal
+
+
+def is_plainly_impossible(task: Task) -> bool:
+    """Whether a moment of the exact search proves that nothing works."""
+    options = Options(task.scores.forest, task.limits, ADDITIVE_COSTS["l1"])
+    no_sets = np.zeros((0, len(task.limits.record)), bool)
+    answer, row = _solve(replace(task, meter=task.meter.part(_A_MOMENT)), options, no_sets)
+    return answer.proven and row is None
 
 
 def _solve(task: Task, options: Options, excluded: np.ndarray) -> tuple[Answer, np.ndarray | None]:
@@ -54,9 +63,7 @@ def _solve_and_finish(
     easier, optimistic = _solve(replace(task, meter=task.meter.part(part)), options, excluded)
     if easier.proven and optimistic is None:
         return easier, None
-    held = copy(limits)
-    held.low = np.where(limits.space.is_derived, limits.record, limits.low)
-    held.high = np.where(limits.space.is_derived, limits.record, limits.high)
+    held = limits.with_derived_held()
     cost = ADDITIVE_COSTS[task.question.cost]
     sure = replace(task, scores=replace(scores, need=scores.sufficient_need()))
     _, cautious = _solve(

@@ -10,14 +10,10 @@ These kernels call each other, so they share a file: numba's cache misses change
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from cfx_core.tabular.exact.problem import Problem
 from cfx_core.tabular.forest import NODE
-
-# They allocate nothing, so they can do without reference counting, which would dominate them.
-kernel = njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
-inlined = njit(cache=True, nogil=True, _nrt=False, error_model="numpy", forceinline=True)
+from cfx_core.tabular.kernels import inlined, kernel
 
 _DEEPEST = 4096  # a search that fills its stack goes no further, and stays unproven
 _SHRINK = 0.8  # a box keeps its own copy of the trees when that is smaller than this share
@@ -30,7 +26,7 @@ _MEMORY = 0.7  # how much of `usage` outlasts one more choice of the knapsack
 # the path of the box's cheapest point. `cost` and `changes` count the whole way from that point.
 DETOUR = np.dtype(
     [(name, "i4") for name in ("parent", "split", "feature", "option", "end", "node", "leaf")]
-    + [("changes", "i4"), ("cost", "f8"), ("owed", "f8")]
+    + [("changes", "i4"), ("cost", "f8"), ("value", "f8"), ("owed", "f8")]
 )
 # A tree's promise that its value rises by `amount` when a feature lies in [low, high].
 CREDIT = np.dtype(
@@ -250,9 +246,7 @@ def _take_detour(space: Workspace, at: int) -> None:
         space.reach_high[detour.feature] = max(space.reach_high[detour.feature], farthest)
     while detour.parent >= 0:
         feature = detour.feature
-        if (
-            space.path[feature] == space.point[feature]
-        ):  # the last move of a feature is its farthest
+        if space.path[feature] == space.point[feature]:  # a feature's last move is its farthest
             space.path[feature] = detour.option
             space.path_low[feature] = min(detour.option, detour.end)
             space.path_high[feature] = max(detour.option, detour.end)
@@ -273,7 +267,7 @@ def _leave_detour(space: Workspace, at: int) -> None:
 def _follow(
     problem: Problem, space: Workspace, at: int, count: int, budget: float, spare: int
 ) -> int:
-    """Walk detour `at` down to its leaf, adding the detours that leave it. Returns the new count."""
+    """Walk detour `at` down to its leaf, adding the detours that leave it. Returns the count."""
     detour = space.detours[at]
     index, steps = detour.node, 6
     while index >= 0:
@@ -285,7 +279,7 @@ def _follow(
             option, end = (node.test + 1, high) if left else (node.test, low)
         else:
             left, option, end = _other_side(problem, ~node.test, here, high)
-            steps += (high - here) >> 2
+            steps += 2 + (option - here + high - end >> 1)
         if low <= option <= high:
             cost = detour.cost + problem.cost[option] - problem.cost[here]
             changes = detour.changes + (here == problem.stay[feature])
@@ -356,24 +350,38 @@ def _goes_left(problem: Problem, test: int, option: int) -> bool:
 def _bound(
     problem: Problem, space: Workspace, top: int, budget: float, spare: int
 ) -> tuple[int, int]:
-    """Trim the top box by each failing score. Returns where to split it, or -1 to drop it."""
+    """Trim the top box by the bounds. Returns where to split it, or -1 to drop it."""
     trees = space.trees[top].end - space.trees[top].start
-    feature, option, tightest = -1, -1, np.inf
+    shortfall = _blend_scores(problem, space, space.first_detour[trees])
+    if _credit_gains(problem, space, trees) < shortfall:
+        return -1, -1
+    _list_moves(problem, space)
+    most, rate, fee, eager_rate = _best_rate(problem, space, budget, spare, shortfall)
+    if most < shortfall or not _trim(problem, space, top, rate, fee, most - shortfall):
+        return -1, -1
+    _note_usage(problem, space, rate, spare)
+    return _largest_contributor(problem, space, eager_rate, spare)
+
+
+# A point that passes every score passes any blend of them. One blend costs less to bound than each
+# score, and sees that a vote taken from one rival class may only go to another.
+@kernel
+def _blend_scores(problem: Problem, space: Workspace, detours: int) -> float:
+    """Give each detour its leaf's value in a blend of the failing scores. Returns its shortfall."""
+    worst, shortfall = 0.0, 0.0
     for score in range(len(problem.need)):
-        shortfall = problem.need[score] - space.totals[score]
-        if shortfall <= 0:
-            continue
-        if _credit_gains(problem, space, trees, score) < shortfall:
-            return -1, -1
-        _list_moves(problem, space)
-        most, rate, fee, eager_rate = _best_rate(problem, space, budget, spare, shortfall)
-        if most < shortfall or not _trim(problem, space, top, rate, fee, most - shortfall):
-            return -1, -1
-        _note_usage(problem, space, rate, spare)
-        if most / shortfall < tightest:
-            tightest = most / shortfall
-            feature, option = _largest_contributor(problem, space, eager_rate, spare)
-    return feature, option
+        worst = max(worst, problem.need[score] - space.totals[score])
+    for score in range(len(problem.need)):
+        own = problem.need[score] - space.totals[score]
+        if own > 0:
+            weight, is_first = np.sqrt(own / worst), shortfall == 0
+            shortfall += weight * own
+            for at in range(detours):
+                detour = space.detours[at]
+                earlier = 0.0 if is_first else detour.value
+                detour.value = earlier + weight * problem.scores[score, ~detour.leaf]
+            space.work[0] += detours >> 1
+    return shortfall
 
 
 # First bound: no tree can gain more than its best reachable leaf does.
@@ -383,21 +391,21 @@ def _bound(
 # point with that move ends under that detour or under one higher up the tree, so those leaves are
 # owed the loss back. At any point, the sum of `gain` over its options is then at least its gain.
 @kernel
-def _credit_gains(problem: Problem, space: Workspace, trees: int, score: int) -> float:
+def _credit_gains(problem: Problem, space: Workspace, trees: int) -> float:
     """Fill `gain` with the steps of all trees' credits. Returns the first bound."""
     for feature in range(len(problem.home)):
         space.gain[space.low[feature] : space.high[feature] + 1] = 0.0
         space.loss[space.low[feature] : space.high[feature] + 1] = 0.0
-    values, best_leaves = problem.scores[score], 0.0
+    best_leaves = 0.0
     for tree in range(trees):
         first, end = space.first_detour[tree], space.first_detour[tree + 1]
-        debited, loss = _debit(problem, space, values, first, end)
-        current, best, count = values[~space.detours[first].leaf], 0.0, 0
+        debited, loss = _debit(problem, space, first, end)
+        current, best, count = space.detours[first].value, 0.0, 0
         for at in range(first + 1, end):
             detour = space.detours[at]
             is_direct = detour.parent == first
             detour.owed = loss * (at <= debited) if is_direct else space.detours[detour.parent].owed
-            gain = values[~detour.leaf] - current
+            gain = detour.value - current
             best = max(best, gain)
             if gain + detour.owed > 0:
                 count = _cover(problem, space, at, gain + detour.owed, count)
@@ -418,18 +426,16 @@ def _add_step(space: Workspace, feature: int, low: int, high: int, amount: float
 
 
 @inlined
-def _debit(
-    problem: Problem, space: Workspace, values: np.ndarray, first: int, end: int
-) -> tuple[int, float]:
+def _debit(problem: Problem, space: Workspace, first: int, end: int) -> tuple[int, float]:
     """Debit the loss likeliest to lower the bound, if any. Returns its detour and its size."""
-    current = values[~space.detours[first].leaf]
+    current = space.detours[first].value
     debited, size, most = -1, 0.0, 0.0
     higher_usage, higher_losses = 0.0, 0.0
     for at in range(first + 1, end):
         detour = space.detours[at]
         if detour.parent != first:
             break
-        loss, usage = max(current - values[~detour.leaf], 0.0), space.usage[detour.option] + 0.05
+        loss, usage = max(current - detour.value, 0.0), space.usage[detour.option] + 0.05
         space.loss[detour.option] += loss
         worth = loss * usage - max(loss * higher_usage - higher_losses, 0.0)
         if worth > most and _is_unbroken(problem, space, detour):

@@ -55,9 +55,7 @@ def load_model(source: Source) -> Any:
     """A model from a skops file, XGBoost's JSON or LightGBM's text. Pickles are refused."""
     data = read_bytes(source)
     if data.startswith(_PICKLE_STARTS):
-        raise InputError(
-            f"This is a pickle, which can run any code when opened, so CFX opens none. {_HOW_TO_SAVE}"
-        )
+        raise InputError(f"CFX opens no pickle, as a pickle can run any code. {_HOW_TO_SAVE}")
     start = data[:200].decode("utf-8-sig", errors="replace").lstrip()
     try:
         if start.startswith("PK"):
@@ -96,7 +94,7 @@ def _load_skops(data: bytes) -> Any:
     model = skops.loads(data, trusted=wanted)
     _, final = unwrap(model)
     ensemble = read_ensemble(model)
-    is_category = getattr(getattr(final, "_bin_mapper", None), "is_categorical_", None)
+    is_category: Any = getattr(getattr(final, "_bin_mapper", None), "is_categorical_", None)
     for tree in ensemble.trees:
         check_structure(tree.left, tree.right, tree.column, final.n_features_in_)
         has_stray_sets = any(not is_category[tree.column[node]] for node in tree.left_codes)

@@ -63,7 +63,7 @@ def _tree(fields: dict[str, str], width: int) -> Tree:
 
     def by_node(name: str, kind: type) -> np.ndarray:
         """The splits come first, then the leaves."""
-        numbers = np.array(fields.get(name, "").split(), kind)
+        numbers: np.ndarray = np.array(fields.get(name, "").split(), kind)
         if len(numbers) != splits or len(values) != splits + 1:
             raise InputError(DAMAGED_TREE)
         return np.concatenate([numbers, np.zeros(len(values), kind)])

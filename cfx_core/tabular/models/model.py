@@ -1,8 +1,10 @@
 """The user's own model: how to call it, and what its trees see."""
 
+import warnings
 from collections.abc import Hashable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,10 @@ from cfx_core.tabular.models.sklearn_trees import HISTOGRAM_MODELS, read_sklearn
 from cfx_core.tabular.models.trees import Ensemble, UnreadableModelError
 
 _NEAR_TIE = 1e-6
+_LIBRARIES = ("sklearn", "xgboost", "lightgbm", "cfx_core")
+# scikit-learn's forests swap the process's warning filters for each tree, and threads doing so at
+# once can lose them. Predicting a few rows holds the GIL anyway.
+_ONE_AT_A_TIME = RLock()
 _THREAD_POOLS = ThreadpoolController().select(user_api="openmp")
 
 
@@ -79,8 +85,17 @@ class Model:
         ]
         return {self.columns[each.source] for each in encoded}
 
+    @property
+    def has_own_rule(self) -> bool:
+        """Whether the user has replaced `predict`, which may then say anything."""
+        homes = (getattr(each.predict, "__module__", "") for each in (self.estimator, self._final))
+        return not all(str(home).partition(".")[0] in _LIBRARIES for home in homes)
+
     def predict(self, frame: pd.DataFrame) -> list[Prediction]:
-        with one_thread():
+        with _ONE_AT_A_TIME, one_thread():
+            # Training on another thread can still empty them; then every tree would warn of that.
+            if not warnings.filters:
+                warnings.simplefilter("ignore", DeprecationWarning)
             return self._predict(self._as_taken(frame))
 
     def _predict(self, rows: Any) -> list[Prediction]:
@@ -88,9 +103,9 @@ class Model:
             return [Prediction(float(value), {}) for value in self.estimator.predict(rows)]
         probabilities = np.asarray(self.estimator.predict_proba(rows), dtype=float)
         outcomes = [self.classes[at] for at in probabilities.argmax(axis=1)]
-        # These models predict the likeliest class, so only a tie needs a second call.
+        # The libraries predict the likeliest class, so only a tie needs a second call.
         ranked = np.sort(probabilities, axis=1)
-        if (ranked[:, -1] - ranked[:, -2] < _NEAR_TIE).any():
+        if self.has_own_rule or (ranked[:, -1] - ranked[:, -2] < _NEAR_TIE).any():
             outcomes = self.estimator.predict(rows).tolist()
         return [
             Prediction(outcome, dict(zip(self.classes, row, strict=True)))

@@ -50,7 +50,7 @@ class Tree:
     threshold: np.ndarray
     missing_left: np.ndarray
     value: np.ndarray  # nodes × outputs
-    left_codes: dict[int, np.ndarray] = field(default_factory=dict)  # splits on categories
+    left_codes: dict[Any, np.ndarray] = field(default_factory=dict)  # splits on categories
     zero_is_missing: np.ndarray | None = None
 
 

@@ -1,0 +1,34 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import cfx_core as cfx
+
+
+@pytest.fixture(scope="session")
+def loans():
+    """A synthetic table in which income matters most, then debt, missed payments and housing."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "income": random.integers(15, 120, 500) * 1000,
+            "debt": random.integers(0, 400, 500) * 100,
+            "missed": random.poisson(1.5, 500),
+            "rate": random.integers(1, 60, 500) / 10,
+            "housing": random.choice(["own", "rent", "None"], 500),
+        }
+    )
+    merit = table.income / 12_000 - table.debt / 9_000 - 0.7 * table.missed
+    merit += 1.2 * (table.housing == "own") + random.normal(0, 0.5, 500)
+    return table.assign(decision=np.where(merit > 2.7, "granted", "refused"))
+
+
+@pytest.fixture(scope="session")
+def lender(loans):
+    return cfx.train(loans, "decision")
+
+
+@pytest.fixture
+def applicant():
+    """Someone whom `lender` refuses."""
+    return {"income": 52_000, "debt": 21_000, "missed": 3, "rate": 0.1, "housing": "rent"}

@@ -1,0 +1,189 @@
+import doctest
+
+import numpy as np
+import pandas as pd
+import pytest
+from lightgbm import LGBMClassifier
+from sklearn.datasets import load_digits
+from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
+
+import cfx_core as cfx
+from cfx_core.tabular import answering, explainer
+from cfx_core.tabular.task import Proposal
+
+
+def test_the_docstring_example_runs():
+    failed, tried = doctest.testmod(explainer)
+    assert tried and not failed
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        DecisionTreeClassifier(),
+        make_pipeline(StandardScaler(), DecisionTreeClassifier()),
+        XGBClassifier(n_estimators=3, n_jobs=1),
+        LGBMClassifier(n_estimators=3, learning_rate=1, verbose=-1, n_jobs=1),
+    ],
+    ids=["tree", "scaled", "xgboost", "lightgbm"],
+)
+@pytest.mark.parametrize("start", [0, -1])
+def test_without_rounding_the_answer_is_just_past_the_true_edge(model, start):
+    features = pd.DataFrame({"x": np.linspace(0.1, 77.7, 200)})
+    model.fit(features, (features.x > 31).astype(int))
+    record, rules = features.iloc[start], cfx.Rules(round_values=False)
+    x = cfx.TabularExplainer(model, features).explain(record, rules=rules).tweaks[0].record["x"]
+    a_hair_short = x + np.sign(record["x"] - x) * 1e-9
+    assert len(set(model.predict(pd.DataFrame({"x": [x, a_hair_short]})))) == 2
+
+
+@pytest.mark.parametrize(
+    ("values", "step"),
+    [
+        ([1, 5, 9], 1),
+        ([1.0, 2.5, 0.3], 0.1),
+        (np.array([0.1, 0.25, 7], np.float32), 0.01),
+        (np.random.default_rng(0).normal(0, 120, 50), 0.1),
+        (np.random.default_rng(0).normal(0, 1e-9, 50), 1e-12),
+    ],
+)
+def test_natural_steps(values, step):
+    features = pd.DataFrame({"x": values})
+    model = DecisionTreeClassifier().fit(features, np.arange(len(values)) % 2)
+    assert cfx.TabularExplainer(model, features).features[0].step == pytest.approx(step, abs=0)
+
+
+def test_a_hard_question_ends_with_a_valid_answer_and_an_honest_bound():
+    features, digits = load_digits(return_X_y=True, as_frame=True)
+    model = RandomForestClassifier(12, random_state=0).fit(features, digits)
+    explain = cfx.TabularExplainer(model, features).explain
+    hurried = explain(features.iloc[0], 1, time_limit=0.03, cost="l1")
+    patient = explain(features.iloc[0], 1, time_limit=60, cost="l1")
+    assert (hurried.status, patient.status) == ("best_found", "optimal")
+    assert hurried.lower_bound <= patient.tweaks[0].cost <= hurried.tweaks[0].cost
+    assert model.predict(hurried.tweaks[0].record.to_frame().T) == [1]
+
+
+def test_the_exit_refuses_what_the_model_or_the_rules_refuse(lender, applicant, monkeypatch):
+    space = lender.explainer.knowledge.space
+    no_flip, breaks_a_lock = (
+        space.encode(pd.Series(applicant | change))
+        for change in ({"rate": 0.2}, {"income": 119_000})
+    )
+    monkeypatch.setattr(
+        answering, "propose_exact", lambda _: Proposal([no_flip, breaks_a_lock], True)
+    )
+    result = lender.explainer.explain(applicant, rules=cfx.Rules(locked=["income"]))
+    assert (result.status, result.tweaks) == ("not_found", [])
+
+
+class Cautious(RandomForestClassifier):
+    def predict_proba(self, rows):
+        return super().predict_proba(rows) * 0.9 + 0.05
+
+
+class Choosy(RandomForestClassifier):
+    def predict(self, rows):
+        return self.classes_[(self.predict_proba(rows)[:, 1] > 0.9).astype(int)]
+
+
+@pytest.mark.parametrize("kind", [Cautious, Choosy])
+def test_nothing_is_proven_about_a_model_that_is_not_its_trees(loans, applicant, kind):
+    features = loans[["income", "debt"]]
+    model = kind(10, random_state=0).fit(features, loans.decision == "granted")
+    result = cfx.TabularExplainer(model, features).explain(applicant | {"income": 20_000}, True)
+    assert result.status in ("best_found", "not_found")
+    assert result.lower_bound is None
+    assert all(model.predict(pd.DataFrame([each.record[list(features)]])) for each in result.tweaks)
+
+
+def test_early_stopping_counts_only_the_trees_that_predict_uses(loans, applicant):
+    features, outcomes = loans[["income", "debt", "rate"]], loans.decision == "granted"
+    model = XGBClassifier(early_stopping_rounds=5, n_jobs=1)
+    model.fit(
+        features[:300], outcomes[:300], eval_set=[(features[300:], outcomes[300:])], verbose=0
+    )
+    assert model.best_iteration + 1 < model.get_booster().num_boosted_rounds()
+    for each in (model, model.get_booster()):
+        result = cfx.TabularExplainer(each, features).explain(applicant)
+        assert result.status == "optimal"
+        assert model.predict(pd.DataFrame([result.tweaks[0].record[list(features)]]).astype(float))
+
+
+def test_a_finished_search_and_a_model_fitted_on_arrays(loans):
+    rows = loans[["income", "debt"]].to_numpy()
+    search = GridSearchCV(DecisionTreeClassifier(), {"max_depth": [2, 4]}).fit(rows, loans.decision)
+    result = cfx.TabularExplainer(search, rows).explain(dict(enumerate(rows[0])))
+    assert result.status == "optimal"
+    assert search.predict([result.tweaks[0].record]) != search.predict(rows[:1])
+
+
+def test_inputs_are_left_as_they_were(lender, loans):
+    record = loans.iloc[0].copy()
+    assert lender.explainer.explain(record).tweaks
+    assert record.equals(loans.iloc[0])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"target": "maybe"}, "never predicts 'maybe'.*'granted', 'refused'"),
+        ({"method": "magic"}, "Unknown method 'magic'"),
+        ({"cost": "cosine"}, "'cosine'.*'effort'"),
+        ({"min_probability": 60}, "from 0 to 1"),
+        ({"alternatives": 0}, "alternatives"),
+        ({"time_limit": -1}, "time limit"),
+        ({"rules": cfx.Rules(locked=["salary"])}, "no feature 'salary'"),
+        ({"rules": cfx.Rules(increase_only=["housing"])}, "needs an order"),
+        ({"rules": cfx.Rules(ranges={"debt": (9, 1)})}, "ends before it starts"),
+        ({"rules": cfx.Rules(allowed={"housing": ["boat"]})}, "'boat'"),
+        ({"rules": cfx.Rules(allowed={"debt": [1]})}, "is a number"),
+        ({"rules": cfx.Rules(steps={"housing": 1})}, "cannot have a step"),
+        ({"record": {"income": 1}}, "lacks a column.*'debt'"),
+        ({"record": [1, 2]}, "must be a Series"),
+    ],
+)
+def test_bad_questions_name_the_cause(lender, applicant, settings, message):
+    with pytest.raises(cfx.InputError, match=message):
+        lender.explainer.explain(**{"record": applicant} | settings)
+
+
+@pytest.mark.parametrize("value", ["lots", np.inf, 1e40])
+def test_a_cell_that_is_no_ordinary_number_is_named(lender, applicant, value):
+    with pytest.raises(cfx.InputError, match="'debt' must be an ordinary number"):
+        lender.explainer.explain(applicant | {"debt": value})
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (LogisticRegression(), "not a tree model"),
+        (make_pipeline(PCA(), DecisionTreeClassifier()), "PCA step"),
+    ],
+)
+def test_models_that_cannot_be_read_say_so(loans, model, message):
+    features = loans[["missed", "rate"]]
+    with pytest.raises(cfx.InputError, match=message):
+        cfx.TabularExplainer(model.fit(features, loans.decision), features)
+
+
+def test_a_model_that_does_not_fit_the_table_says_so(lender, loans):
+    with pytest.raises(cfx.InputError, match="lacks: 'debt'"):
+        cfx.TabularExplainer(lender.model, loans.drop(columns="debt"))
+    with pytest.raises(cfx.InputError, match="not been trained"):
+        cfx.TabularExplainer(RandomForestRegressor(), loans)
+
+
+@pytest.mark.parametrize(
+    "formula", ["__import__('os')", "debt.real", "debt +", "salary * 2", "rate"]
+)
+def test_formulas_are_arithmetic_on_other_columns_and_nothing_else(lender, formula):
+    with pytest.raises(cfx.InputError, match="formula"):
+        cfx.TabularExplainer(lender.model, lender.features, cfx.Schema(derived={"rate": formula}))

@@ -1,0 +1,169 @@
+import io
+import json
+import pickle
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+import pytest
+import skops.io
+from lightgbm import LGBMClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from xgboost import XGBClassifier
+
+import cfx_core as cfx
+from cfx_core.tabular.models import files
+from cfx_core.tabular.training import adopt
+from tests.tabular.test_brute_force import FAMILIES, one_hot, ordinal, world
+
+RULES = cfx.Rules(locked=["housing"], ranges={"debt": (100, None)}, steps={"income": 500})
+
+
+@pytest.fixture(scope="module")
+def saved(loans):
+    """Kind -> (a model, its file's bytes). Its categories are in an order of their own."""
+    features = loans.drop(columns="decision").astype({"housing": "category"})
+    features["housing"] = features.housing.cat.reorder_categories(["rent", "None", "own"])
+    fit = {
+        "X": features.rename(columns={"rate": "interest rate"}),
+        "y": loans.decision == "granted",
+    }
+    histogram = HistGradientBoostingClassifier(max_iter=20).fit(**fit)
+    xgboost = XGBClassifier(n_estimators=20, enable_categorical=True, n_jobs=1).fit(**fit)
+    lightgbm = LGBMClassifier(n_estimators=20, verbose=-1, n_jobs=1).fit(**fit)
+    text = lightgbm.booster_.model_to_string()
+    return {
+        "skops": (histogram, skops.io.dumps(histogram)),
+        "xgboost": (xgboost, bytes(xgboost.get_booster().save_raw("json"))),
+        "lightgbm": (lightgbm, text.encode()),
+        "lightgbm from Windows": (lightgbm, text.replace("\n", "\r\n").encode("utf-8-sig")),
+    }
+
+
+def load(data):
+    return cfx.load_model(io.BytesIO(data))
+
+
+def saved_and_opened(bundle):
+    file = io.BytesIO()
+    cfx.save_bundle(bundle, file)
+    return cfx.load_bundle(io.BytesIO(file.getvalue()))
+
+
+@pytest.mark.parametrize("kind", ["skops", "xgboost", "lightgbm", "lightgbm from Windows"])
+def test_a_model_file_with_a_plain_table_answers_as_the_model_does(saved, loans, kind):
+    model, data = saved[kind]
+    table = loans.rename(columns={"rate": "interest rate"}).assign(id=range(len(loans)))
+    bundle = adopt(load(data), table, "decision")
+    housing = table.housing.astype("category").cat.reorder_categories(["rent", "None", "own"])
+    as_trained = table.assign(housing=housing).iloc[:, :5]
+    for explainer in (bundle.explainer, saved_and_opened(bundle).explainer):
+        for at in range(5):
+            result = explainer.explain(table.iloc[at])
+            after = result.tweaks[0].record[list(as_trained)].to_frame().T.astype(as_trained.dtypes)
+            assert result.status == "optimal"
+            assert model.predict(after) != model.predict(as_trained.iloc[[at]])
+
+
+@pytest.mark.parametrize(
+    "family", [name for name in FAMILIES if name not in ("xgboost", "lightgbm")]
+)
+def test_every_scikit_learn_family_opens_from_skops(family):
+    small = world("str", True)
+    for make, wrap, kind in zip(
+        FAMILIES[family], (one_hot, ordinal), ("many", "number"), strict=True
+    ):
+        model = wrap(make()).fit(small.features, small.outcomes(kind, 0))
+        opened = load(skops.io.dumps(model))
+        assert (opened.predict(small.features) == model.predict(small.features)).all()
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+@pytest.mark.parametrize("compress", [None, 0, "zlib", "gzip", "xz"])
+def test_a_pickle_is_never_opened_and_the_message_says_how_to_convert(tmp_path, compress):
+    trap, path = Trap(tmp_path / "sprung"), tmp_path / "model.skops"
+    if compress is None:
+        path.write_bytes(pickle.dumps(trap))
+    else:
+        joblib.dump(trap, path, compress=compress)
+    with pytest.raises(cfx.InputError, match=r"pickle.*skops\.io\.dump"):
+        cfx.load_model(path)
+    assert not trap.path.exists()
+
+
+def test_a_skops_file_with_code_in_it_is_refused(loans):
+    model = make_pipeline(FunctionTransformer(print), RandomForestClassifier())
+    with pytest.raises(cfx.InputError, match=r"builtins\.print"):
+        load(skops.io.dumps(model))
+
+
+@pytest.mark.parametrize(
+    ("field", "value"), [("left_child", 10**6), ("right_child", 0), ("feature", 99)]
+)
+def test_a_tree_with_bad_indices_is_refused_before_it_predicts(loans, field, value):
+    model = RandomForestClassifier(2).fit(loans[["income", "debt"]], loans.decision)
+    tree = model.estimators_[1].tree_
+    state = tree.__getstate__()
+    state["nodes"] = state["nodes"].copy()
+    state["nodes"][field][0] = value
+    tree.__setstate__(state)
+    with pytest.raises(cfx.InputError, match="damaged"):
+        load(skops.io.dumps(model))
+
+
+@pytest.mark.parametrize("kind", ["skops", "xgboost", "lightgbm"])
+def test_files_cut_short_are_refused(saved, kind):
+    data = saved[kind][1]
+    for length in (0, 3, len(data) // 10, len(data) // 2):
+        with pytest.raises(cfx.InputError):
+            load(data[:length])
+
+
+@pytest.mark.parametrize("field", ["left_children", "split_indices", "parents"])
+def test_xgboost_never_gets_a_bad_index(saved, field):
+    model = json.loads(saved["xgboost"][1])
+    model["learner"]["gradient_booster"]["model"]["trees"][0][field][1] = 10**7
+    with pytest.raises(cfx.InputError, match="damaged"):
+        load(json.dumps(model).encode())
+
+
+def test_a_file_that_unzips_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(files, "MOST_BYTES", 10**6)
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("schema.json", " " * 2 * 10**6)
+    with pytest.raises(cfx.InputError, match="over the limit"):
+        load(file.getvalue())
+
+
+@pytest.mark.parametrize("kind", ["forest", "gbdt", "tree"])
+def test_a_saved_bundle_opens_whole(loans, applicant, kind):
+    schema = cfx.Schema(ordered={"housing": ["None", "rent", "own"]}, labels={"rate": "Zinssatz €"})
+    bundle = replace(
+        cfx.train(loans, "decision", kind), rules=RULES, schema=schema, target="granted"
+    )
+    opened = saved_and_opened(bundle)
+    assert opened.table.equals(loans)
+    assert (opened.target, opened.in_words) == ("granted", bundle.in_words)
+    assert (opened.schema.ordered, opened.schema.labels) == (schema.ordered, schema.labels)
+    answers = [each.explainer.explain(applicant, rules=each.rules) for each in (bundle, opened)]
+    assert answers[0].tweaks[0].record.equals(answers[1].tweaks[0].record)
+
+
+def test_a_file_of_format_1_opens(applicant):
+    """The file must open in every later release: migrate it on reading, and never remake it."""
+    bundle = cfx.load_bundle(Path(__file__).with_name("format-1.cfx"))
+    assert (len(bundle.table), bundle.outcome, bundle.target) == (120, "decision", "granted")
+    assert (bundle.rules.ranges, bundle.rules.steps) == (RULES.ranges, RULES.steps)
+    result = bundle.explainer.explain(applicant, bundle.target, rules=bundle.rules)
+    assert result.status == "optimal" and result.tweaks[0].record["housing"] == "rent"

@@ -1,0 +1,96 @@
+from concurrent.futures import CancelledError
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cfx_core as cfx
+from cfx_core.tabular import examples, training, wording
+
+
+@pytest.mark.parametrize("kind", ["tree", "gbdt", "forest"])
+@pytest.mark.parametrize("outcome", ["decision", "housing", "income"])
+def test_each_kind_trains_and_can_be_proven_about(loans, kind, outcome):
+    bundle = cfx.train(loans, outcome, kind)
+    target = {"decision": None, "housing": "own", "income": (85_000, None)}[outcome]
+    results = [bundle.explainer.explain(loans.iloc[at], target) for at in range(6)]
+    assert {result.status for result in results} - {"already_met"} == {"optimal"}
+    assert list(bundle.quality) == (
+        ["R²", "mean error"] if outcome == "income" else ["accuracy", "AUC"]
+    )
+
+
+def test_quality_is_measured_on_rows_that_the_model_has_not_seen(loans, lender):
+    noise = loans.assign(decision=np.random.default_rng(0).permutation(loans.decision))
+    assert cfx.train(noise, "decision").quality["AUC"] < 0.65
+    assert lender.quality["AUC"] > 0.9
+
+
+def test_ids_dates_and_empty_columns_are_left_out_and_real_features_are_not(loans):
+    count = np.arange(len(loans))
+    table = loans.assign(
+        customerID=count * 977,
+        line=count[::-1],
+        name=[f"case {n}" for n in count],
+        opened=pd.date_range("2020-01-01", periods=len(loans)).strftime("%Y-%m-%d"),
+        blank=np.nan,
+        branch_id=count % 4,
+        paid=count**2,
+    )
+    assert list(cfx.train(table, "decision", "tree").left_out) == [
+        "customerID",
+        "line",
+        "name",
+        "opened",
+        "blank",
+    ]
+
+
+def test_empty_cells_rows_without_an_outcome_and_a_class_of_one(loans):
+    table = loans.assign(decision=(loans.decision == "granted").astype(float))
+    table.loc[:9, "decision"], table.loc[10, "decision"] = np.nan, 2
+    table.loc[5:40, ["debt", "housing"]] = np.nan
+    explainer = cfx.train(table, "Decision").explainer
+    assert list(map(str, explainer.classes)) == ["0", "1", "2"]
+    assert explainer.explain(table.iloc[20], 1 - explainer.predict(table.iloc[20]).outcome).tweaks
+
+
+def test_cross_validation_picks_the_best_and_can_be_cancelled(loans, monkeypatch):
+    monkeypatch.setattr(training, "_TREES", 4)
+    steps = []
+    bundle = cfx.train(loans, "decision", "best", progress=lambda _, doing: steps.append(doing))
+    assert len(bundle.trials) == 9
+    assert bundle.description == max(bundle.trials, key=bundle.trials.get)
+    assert sum(step.startswith("Fold 10 of 10") for step in steps) == 9
+
+    def cancel(share, doing):
+        raise CancelledError
+
+    with pytest.raises(CancelledError):
+        cfx.train(loans, "decision", "best", progress=cancel)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda table: table.drop(columns="decision"), "no column 'decision'"),
+        (lambda table: table.assign(decision="granted"), "'granted' in every row"),
+        (lambda table: table.head(4), "Only 4 rows"),
+        (lambda table: table[["decision"]], "no column besides"),
+        (lambda table: table.assign(decision=range(len(table))), "cannot be the outcome"),
+        (lambda table: table.assign(debt=np.inf), "'debt' holds a number that is infinite"),
+    ],
+)
+def test_tables_that_teach_nothing_name_the_cause(loans, change, message):
+    with pytest.raises(cfx.InputError, match=message):
+        cfx.train(change(loans), "decision")
+
+
+def test_the_patient_gets_the_talks_advice():
+    bundle = examples.diabetes()
+    result = bundle.explainer.explain(examples.PATIENT, rules=bundle.rules)
+    assert bundle.is_synthetic and result.status == "optimal"
+    assert wording.sentence(result, bundle.outcome) == (
+        "Raise exercise level from Low to Medium and lower fat level from High to Average, "
+        "and the model predicts “no diabetes”."
+    )

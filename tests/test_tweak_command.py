@@ -1,0 +1,103 @@
+import io
+
+import pandas as pd
+import pytest
+
+from cfx_core.cli import main
+from cfx_core.tabular.examples import synthetic_patients
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfd):
+    """Runs `cfx tweak` on patients.csv, in a folder of its own. Gives (exit code, table, notes)."""
+    monkeypatch.chdir(tmp_path)
+    table = synthetic_patients(400)
+    table.to_csv("train.csv", index=False)
+    table.head(6).drop(columns="outcome").assign(id=list("abcdef")).to_csv(
+        "patients.csv", index=False
+    )
+
+    def run(*options, model=("--train", "train.csv", "--target", "outcome")):
+        code = main(["tweak", *model, "patients.csv", *options])
+        printed, notes = capfd.readouterr()
+        return code, printed and pd.read_csv(io.StringIO(printed)), notes
+
+    return run
+
+
+def test_it_prints_one_answer_for_each_record(run):
+    code, table, notes = run()
+    assert code == 0 and sorted(table["id"]) == list("abcdef")
+    assert set(table["status"]) == {"optimal", "already_met"}
+    assert set(table["predicted_after"]) == {"no diabetes"}
+    assert "accuracy" in notes and "Wanted: “no diabetes”" in notes
+
+
+def test_rules_are_kept_and_saved_with_the_model(run, tmp_path):
+    (tmp_path / "rules.csv").write_text(
+        "Feature;Change;Order;Highest\n"
+        "exercise level;Only up;Low | Medium | High;\nhours of sleep;;;7,5\n"
+    )
+    _, table, _ = run(
+        "--rules", "rules.csv", "--lock", "age", "--max-changes", "2", "--save", "m.cfx"
+    )
+    answers = table[table["status"] == "optimal"]
+    assert len(answers) and (answers["hours of sleep"] <= 7.5).all()
+    assert not answers["changes"].str.contains("(?i)lower exercise| age ").any()
+    pd.testing.assert_frame_equal(run(model=("--model", "m.cfx"))[1], table)
+
+
+def test_a_bad_row_is_named_and_the_others_are_answered(run, tmp_path):
+    records = pd.read_csv("patients.csv")
+    records.loc[2, "smoker"] = "Sometimes"
+    records.to_csv("patients.csv", index=False)
+    code, table, notes = run()
+    assert code == 1 and "Row 3: 'smoker' is 'Sometimes'" in notes
+    assert list(table["status"]).count("bad_row") == 1 and len(table) == 6
+
+
+def test_when_nothing_works_it_says_what_to_relax(run):
+    _, table, notes = run("--max-changes", "0")
+    assert "impossible" in set(table["status"]) and "allow more changes" in notes
+
+
+def test_further_answers(run):
+    _, table, _ = run(
+        "--alternatives", "2", "--details", "--probability", "0.6", "--typical", "0.1"
+    )
+    answers = table.dropna(subset="cost")
+    assert "alternative" in set(answers["status"]) and answers["also_works"].notna().all()
+    assert (answers["probability_after"] >= 0.6).all() and (answers["typicality"] >= 0.1).all()
+    assert "best_found" in set(run("--method", "epsilon", "--cost", "cosine")[1]["status"])
+    assert set(run("--curve")[1]["row"]) == set(range(1, 7))
+
+
+def test_a_number_as_the_outcome(run):
+    model = ("--train", "train.csv", "--target", "outcome")
+    pd.read_csv("train.csv").assign(outcome=lambda t: t.age * 1.5).to_csv("train.csv", index=False)
+    _, table, _ = run("--want", "60:70", model=model)
+    assert table["predicted_after"].between(60, 70).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.csv", b"\xef\xbb\xbfrow"), ("a.xlsx", b"PK"), ("a.html", b"<!doc")]
+)
+def test_output_files(run, tmp_path, name, start):
+    assert run("--output", name, "--kind", "tree")[0] == 0
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--target", "nothing"], "no column 'nothing'"),
+        (["--train", "absent.csv"], "absent.csv"),
+        (["--want", "maybe"], "never predicts 'maybe'"),
+        (["--lock", "height"], "no feature 'height'"),
+        (["--output", "patients.csv"], "one of the input files"),
+        (["--model", "train.csv"], "no skops"),
+    ],
+)
+def test_mistakes_get_one_message_and_a_failing_exit_code(run, options, message):
+    code, printed, notes = run("--kind", "tree", *options)
+    assert (code, printed) == (1, "") and message in notes.splitlines()[-1]
