@@ -9,15 +9,15 @@ with page("What would flip this prediction?"):
         "A model says no to a loan, or yes to a risk of diabetes. A **counterfactual explanation** "
         "is the smallest change to the case that makes the model say otherwise: *with more "
         "exercise and less fat, it would not predict diabetes.*\n\n"
-        "CFX finds that change, checks it with the model itself, and tells you when it has "
-        "**proved that no smaller change exists**.",
+        "CFX finds that change, checks it with the model, and says when it has **proved that none "
+        "is smaller**.",
         width=760,
     )
     for_tables, for_graphs = st.columns(2)
     with for_tables.card("Tweak a record", icon=":material/tune:"):
         st.markdown(
             "For a row of a table: a patient, a loan, a customer. See which values to change and "
-            "by how much, say what can't be changed, and try your own spreadsheet or model."
+            "by how much. Bring your own spreadsheet or model."
         )
         if st.button(
             "Start with a patient",

@@ -23,8 +23,8 @@ with page("Tweak a record"):
     # A fault in one input leaves everything else on the page, so that it can be put right.
     settings = Settings(source)
     bundle = target = record = question = case = None
-    for_input, for_answer = st.columns([1, 2], gap="large")
-    with for_answer.container(), input_errors():
+    for_answer, for_input = st.columns([2, 1], gap="large")
+    with for_answer, input_errors():
         bundle = settings.bundle()
     with for_input:
         with st.container(), input_errors():
@@ -34,7 +34,9 @@ with page("Tweak a record"):
     if bundle is not None and target is not None:
         question = settings.question(bundle, target)
         with for_answer, input_errors():
-            if record is not None:
+            if record is None:
+                st.info("The answer appears here once there is a record.", icon=":material/edit:")
+            else:
                 case = Case(settings, bundle, ask("record_answer", bundle, record, question))
                 draw_answer(case)
 

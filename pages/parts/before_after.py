@@ -24,12 +24,12 @@ _TABLE = Template(
   <thead><tr>
     <th>Feature</th><th>{{ "Before" if has_changes else "Value" }}</th>
     {% if has_changes %}<th>After</th>{% endif %}
-    <th>{% if also_works %}What would work{% endif %}</th>
+    <th>{% if also_works %}Would work{% endif %}</th>
   </tr></thead>
   <tbody>{% for name, row in table.iterrows() %}
     <tr {% if row.changed %}class="changed"{% endif %}>
       <th scope="row">{{ row.feature }}</th><td>{{ show(row.before) }}</td>
-      {% if row.changed %}<td>→ {{ show(row.after) }}</td>
+      {% if row.changed %}<td>→&nbsp;{{ show(row.after) }}</td>
       {% elif has_changes %}<td class="quiet">{{ show(row.after) }}</td>{% endif %}
       <td class="quiet">
         {%- if row.changed == "follows" %}follows the others

@@ -30,6 +30,7 @@ def job_result(
             job.cancel()
         job = _RUNNER.submit(work)
         st.session_state[key] = (inputs, job)
+        _visitors_jobs()[slot] = job
         wait([job.future], timeout=wait_seconds)
     if job.cancelled:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -40,6 +41,18 @@ def job_result(
         return job.future.result()
     _watch(job, key)
     return None
+
+
+def _cancel_all(jobs: dict[str, Job]) -> None:
+    for job in jobs.values():
+        if not job.future.done():
+            job.cancel()
+
+
+@st.cache_resource(scope="session", on_release=_cancel_all, show_spinner=False)
+def _visitors_jobs() -> dict[str, Job]:
+    """Work stops when its visitor leaves or the server stops, so that it holds up no one."""
+    return {}
 
 
 @st.fragment(run_every=0.3)

@@ -1,6 +1,7 @@
 """The first view of an answer: one sentence, the prediction, and the before/after table."""
 
 from collections.abc import Hashable
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -30,22 +31,22 @@ def draw_answer(case: Case) -> None:
         status_badge(result.status)
         if notes := _notes(case):
             st.caption(plain(" ".join(notes)), width="content")
-    if result.status is Status.IMPOSSIBLE:
-        _draw_ways_out(case)
+    with st.container(horizontal=best is not None, gap="xsmall"):
+        if best is not None:
+            refusal_buttons(case, best, "record_refuse")
+        elif result.status in (Status.IMPOSSIBLE, Status.NOT_FOUND):
+            _draw_ways_out(case)
     draw_shift(result, best.prediction if best else None, key="record_shift")
     table = wording.before_after(bundle.explainer.features, result, best)
     draw_before_after(table, _also_works(case), result.question.rules.locked)
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        if best is not None:
-            refusal_buttons(case, best, "record_refuse")
-        st.download_button(
-            "Download table",
-            lambda: to_csv_file(marked(table, bundle.is_synthetic)),
-            "before-and-after.csv",
-            on_click="ignore",
-            type="tertiary",
-            icon=":material/download:",
-        )
+    st.download_button(
+        "Download this table",
+        lambda: to_csv_file(marked(table, bundle.is_synthetic)),
+        "before-and-after.csv",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
 
 
 def refusal_buttons(case: Case, tweak: Tweak, key: str) -> None:
@@ -54,6 +55,7 @@ def refusal_buttons(case: Case, tweak: Tweak, key: str) -> None:
             f"I can't do that: {plain(change.label)}",
             key=f"{key}_{at}",
             icon=":material/lock:",
+            size="small",
             on_click=case.settings.set_locked,
             args=[change.feature],
         )
@@ -92,13 +94,14 @@ def _draw_ways_out(case: Case) -> None:
     if ways is None:
         return
     if not ways:
-        st.info("Relaxing any single rule is not enough.", icon=":material/lock:")
+        st.info("No single rule was found whose removal would be enough.", icon=":material/lock:")
     for at, way in enumerate(ways[:3]):
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            then = wording.sentence(way.result, case.bundle.outcome)
-            st.markdown(f"**{plain(wording.capital(way.words))}.** Then: {plain(then)}")
+        with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
+            tweaks = way.result.tweaks
+            then = wording.all_advice(tweaks[0]) if tweaks else "nothing needs to change"
+            st.markdown(
+                f"**{plain(wording.capital(way.words))}**, then {plain(then)}.", width="stretch"
+            )
             if way.rule == "locked":
-                unlock = case.settings.set_locked
-                st.button(
-                    "Unlock", key=f"record_unlock_{at}", on_click=unlock, args=[way.feature, False]
-                )
+                unlock = partial(case.settings.set_locked, way.feature, is_locked=False)
+                st.button("Unlock", key=f"record_unlock_{at}", on_click=unlock)

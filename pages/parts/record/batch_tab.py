@@ -29,7 +29,7 @@ def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
     with for_start:
         wanted = wording.outcome_words(question.target, bundle.outcome)
         st.markdown(
-            f"Find the smallest change to {plain(wanted)} for each record, under the rules in Options."
+            f"Find the smallest change to {plain(wanted)} for each record, under your rules."
         )
         which = f"the first {len(records)} rows of the data" if uploaded is None else "the file"
         if st.button(f"Explain {which}", type="primary", icon=":material/play_arrow:"):

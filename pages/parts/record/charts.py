@@ -23,19 +23,19 @@ def draw_shift(result: Result, after: Prediction | None, *, key: str, then: str 
     draw = _probability_bars if result.prediction.probabilities else _number_dots
     figure, in_words = draw(result, steps)
     figure.update_yaxes(autorange="reversed", type="category")
-    _show(figure, key, in_words, height=76 + 30 * len(steps), top=22)
+    _show(figure, key, in_words, height=136, top=22)
 
 
 def _probability_bars(result: Result, steps: dict[str, Prediction]) -> tuple[go.Figure, str]:
     target, least = result.target, result.question.min_probability
     shares = [each.probabilities[target] for each in steps.values()]
-    texts = [percent(share) for share in shares]
+    labels = [f"{step}: {percent(share)}" for step, share in zip(steps, shares, strict=True)]
     colours = [_ACCENT if each.outcome == target else _MUTED for each in steps.values()]
-    bars = go.Bar(x=shares, y=list(steps), orientation="h", marker_color=colours, width=0.7)
-    figure = go.Figure(bars.update(text=texts, textposition="auto", hoverinfo="skip"))
-    figure.update_traces(insidetextanchor="start", insidetextfont_color="white", textangle=0)
+    bars = go.Bar(x=shares, y=labels, orientation="h", marker_color=colours, hoverinfo="skip")
+    figure = go.Figure(bars.update(width=0.35 * len(steps)))
+    title = f"Predicted probability of “{target}”"
     if len(result.prediction.probabilities) == 2:
-        _line(figure, 0.5, "decision line", "top" if not least else "top left")
+        _line(figure, 0.5, "decision line", "top left" if least else "top")
     else:
         # With many classes, the line to cross is the strongest rival.
         rivals = [
@@ -43,20 +43,13 @@ def _probability_bars(result: Result, steps: dict[str, Prediction]) -> tuple[go.
             for each in steps.values()
         ]
         marker = {"symbol": "line-ns-open", "size": 24, "color": "#d97706", "line_width": 3}
-        figure.add_scatter(x=rivals, y=list(steps), mode="markers", marker=marker, hoverinfo="x")
-        figure.add_annotation(
-            x=rivals[0],
-            y=1,
-            yref="paper",
-            yanchor="bottom",
-            text="strongest rival",
-            showarrow=False,
-        )
+        figure.add_scatter(x=rivals, y=labels, mode="markers", marker=marker, hoverinfo="x")
+        title += "; the tick is its strongest rival's"
     if least:
-        _line(figure, least, "your aim", "top right")
-    title = f"Predicted probability of “{target}”"
-    figure.update_xaxes(range=[0, 1.001], tickformat=".0%", dtick=0.25, title=escape(title))
-    return figure, f"{title}: {', then '.join(texts)}"
+        _line(figure, least, "your aim", "top right" if least < 0.85 else "top left")
+    figure.update_xaxes(range=[0, 1.01], tickformat=".0%", dtick=0.25, title=_as_text(title))
+    figure.update_yaxes(tickfont_size=14)
+    return figure, f"{title}. {', '.join(labels)}"
 
 
 def _number_dots(result: Result, steps: dict[str, Prediction]) -> tuple[go.Figure, str]:
@@ -96,29 +89,34 @@ def draw_curve(curve: pd.DataFrame, target: Any, cost: str) -> None:
         mode="lines+markers",
         line={"shape": "vh", "color": _ACCENT},
         marker={"size": 10, "symbol": np.where(is_proven, "circle", "circle-open")},
-        text=[escape(capital(words)).replace(", ", ",<br>") for words in curve["changes"]],
+        text=[_as_text(capital(words)).replace(", ", ",<br>") for words in curve["changes"]],
         hovertemplate="%{x:.0%} for a cost of %{y:.2f}<br>%{text}<extra></extra>",
     )
     figure = go.Figure(points)
-    figure.update_xaxes(tickformat=".0%", title=escape(f"Probability of “{target}” reached"))
+    figure.update_xaxes(tickformat=".0%", title=_as_text(f"Probability of “{target}” reached"))
     figure.update_yaxes(title=f"Cost ({cost})", rangemode="tozero")
     _show(figure, "record_curve", "The cost of reaching each probability", height=320)
 
 
 def draw_recurring(counts: pd.Series) -> None:
     counts = counts.head(_MOST_BARS)
-    labels = [escape(label) for label in counts.index]
+    labels = [_as_text(label) for label in counts.index]
     bars = go.Bar(x=counts, y=labels, orientation="h", marker_color=_ACCENT, text=counts)
     figure = go.Figure(bars.update(hoverinfo="skip", textangle=0))
     figure.update_yaxes(autorange="reversed", type="category")
     figure.update_xaxes(title="Records whose smallest change includes it", showticklabels=False)
-    _show(figure, "record_recurring", "The features that recur", height=50 + 28 * len(counts))
+    _show(figure, "record_recurring", "The features that recur", height=60 + 28 * len(counts))
+
+
+def _as_text(words: str) -> str:
+    """Plotly reads tags in its labels, and does not know the entity for a quote."""
+    return escape(words, quote=False)
 
 
 def _show(figure: go.Figure, key: str, alt: str, *, height: int, top: int = 8) -> None:
     figure.update_layout(
-        height=height, margin={"l": 0, "r": 16, "t": top, "b": 0}, showlegend=False
+        height=height, margin={"l": 0, "r": 16, "t": top, "b": 50}, showlegend=False
     )
-    figure.update_xaxes(fixedrange=True, title_standoff=4, title_font_size=13)
+    figure.update_xaxes(fixedrange=True, title_standoff=14, title_font_size=13)
     figure.update_yaxes(fixedrange=True)
     st.plotly_chart(figure, key=key, alt=alt, config={"displayModeBar": False})

@@ -1,6 +1,7 @@
 """The Compare tab: other answers to the same question."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -41,9 +42,9 @@ def draw_compare(case: Case) -> None:
     views[view or "Alternatives"](case)
 
 
-def _asked_again(case: Case, slot: str, doing: str, **changes: object) -> Result | None:
+def _asked_again(case: Case, slot: str, doing: str, **changes: Any) -> Result | None:
     explainer, result = case.bundle.explainer, case.result
-    question = replace(result.question, **changes)  # type: ignore[arg-type]
+    question = replace(result.question, **changes)
 
     def work(progress: Progress) -> Result:
         progress(0.5, doing)
@@ -145,6 +146,6 @@ def _draw_own_values(case: Case) -> None:
     with chart:
         predicted = wording.outcome_words(own.prediction.outcome, case.bundle.outcome)
         st.markdown(
-            f"With the values below, the model predicts **{plain(predicted)}**. Cost {own.cost:.3g}."
+            f"With these values, the model predicts **{plain(predicted)}**. Cost {own.cost:.3g}."
         )
         draw_shift(result, own.prediction, key="record_own_shift", then="Yours")

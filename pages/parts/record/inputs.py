@@ -24,18 +24,18 @@ _FIELDS_WITHOUT_SCROLLING = 8
 
 
 def choose_target(source: Source) -> Any:
-    bundle, widget = source.bundle, {"key": source.key("target"), "persist_state": "session"}
+    bundle, widget = source.bundle, Settings(source).widget
     classes = bundle.explainer.classes
     usual = remembered("record_target", bundle, lambda: defaults.usual_target(bundle))
     if classes:
-        return st.selectbox("Wanted outcome", classes, classes.index(usual), **widget)
+        return st.selectbox("Wanted outcome", classes, classes.index(usual), **widget("target"))
     ends = [
         place.number_input(
             f"Wanted: {label}",
             value=float(end) if np.isfinite(end) else None,
             format="%g",
             placeholder="No limit",
-            **widget | {"key": source.key(label)},
+            **widget(label),
         )
         for place, label, end in zip(st.columns(2), ("at least", "at most"), usual, strict=True)
     ]

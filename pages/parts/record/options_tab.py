@@ -1,5 +1,6 @@
 """The Options tab: the table of rules, and the settings of the search."""
 
+import pandas as pd
 import streamlit as st
 
 from cfx_core.export import to_csv_file
@@ -97,9 +98,11 @@ def _draw_rules(settings: Settings) -> None:
 
     # The editor keeps its edits on top of the table that it began with, so that must hold still.
     if key not in st.session_state:
-        shown = table.astype(dict.fromkeys(rule_table.NUMBER_COLUMNS, float) | {"formula": "str"})
-        for column in rule_table.LIST_COLUMNS:
-            shown[column] = [list(cell or []) for cell in table[column]]
+        shown = table.astype({"formula": "str"})
+        for name in rule_table.NUMBER_COLUMNS:
+            shown[name] = pd.to_numeric(table[name], errors="coerce").astype(float)
+        for name in rule_table.LIST_COLUMNS:
+            shown[name] = [list(cell or []) for cell in table[name]]
         shown.insert(0, "feature", [feature.label for feature in features])
         st.session_state["record_rules_shown"] = shown.reset_index(drop=True)
     categories = list(dict.fromkeys(str(each) for f in features for each in f.categories))

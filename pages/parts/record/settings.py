@@ -60,8 +60,7 @@ class Settings:
     @property
     def rules_table(self) -> pd.DataFrame:
         bundle = self.grouped
-        names = [feature.name for feature in bundle.explainer.features]
-        table = rule_table.to_table(names, bundle.rules, bundle.schema)
+        table = rule_table.to_table(bundle.explainer.features, bundle.rules, bundle.schema)
         for (name, column), value in self._edits.items():
             if name in table.index and column in table:
                 table.at[name, column] = value

@@ -99,12 +99,13 @@ def _kind() -> str:
 
 
 def _example_source(choice: str) -> Source | None:
+    bundle: Bundle | None
     if _kind() == "forest":
         bundle = _shared_example(choice)
     else:
         bundle = _prepared((choice, _kind()), partial(_EXAMPLES[choice], _kind()))
     record = examples.PATIENT if choice == _DIABETES else None
-    return bundle and Source(_EXAMPLES[choice].__name__, bundle, record)
+    return Source(_EXAMPLES[choice].__name__, bundle, record) if bundle else None
 
 
 @st.cache_resource(show_spinner="Preparing the example. After installing, this takes a minute.")
@@ -143,7 +144,7 @@ def _own_source() -> Source | None:
     if model_file and is_bundle(model_file.data):
         for_outcome.caption("This saved model brings its own table and rules.")
         saved = _prepared(model_file.id, lambda progress: load_bundle(model_file.open()))
-        return saved and Source(_digest(model_file.data), saved, is_trained_here=False)
+        return Source(_digest(model_file.data), saved, is_trained_here=False) if saved else None
     model = model_file and read_upload(model_file, "record_model_file", None, load_model)
     if table_file is None:
         what = "the table that this model was trained on" if model_file else "a table to begin"
@@ -162,7 +163,7 @@ def _own_source() -> Source | None:
             (table_file.id, outcome, _kind()), partial(train, table, outcome, _kind())
         )
     name = _digest(repr((columns, outcome)).encode())
-    return bundle and Source(name, bundle, is_trained_here=model_file is None)
+    return Source(name, bundle, is_trained_here=model_file is None) if bundle else None
 
 
 def _choose_outcome(place: Any, table: pd.DataFrame, columns: str, is_optional: bool) -> Any:

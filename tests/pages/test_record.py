@@ -1,0 +1,102 @@
+import pandas as pd
+import pytest
+
+from cfx_core.tabular.examples import breast_cancer, synthetic_patients
+
+
+def sentence(app):
+    assert not app.exception and not app.error
+    return app.subheader[0].value.replace("\\", "")
+
+
+def finish(app, **settings):
+    """Run again once the visitor's jobs are done, as the progress bar does in a browser."""
+    for _ in range(2):
+        for key, value in app.session_state.to_dict().items():
+            if key.startswith("job_") and isinstance(value, tuple):
+                value[1].future.exception()
+        for key, value in settings.items():
+            app.session_state[key] = value
+        app.run()
+    assert not app.exception
+    return app
+
+
+def on_tab(app, name, **settings):
+    assert not finish(app, record_tab=name, **settings).error
+    return "\n".join(each.value for each in [*app.markdown, *app.caption]).replace("\\", "")
+
+
+def own_data(open_page, table):
+    app = open_page("record", data="Your own data")
+    app.file_uploader(key="record_table").set_value(
+        ("t.csv", table.to_csv(index=False).encode(), "text/csv")
+    )
+    return finish(app.run())
+
+
+def test_typed_values_and_settings_change_the_answer(open_page):
+    app = open_page("record")
+    app.selectbox(key="record_diabetes_typed_fat level_True").set_value("Low").run()
+    assert "fat level" not in sentence(app)
+    app.number_input(key="record_diabetes_probability").set_value(90).run()
+    assert "at least 90%" in sentence(app)
+    app.selectbox(key="record_diabetes_target").set_value("diabetes")
+    app.number_input(key="record_diabetes_probability").set_value(None).run()
+    assert sentence(app) == "The model already predicts “diabetes”."
+
+
+def test_a_row_that_the_model_gets_wrong_shows_both(open_page):
+    bundle = breast_cancer()
+    wrong = (bundle.model.predict(bundle.features) == "malignant") & (
+        bundle.table.diagnosis == "benign"
+    )
+    app = open_page("record", data="Breast cancer")
+    app.number_input(key="record_breast_cancer_row_of_569").set_value(int(wrong.idxmax()) + 1).run()
+    assert sentence(app).endswith("the model predicts “benign”.")
+    assert "The data says “benign”, but the model predicts “malignant”" in on_tab(app, "Options")
+
+
+@pytest.mark.parametrize(
+    ("view", "words"),
+    [
+        ("Alternatives", "More typical than"),
+        ("Effort and probability", "Hover to see each change"),
+        ("The talk's method", "Works, but a smaller change may exist"),
+        ("Try your own values", "the model predicts **“no diabetes”**"),
+    ],
+)
+def test_each_comparison(open_page, view, words):
+    app = open_page("record")
+    assert not [key for key in app.session_state.to_dict() if key.startswith("job_")]
+    assert words in on_tab(app, "Compare", record_diabetes_view=view)
+
+
+def test_another_kind_of_model(open_page):
+    app = open_page("record")
+    assert "Decision tree (depth 6)" in on_tab(app, "Model", record_model_kind="tree")
+
+
+def test_a_number_as_the_outcome(open_page):
+    table = synthetic_patients(300).drop(columns="outcome")
+    app = own_data(open_page, table.assign(premium=table.age * 3.5 + 40 * (table.smoker == "Yes")))
+    assert "the model predicts premium at least" in sentence(app)
+    assert "· predicts " in on_tab(app, "Compare")
+
+
+def test_a_suggested_group_becomes_one_feature(open_page):
+    table = synthetic_patients(300)
+    features = pd.get_dummies(table.drop(columns="outcome"), columns=["fat level"], dtype=int)
+    app = own_data(open_page, features.assign(outcome=table.outcome))
+    on_tab(app, "Model")
+    (groups,) = [each for each in app.multiselect if "one-hot" in each.label]
+    groups.set_value(["fat level"]).run()
+    (locks,) = [each for each in app.multiselect if each.label == "Locked"]
+    assert "fat level" in locks.options and "fat level High" not in locks.options
+    assert sentence(app)
+
+
+def test_a_table_with_one_outcome_says_so_and_keeps_the_choice_of_column(open_page):
+    app = own_data(open_page, synthetic_patients(50).assign(outcome="same"))
+    assert "in every row" in app.error[0].value
+    assert sentence(finish(app.selectbox[0].set_value("smoker").run()))
