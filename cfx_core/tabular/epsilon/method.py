@@ -17,6 +17,7 @@ from cfx_core.tabular.task import Proposal, Task
 
 # Where the index measures faster than sorting every candidate: see benchmarks/table_speed.py.
 _MOST_DIMENSIONS, _FEWEST_PATHS = 8, 5000
+_WORK_PER_PATH = 80
 _FIRST_BATCH, _CELLS_AT_ONCE = 64, 250_000
 
 
@@ -135,8 +136,12 @@ def _cheapest_first(
     """Batches of candidates, which grow: an early answer is cheap, and a late one not slow."""
     yield home  # the rules alone may force enough of a change
     size, largest = _FIRST_BATCH, max(_CELLS_AT_ONCE // home.size // 4, _FIRST_BATCH)
-    reached = -np.inf
+    is_additive = isinstance(COSTS[task.question.cost], AdditiveCost)
+    reached, work_per_path = -np.inf, _WORK_PER_PATH + (0 if is_additive else 2 * home.size)
     for paths, radius in _nearest_paths(task, positive):
+        # A forest too large for the time limit is cut short, leaving time to check what was made.
+        paths = paths[: task.meter.left // (2 * work_per_path)]
+        task.meter.spend(len(paths) * work_per_path)
         found = candidates(task, options, positive, paths)
         costs = found.costs(task.question.cost)
         order = np.flatnonzero((reached <= costs) & (costs < radius))
