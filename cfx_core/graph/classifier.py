@@ -36,7 +36,7 @@ class Classifier:
         )
 
         started = monotonic()
-        output, self.hops = self._first_pass()
+        output, self.hops, message_widths = self._first_pass()
         self.pass_seconds = monotonic() - started
         self._returns = returns or _kind_of(output)
         require_choice("kind of output", self._returns, ("raw", "probs", "log_probs"))
@@ -44,16 +44,21 @@ class Classifier:
         if not np.isfinite(self.logits).all():
             raise InputError("The model's output on this graph holds values that are not numbers.")
         self._parameters = sum(p.numel() for p in self.model.parameters() if p.ndim > 1)
-        self._width = max((len(p) for p in self.model.parameters() if p.ndim > 1), default=16)
+        self._arc_work = 40 * max(self.hops, 1) + 2 * message_widths
 
-    def _first_pass(self) -> tuple[Tensor, int]:
-        """The model's output, and how many times it passed messages to get it."""
+    def _first_pass(self) -> tuple[Tensor, int, int]:
+        """The model's output, how many times it passed messages, and their widths in all."""
         rounds: list[None] = []
-        hooks = [
-            layer.register_propagate_forward_pre_hook(lambda *_: rounds.append(None))
-            for layer in self.model.modules()
-            if isinstance(layer, MessagePassing)
-        ]
+        widths: list[int] = []
+        hooks = []
+        for layer in self.model.modules():
+            if isinstance(layer, MessagePassing):
+                hooks += [
+                    layer.register_propagate_forward_pre_hook(lambda *_: rounds.append(None)),
+                    layer.register_message_forward_hook(
+                        lambda _, __, messages: widths.append(messages.shape[1:].numel())
+                    ),
+                ]
         try:
             output = self.model(self.x, torch.from_numpy(self.edge_index))
         except (RuntimeError, TypeError, IndexError) as error:
@@ -65,7 +70,7 @@ class Classifier:
             hook.remove()
         if not isinstance(output, Tensor) or output.ndim not in (1, 2) or len(output) != self.size:
             raise InputError("The model must return one row of class scores for each node.")
-        return output, len(rounds)
+        return output, len(rounds), sum(widths)
 
     def as_logits(self, output: Tensor) -> Tensor:
         """The model's output as one column a class, of which a softmax gives the probabilities."""
@@ -108,8 +113,8 @@ class Classifier:
 
     def work(self, nodes: int, arcs: int) -> int:
         """Roughly the work of a pass over this many nodes and arcs, in `Budget`'s units."""
-        per_arc = (40 + 2 * self._width) * max(self.hops, 1)
-        return nodes * (self._parameters // 20 + self.x.shape[-1] + per_arc) + arcs * per_arc
+        node_work = self._parameters // 20 + self.x.shape[-1]
+        return nodes * node_work + (nodes + arcs) * self._arc_work
 
     @property
     def pass_work(self) -> int:

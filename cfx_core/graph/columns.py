@@ -10,7 +10,7 @@ from torch_geometric.data import Data
 from cfx_core.errors import InputError, listing
 from cfx_core.graph import limits
 from cfx_core.graph.data import SPLITS, make_graph
-from cfx_core.tables import is_date_column, match_columns
+from cfx_core.tables import category_key, is_date_column, match_columns, parse_number
 
 END_COLUMNS = (("source", "target"), ("from", "to"), ("src", "dst"), ("node1", "node2"), ("u", "v"))
 ID_COLUMNS = ("id", "node", "node_id", "name")
@@ -61,7 +61,8 @@ def build_graph(
     # Numbered nodes go in order, so that with ids 0, 1, 2... a node's id is its row in `x`.
     order = np.argsort(ids) if ids.dtype.kind == "i" else np.arange(len(ids))
     nodes = nodes.iloc[order]
-    pairs = _positions(edges, pd.Index(nodes.iloc[:, 0]))
+    notes: list[str] = []
+    pairs = _positions(edges, pd.Index(nodes.iloc[:, 0]), notes)
 
     label = _label_column(tables, label)
     split, motif = find_column(nodes, ["split"]), find_column(nodes, ["motif"])
@@ -75,7 +76,7 @@ def build_graph(
     if motif is not None:
         extras["motif"] = pd.factorize(nodes[motif].replace(-1, np.nan))[0]
 
-    notes = _edge_notes(edges, pairs, len(nodes))
+    notes += _edge_notes(edges, pairs, len(nodes))
     used = [nodes.columns[0], label, split, motif]
     x = _features(nodes.drop(columns=[name for name in used if name is not None]), notes)
     if features is not None:
@@ -92,7 +93,7 @@ def _node_ids(column: pd.Series) -> np.ndarray:
     return column.to_numpy(np.int64 if are_numbers else object)
 
 
-def _positions(edges: pd.DataFrame, ids: pd.Index) -> np.ndarray:
+def _positions(edges: pd.DataFrame, ids: pd.Index, notes: list[str]) -> np.ndarray:
     ends = edges.iloc[:, :2]
     if ends.columns.astype(str).isin(ids).all():
         raise InputError(
@@ -101,13 +102,24 @@ def _positions(edges: pd.DataFrame, ids: pd.Index) -> np.ndarray:
     if len(open_ended := ends[ends.isna().any(axis=1)]):
         raise InputError(f"An edge has only one end: {listing(open_ended.iloc[0].dropna())}.")
     pairs = np.array([ids.get_indexer(ends[name]) for name in ends.columns], np.int64)
-    if (pairs < 0).any():
-        unknown = pd.unique(ends.to_numpy()[pairs.T < 0])
-        raise InputError(
-            f"The edge list names {listing(unknown, 5)}, which the node list's column "
-            f"'{ids.name}' does not have. Ids must be spelt the same in both."
-        )
+    if len(strays := pd.Series(ends.to_numpy().T[pairs < 0])):
+        # Spreadsheets respell ids: 1001 as 1001.0, or Ada as ADA.
+        known = pd.Series(range(len(ids)), ids.map(_loosely))
+        known = known[~known.index.duplicated(keep=False)]
+        matched = strays.map({stray: known.get(_loosely(stray)) for stray in strays.unique()})
+        if matched.isna().any():
+            raise InputError(
+                f"The edge list names {listing(strays[matched.isna()].unique(), 5)}, which the "
+                f"node list's column '{ids.name}' does not have."
+            )
+        pairs[pairs < 0] = matched
+        notes.append(f"Ids are matched loosely, such as '{strays[0]}' to '{ids[matched[0]]}'.")
     return pairs
+
+
+def _loosely(text: str) -> str:
+    number = parse_number(text)
+    return category_key(text if number is None or len(text) > 15 else number)
 
 
 def _label_column(tables: GraphTables, wanted: Hashable | None) -> Hashable | None:
@@ -159,4 +171,5 @@ def _features(table: pd.DataFrame, notes: list[str]) -> np.ndarray | None:
     features = pd.get_dummies(table.fillna(numbers.mean()))
     if huge := [name for name in numbers if not numbers[name].abs().max() < 1e18]:
         raise InputError(f"The numbers in {listing(huge)} are too large to be features.")
+    notes.append(f"The features are {listing(table.columns, 10)}.")
     return features.to_numpy(np.float32)

@@ -158,14 +158,15 @@ class _Search:
         own = self._ranks((), self.removals._replace(hops=0, merge_twins=False), -1, 1)
         margins = self._margins((), own, self.budget.total // 10)
         own = np.concatenate([own[np.argsort(-margins, kind="stable")], own[len(margins) :]])
-        fails, works, margin = 0, len(own), self._margin(_with((), *own))
-        while margin > self.tolerance and works - fails > 1 and not self.budget.is_spent():
+        # Bisection leaves a half, a quarter... none of the edges, until the class changes.
+        fails, works, margin = 0, len(own) + 1, 0.0
+        while works - fails > 1 and not self.budget.is_spent():
             middle = (fails + works) // 2
-            if (shorter := self._margin(_with((), *own[:middle]))) > self.tolerance:
-                works, margin = middle, shorter
+            if (tried := self._margin(_with((), *own[:middle]))) > self.tolerance:
+                works, margin = middle, tried
             else:
                 fails = middle
-        if margin > self.tolerance:
+        if margin:
             self._prune(_with((), *own[:works]), margin)
 
     def _prune(self, edits: Edits, margin: float) -> None:

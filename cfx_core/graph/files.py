@@ -68,14 +68,10 @@ def _with_ids_first(what: str, file: File, usual: Sequence[Sequence[str]]) -> pd
             ids = [name for name in table if name != "row" or len(usual[0]) == 1][: len(usual[0])]
             if len(ids) < len(usual[0]):
                 raise InputError("It needs two columns, such as source and target.")
-        others = [name for name in table if name not in ids]
-        if any(find_column(table[[name]], names) for name in others for names in usual) or any(
-            table[name].dtype != "str" for name in ids
-        ):
             table = read_table(file, text_columns=ids)
     except InputError as error:
         raise InputError(f"The {what}: {error}") from error
-    return table[ids + [name for name in others if name != "row"]]
+    return table[ids + [name for name in table if name not in [*ids, "row"]]]
 
 
 def read_graphml(file: File) -> GraphTables:

@@ -1,5 +1,6 @@
 """The graph convolutional network of the CF-GNNExplainer paper, and its weights file."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from os import PathLike
@@ -13,6 +14,8 @@ from torch_geometric.utils import add_remaining_self_loops
 
 from cfx_core.errors import InputError
 from cfx_core.graph.limits import DAMAGED_ARRAYS, require_small_archive
+
+warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 
 
 class GCN(torch.nn.Module):
@@ -33,6 +36,9 @@ class GCN(torch.nn.Module):
         self.register_buffer("shift", None)
 
     def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
+        # Masks and weights need a list of edges. Otherwise a matrix is quicker on a large graph.
+        if edge_weight is None and not self.layers[0].explain and edge_index.shape[1] > 20_000:
+            return self.convolve(x, normalised_matrix(edge_index, len(x)))
         return self.convolve(x, *normalised(edge_index, edge_weight, len(x)))
 
     def convolve(self, x: Tensor, edges: Tensor, weights: Tensor | None = None) -> Tensor:
@@ -62,6 +68,13 @@ def normalised(edge_index: Tensor, weights: Tensor | None, size: int) -> tuple[T
     source, target = edge_index
     scale = torch.zeros(size).index_add_(0, target, looped.detach()).rsqrt()
     return edge_index, scale[source] * scale[target] * looped
+
+
+def normalised_matrix(edge_index: Tensor, size: int) -> Tensor:
+    edge_index, weights = normalised(edge_index, None, size)
+    return torch.sparse_coo_tensor(
+        edge_index.flip(0), weights, (size, size), check_invariants=False
+    ).to_sparse_csr()
 
 
 def save_gcn(model: GCN, file: str | PathLike | IO[bytes]) -> None:

@@ -13,6 +13,7 @@ from cfx_core.graph.neighbourhood import NOTHING, Adjacency, ball, blank_slots
 MOST_NODES_IN_WHOLE_VIEW = 3000
 _GRAVITY = 0.05  # keeps loose pieces of a graph from drifting off
 _MOST_NODES = 36
+_MOST_WANTED = 26
 _MOST_NEIGHBOURS = (20, 6, 4)  # drawn for the node, for a neighbour, and further out
 
 
@@ -36,14 +37,15 @@ def nodes_to_draw(
             children = row[(parent[row] == at) & (row > at)]
             # Nodes with few edges weigh most in a GCN, and tangle a picture least.
             drawn += children[np.argsort(around.degree[children], kind="stable")][:room].tolist()
-    nodes = dict.fromkeys(around.nodes[drawn].tolist())
+    nodes = dict.fromkeys([node])
     for other in wanted:
-        if len(nodes) >= 2 * _MOST_NODES:
-            break
+        if len(nodes) >= _MOST_WANTED:
+            return np.array(list(nodes)), total  # so large an answer fills the picture by itself
         nodes[other] = None
         at = int(np.argmax(around.nodes == other))  # 0 if it is further out
         while at := parent[at] if at else 0:
             nodes[int(around.nodes[at])] = None
+    nodes = dict.fromkeys(around.nodes[drawn].tolist()) | nodes
     return np.array(list(nodes)), total
 
 
@@ -82,7 +84,10 @@ def lay_out(
     if pinned or size < 2:
         return places
     places -= places.mean(axis=0)
-    return places @ np.linalg.svd(places, full_matrices=False).Vh.T
+    places = places @ np.linalg.svd(places, full_matrices=False).Vh.T
+    width, height = np.ptp(places, axis=0)
+    is_round = size > 24 and width < 1.4 * height
+    return places * [1.4, 1] if is_round else places  # screens and labels are wide
 
 
 def _stress(places: np.ndarray, hops: np.ndarray) -> float:
@@ -127,7 +132,8 @@ def _untangle(places: np.ndarray, is_free: np.ndarray, edges: np.ndarray, rounds
             force[one] = push_x - _GRAVITY * x[one], push_y - _GRAVITY * y[one]
         for one, other in edges.T:
             dx, dy = x[one] - x[other], y[one] - y[other]
-            pull = 8 * np.hypot(dx, dy) / min(degree[one], degree[other]) ** 2
+            fewer, more = min(degree[one], degree[other]), max(degree[one], degree[other])
+            pull = 8 * np.hypot(dx, dy) / (fewer**2 + more / 2)
             force[one, 0], force[one, 1] = force[one, 0] - dx * pull, force[one, 1] - dy * pull
             force[other, 0] += dx * pull
             force[other, 1] += dy * pull

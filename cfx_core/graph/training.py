@@ -1,6 +1,5 @@
 """Trains a GCN on a graph's labelled nodes. Every choice is made on validation nodes."""
 
-import warnings
 from copy import copy, deepcopy
 from operator import attrgetter
 from typing import NamedTuple
@@ -13,13 +12,14 @@ from torch_geometric.data import Data
 
 from cfx_core.errors import InputError
 from cfx_core.graph.data import SPLITS, has_features
-from cfx_core.graph.gcn import GCN, normalised
+from cfx_core.graph.gcn import GCN, normalised_matrix
 from cfx_core.jobs import Progress, no_progress
 
 _WIDTHS = (20, 20, 20)
 _EPOCHS = 1000
 _PATIENCE = 150
 _RESTARTS = 2
+_LARGE = 100_000  # arcs: such a graph gets a fifth of the epochs, and no restart
 _GOOD_ACCURACY = 0.93  # no restart is tried beyond this
 _TAG_WIDTH = 128
 
@@ -49,9 +49,9 @@ def train_gcn(graph: Data, *, seed: int = 0, progress: Progress = no_progress) -
         )
     graph = _with_split(graph, seed)
     generator = torch.Generator().manual_seed(seed)
-    edges = _sparse(graph)
+    edges = normalised_matrix(graph.edge_index, graph.num_nodes)
     tries_tags = not has_features(graph) and "motif" not in graph
-    most = 1 + tries_tags + (_RESTARTS if graph.num_edges < 100_000 else 0)
+    most = 1 + tries_tags + (_RESTARTS if graph.num_edges < _LARGE else 0)
     done = 0
 
     def fit(x: Tensor) -> _Attempt:
@@ -115,14 +115,6 @@ def _tags(size: int, generator: torch.Generator) -> Tensor:
     return torch.randint(2, (size, _TAG_WIDTH), generator=generator) * 2.0 - 1
 
 
-def _sparse(graph: Data) -> Tensor:
-    """The normalised edges as a matrix, which trains several times faster than a list."""
-    edge_index, weights = normalised(graph.edge_index, None, graph.num_nodes)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
-        matrix = torch.sparse_coo_tensor(edge_index.flip(0), weights, check_invariants=False)
-        return matrix.to_sparse_csr()
-
-
 def _fit(
     graph: Data, x: Tensor, edges: Tensor, generator: torch.Generator, progress: Progress
 ) -> _Attempt:
@@ -131,13 +123,13 @@ def _fit(
     for parameter in model.parameters():
         bound = (6 / sum(parameter.shape)) ** 0.5 if parameter.ndim > 1 else 0.2
         torch.nn.init.uniform_(parameter, -bound, bound, generator=generator)
-    # Measurements are standardised. Flags and constants are left as they are.
-    is_measurement = ((x != 0) & (x.abs() != 1)).any(0)
+    # Measurements are standardised. Flags, and features that all nodes share, stay as they are.
+    is_plain = bool((x == x[0]).all())
+    is_measurement = ((x != 0) & (x.abs() != 1)).any(0) & (not is_plain)
     shift = x.mean(0) * is_measurement
     scale = torch.where(is_measurement & (x.std(0) > 0), x.std(0), 1)
     standard = (x - shift) / scale
 
-    is_plain = bool((x == x[0]).all())
     if is_plain:
         _centre_layers(model, standard, edges)
     decay = 0.0001 if is_plain else 0.001
@@ -145,7 +137,8 @@ def _fit(
     train = graph.train_mask
     val = graph.val_mask if graph.val_mask.any() else train
     best, last_gain = _Attempt(0, -np.inf, model, x), 0
-    for epoch in range(_EPOCHS):
+    epochs = _EPOCHS if graph.num_edges < _LARGE else _EPOCHS // 5
+    for epoch in range(epochs):
         logits = model.convolve(standard, edges)
         judged = logits.detach()[val]
         right = (judged.argmax(1) == graph.y[val]).float().mean().item()
@@ -154,7 +147,7 @@ def _fit(
             best, last_gain = _Attempt(*score, deepcopy(model), x), epoch
         if epoch - last_gain > _PATIENCE:
             break
-        progress(epoch / _EPOCHS, f"Training: {best.accuracy:.0%} of validation nodes right")
+        progress(epoch / epochs, f"Training: {best.accuracy:.0%} of validation nodes right")
         optimiser.zero_grad()
         # Smoothing keeps probabilities off 0 and 1, where no edit would be seen to move them.
         cross_entropy(logits[train], graph.y[train], label_smoothing=0.1).backward()

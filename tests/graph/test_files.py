@@ -39,6 +39,7 @@ def named_edges(graph):
         "Weight;TO;From\n1;007;Ada\n2;NA;007\n3;=Cy;NA\n",
         "who,whom\nAda,007\n007,NA\nNA,=Cy\n",
         ",who,whom\n0,Ada,007\n1,007,NA\n2,NA,=Cy\n",
+        "source,target\nADA,7.0\n007,NA\nNA,=Cy\n",
         EDGES + "007,Ada\nAda,007\nAda,Ada\n",
     ],
 )
@@ -47,6 +48,13 @@ def test_edge_lists_as_people_write_them(load, edges):
     assert named_edges(graph) == NAMED_EDGES
     assert graph.num_edges == 6
     assert [graph.class_names[label] for label in graph.y] == ["red", "red", "blue", "blue"]
+
+
+def test_ids_that_differ_only_in_case_are_two_nodes_and_never_guessed_between(load):
+    nodes = "key,label\nal,x\nAl,y\nBo,x\n"
+    assert named_edges(load("a,b\nal,Bo\nAl,Bo\n", nodes)) == {("al", "Bo"), ("Al", "Bo")}
+    with pytest.raises(InputError, match="names 'AL'"):
+        load("a,b\nAL,Bo\n", nodes)
 
 
 def test_what_is_left_out_is_said(load):

@@ -77,6 +77,13 @@ def test_training_learns_from_features_in_any_units():
     assert held_out_accuracy(train_gcn(make_graph(200, pairs, x, y=y))) > 0.9
 
 
+def test_a_large_graph_gives_the_same_logits_as_a_matrix_and_as_a_list(example):
+    graph, model = generate("ba-shapes", base_nodes=2000), example("ba-shapes").classifier.model
+    edge_index = torch.cat([graph.edge_index[:, 5:], graph.edge_index[:, 50:60]], dim=1)
+    as_list = model(graph.x, edge_index, torch.ones(edge_index.shape[1]))
+    torch.testing.assert_close(model(graph.x, edge_index), as_list, atol=1e-3, rtol=1e-4)
+
+
 def test_one_class_is_refused():
     with pytest.raises(InputError, match="two or more classes"):
         train_gcn(make_graph(3, np.array([[0], [1]]), y=np.array([0, 0, -1])))

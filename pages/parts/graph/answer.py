@@ -104,6 +104,11 @@ def _hint(visit: Visit, frame: Frame, options: Options, whole: bool) -> str:
         hint += (
             f" Drawn: {len(frame.places)} of the {frame.neighbourhood_size:,} nodes within {hops}."
         )
+    ends = {end for _, edge in visit.shown.changes for end in edge}
+    if not whole and not frame.places.keys() >= set(
+        map(visit.subject.explainer.nodes.position, ends)
+    ):
+        hint += " Not every change fits in the picture."
     if (
         options["show_motif"]
         and visit.subject.has_motifs

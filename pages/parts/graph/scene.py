@@ -47,9 +47,7 @@ class Frame:
 
 
 def whole_frame(subject: Subject) -> Frame:
-    places = dict(
-        enumerate(map(tuple, (subject.places * [1.4, 1]).tolist()))
-    )  # as wide as the view
+    places = dict(enumerate(map(tuple, subject.places.tolist())))
     return Frame(f"{subject.key} whole", places, _edges(subject.explainer, np.array(list(places))))
 
 
