@@ -63,6 +63,8 @@ def run(options: Namespace) -> int:
         raise InputError("Say what to do: --node N, --table or --save FOLDER.")
     if len(options.graphs) > 1 and (options.save or not options.table):
         raise InputError("Only --table takes several graphs.")
+    if options.save and options.save.is_dir() and any(options.save.iterdir()):
+        raise InputError(f"'{options.save}' is not empty. Save to a new folder.")
 
     import pandas as pd
     import torch
@@ -102,13 +104,20 @@ def _settings(options: Namespace, methods: list[str]) -> dict[str, dict[str, Any
     for method in _SETTINGS.keys() - methods:
         for name in _SETTINGS[method].keys() & given.keys():
             raise InputError(f"--{name.replace('_', '-')} is a setting of --method {method}.")
-    shared = ("target", "allow_additions", "protected", "alternatives", "time_limit", "seed")
-    return {
-        method: {
-            name: given[name] for name in (*shared, *_SETTINGS.get(method, ())) if name in given
-        }
-        for method in methods
-    }
+    settings = {}
+    for method in methods:
+        names = [
+            "target",
+            "protected",
+            "alternatives",
+            "time_limit",
+            "seed",
+            *_SETTINGS.get(method, ()),
+        ]
+        # Beside the exact search, the other methods go on removing. Alone, they refuse to add.
+        names += ["allow_additions"] * (method == "exact" or "exact" not in methods)
+        settings[method] = {name: given[name] for name in names if name in given}
+    return settings
 
 
 def _open(source: str, options: Namespace) -> "Trained":
@@ -155,8 +164,6 @@ def _describe(source: str, explainer: "GraphExplainer") -> None:
 def _save(trained: "Trained", folder: Path) -> None:
     from cfx_core.graph.files import folder_files
 
-    if folder.is_dir() and any(folder.iterdir()):
-        raise InputError(f"'{folder}' is not empty. Save to a new folder.")
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in folder_files(trained.graph, trained.model).items():
         (folder / name).write_bytes(content)

@@ -48,7 +48,9 @@ def check_against_brute_force(model, graph, *, protected=(), target=None):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_removals_equal_brute_force(name, monkeypatch):
-    monkeypatch.setattr(exact, "_FEWEST_TO_BOUND", 1)  # so that small graphs use the bound too
+    monkeypatch.setattr(
+        exact.proof, "_FEWEST_TO_BOUND", 1
+    )  # so that small graphs use the bound too
     sizes = Counter()
     for seed in range(6 if name in OWN_MODELS else 3):
         model = random_model(MODELS[name], seed)
@@ -130,6 +132,19 @@ def test_distant_removals_never_gain_more_than_their_bounds(name, plain):
                 assert gain <= bounds[chosen].sum() + 1e-4
                 tightest = max(tightest, gain / (bounds[chosen].sum() + 1e-4))
     assert tightest > 0.01
+
+
+@pytest.mark.parametrize(
+    ("name", "nodes"), [("tree-grid", range(0, 1231, 25)), ("karate", (19, 2))]
+)
+def test_the_bound_loses_no_answer_of_a_trained_model(example, name, nodes, monkeypatch):
+    def answers(fewest_to_bound):
+        monkeypatch.setattr(exact.proof, "_FEWEST_TO_BOUND", fewest_to_bound)
+        return [example(name).explain(node, **AMPLE).answers for node in nodes]
+
+    bounded = answers(1)
+    assert bounded == answers(10**9)
+    assert max(each[0].size for each in bounded) > 1
 
 
 def test_ties_go_to_the_widest_margin(example):

@@ -1,7 +1,5 @@
 """The pieces of the page that explains a node. Importing them readies the process, once."""
 
-import gc
-
 import torch
 
 from cfx_core.graph.examples import warm_up
@@ -10,7 +8,3 @@ from cfx_core.graph.examples import warm_up
 # other a hundred times longer than they work.
 torch.set_num_threads(1)
 warm_up()
-# Streamlit collects garbage after every click. Going through PyTorch's and numba's objects each
-# time would hold up every visitor for a quarter of a second.
-gc.collect()
-gc.freeze()

@@ -202,7 +202,9 @@ def _downloads(visit: Visit, result: GraphResult, options: Options, drawn: dict[
         notes = ["These changes were chosen by hand."]
     else:
         table, notes = result.to_frame(), [f"{result.status.in_words}."]
-    notes += ["Synthetic data."] * visit.subject.is_synthetic
+    if visit.subject.is_synthetic:
+        table["cfx_note"] = "synthetic data"
+        notes.append("Synthetic data.")
     title = sentence(result, shown, options.target)
     with st.container(horizontal=True):
         for label, name, data in [

@@ -111,7 +111,7 @@ def _protected_edges(visit: Visit, drawn_edges: list[tuple[int, int]]) -> None:
     st.multiselect(
         "Edges that must stay as they are",
         list(dict.fromkeys(offered)),
-        format_func=edge_name,
+        format_func=lambda edge: edge_name(edge, str),
         placeholder="None",
         key=key,
         on_change=chosen,

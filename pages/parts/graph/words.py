@@ -28,7 +28,8 @@ Stress = Callable[[Any], str]  # writes a name of the user's into a sentence
 
 def short(name: Any, most: int = 30) -> str:
     text = str(name)
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    # Long ids, such as addresses, tend to differ at the end.
+    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
 
 
 def percent(share: float) -> str:
@@ -39,9 +40,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def edge_name(edge: Edge) -> str:
+def edge_name(edge: Edge, spell: Stress = short) -> str:
     are_numbers = all(str(end).isdecimal() for end in edge)
-    return ("–" if are_numbers else " – ").join(map(short, edge))
+    return ("–" if are_numbers else " – ").join(map(spell, edge))
 
 
 def changes_in_words(outcome: Outcome, stress: Stress = str, most_named: int = 2) -> str:

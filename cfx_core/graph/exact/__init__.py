@@ -1,0 +1,57 @@
+"""The fewest edits that change a node's class: a greedy answer first, then a proof.
+
+Among equally small answers, the one that flips the class by the widest margin comes first.
+"""
+
+import math
+
+import numpy as np
+
+from cfx_core.graph.exact.guesses import beam_search, greedy, isolate
+from cfx_core.graph.exact.proof import exhaust
+from cfx_core.graph.exact.search import Search
+from cfx_core.graph.neighbourhood import NOTHING, Scope, ball
+from cfx_core.graph.question import Finding, Question
+
+MOST_NEAR_PARTNERS = 128
+MOST_NODES_FOR_ALL_PARTNERS = 20_000
+_BEAM_WIDTHS = (3, 12)
+
+
+def exact(question: Question) -> Finding:
+    search = Search(question)
+    bounded, complete = _scopes(search)
+    greedy(search, bounded)
+    if not search.found:
+        isolate(search)
+    lower_bound: float = 1
+    if complete and search.size > 1:
+        lower_bound = exhaust(search, complete)
+    if lower_bound < search.size and complete is not search.removals:
+        exhaust(search, search.removals)  # proves nothing here, but may find a smaller answer
+    for width in _BEAM_WIDTHS:
+        if lower_bound < search.size:
+            beam_search(search, bounded, width)
+    if question.alternatives > 1 and lower_bound == search.size < math.inf:
+        exhaust(search, bounded._replace(merge_twins=False), listing=True)
+    best = sorted(search.found, key=lambda edits: (-search.found[edits], edits))
+    if not search.scorer.is_local:
+        lower_bound = 1
+    return Finding(
+        [np.array(edits) for edits in best[: question.alternatives]],
+        None if lower_bound == math.inf else int(lower_bound),
+    )
+
+
+def _scopes(search: Search) -> tuple[Scope, Scope | None]:
+    """The edits to search among, and all allowed edits if they are few enough to list."""
+    if search.question.far_partners is None:
+        return search.removals, search.removals
+    near = ball(
+        search.graph, NOTHING, search.question.node, NOTHING, search.scorer.hops, search.slots
+    )
+    partners = np.union1d(near.nodes[:MOST_NEAR_PARTNERS], search.question.far_partners)
+    bounded = search.removals._replace(partners=partners)
+    if search.graph.size > MOST_NODES_FOR_ALL_PARTNERS:
+        return bounded, None
+    return bounded, search.removals._replace(partners=np.arange(search.graph.size))

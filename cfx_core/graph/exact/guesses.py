@@ -1,0 +1,74 @@
+"""Quick ways to a small answer. They prove nothing, but tell the proof where it can stop."""
+
+import math
+
+import numpy as np
+
+from cfx_core.graph.exact.search import Edits, Search, as_array, with_moves
+from cfx_core.graph.neighbourhood import Scope
+
+
+def greedy(search: Search, scope: Scope) -> None:
+    """Take the best move until the class changes, or several at once where time is short."""
+    edits: Edits = ()
+    margin, stalls = search.start_margin, 0
+    reserve = search.budget.total // 2
+    while search.budget.left > reserve and stalls < 4:
+        before = search.budget.left
+        best = search.best_moves(edits, scope)
+        if not best:
+            return
+        gain = best[0][0] - margin
+        stalls += gain < 0.002 * -margin
+        steps_left = max(search.budget.left - reserve, 1) / max(before - search.budget.left, 1)
+        stride = math.ceil(-margin / gain / max(steps_left, 1)) if gain > 1e-6 else 1
+        taken = [move for after, move in best[1 : max(stride, 1)] if after > margin]
+        edits = with_moves(edits, best[0][1], *taken)
+        margin = search.margin(edits) if taken else best[0][0]
+        if margin > search.tolerance:
+            _prune(search, edits, margin)
+            return
+
+
+def isolate(search: Search) -> None:
+    """Cut the node's own edges, which often works where no single cut shows any promise."""
+    own = search.ranks((), search.removals._replace(hops=0, merge_twins=False), -1, 1)
+    margins = search.margins((), own, search.budget.total // 10)
+    own = np.concatenate([own[np.argsort(-margins, kind="stable")], own[len(margins) :]])
+    # Bisection leaves a half, a quarter... none of the edges, until the class changes.
+    fails, works, margin = 0, len(own) + 1, 0.0
+    while works - fails > 1 and not search.budget.is_spent():
+        middle = (fails + works) // 2
+        if (tried := search.margin(with_moves((), *own[:middle]))) > search.tolerance:
+            works, margin = middle, tried
+        else:
+            fails = middle
+    if margin:
+        _prune(search, with_moves((), *own[:works]), margin)
+
+
+def beam_search(search: Search, scope: Scope, width: int) -> None:
+    """Grow the `width` most promising sets side by side, looking for a smaller answer."""
+    beam: list[Edits] = [()]
+    while beam and len(beam[0]) + 1 < min(search.size, 64) and not search.budget.is_spent():
+        grown = {
+            with_moves(edits, move): margin
+            for edits in beam
+            for margin, move in search.best_moves(edits, scope)[:width]
+        }
+        beam = sorted(grown, key=grown.__getitem__, reverse=True)[:width]
+        for edits in beam:
+            if grown[edits] > search.tolerance:
+                _prune(search, edits, grown[edits])
+
+
+def _prune(search: Search, edits: Edits, margin: float) -> None:
+    """Keep a set that works, less the edits that it can do without."""
+    search.keep(edits, margin)
+    while len(edits) > 1:
+        margins = search.margins(edits, as_array(edits), search.budget.total // 30)
+        if margins.max(initial=0) <= search.tolerance:
+            return
+        spare = int(margins.argmax())
+        edits = edits[:spare] + edits[spare + 1 :]
+        search.keep(edits, float(margins[spare]))

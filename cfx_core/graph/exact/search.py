@@ -1,0 +1,102 @@
+"""What the stages of the exact search share: trying moves, and the best answers so far."""
+
+import math
+
+import numpy as np
+
+from cfx_core.graph.neighbourhood import NOTHING, Scope, blank_slots, next_moves
+from cfx_core.graph.question import Question
+
+Edits = tuple[int, ...]  # sorted
+
+STEP_WORK = 60_000  # Python's share of trying the moves from one set
+_LOOK_WORK = 16
+_SLICE = 20_000_000  # the work between two looks at the clock
+
+
+class Search:
+    """One question's search. A margin is by how much a set of edits meets the goal."""
+
+    def __init__(self, question: Question) -> None:
+        self.question, self.scorer, self.budget = question, question.scorer, question.budget
+        self.graph = question.classifier.graph
+        self.slots = blank_slots(self.graph)
+        self.removals = Scope(
+            question.node, self.scorer.hops, NOTHING, question.protected, self.scorer.has_twins
+        )
+        logits = question.classifier.logits[question.node]
+        self.start_margin = float(question.margins(logits))
+        # A scorer rounds differently from the model, which has the last word this near to a tie.
+        self.tolerance = 2e-5 * max(1.0, float(abs(logits).max()))
+        self.found: dict[Edits, float] = {}  # the smallest sets that work so far, with margins
+        self.size: float = math.inf  # their size
+        self.move_work = 1000.0  # what a move costs to try, on recent experience
+        self._tried: dict[Edits, list[tuple[float, int]]] = {}
+
+    def keep(self, edits: Edits, margin: float) -> None:
+        if len(edits) < self.size:
+            self.found, self.size = {}, len(edits)
+        if len(edits) == self.size:
+            self.found.setdefault(edits, round(margin, 4))  # rounded, so that twins tie
+
+    def keep_best(self, edits: Edits, moves: np.ndarray, margins: np.ndarray) -> None:
+        working = np.flatnonzero(margins > self.tolerance)
+        for at in working[_largest(margins[working], self.question.alternatives)]:
+            self.keep(with_moves(edits, moves[at]), float(margins[at]))
+
+    def ranks(self, edits: Edits, scope: Scope, above: int, most: int) -> np.ndarray:
+        ranks, looked = next_moves(self.graph, as_array(edits), scope, above, most, self.slots)
+        self.budget.spend(looked * _LOOK_WORK + STEP_WORK)
+        return ranks
+
+    def margins(self, edits: Edits, moves: np.ndarray, allowance: float) -> np.ndarray:
+        """The margin after each move, for as many of the first moves as `allowance` buys."""
+        parts, done = [np.empty(0)], 0
+        while done < len(moves) and allowance > 0 and not self.budget.is_spent():
+            batch = moves[done : done + 50_000]
+            logits, work = self.scorer.logits_after_each(
+                as_array(edits), batch, int(min(allowance, _SLICE))
+            )
+            self.budget.spend(work)
+            parts.append(self.question.margins(logits))
+            done, allowance = done + len(logits), allowance - work
+        return np.concatenate(parts)
+
+    def margin(self, edits: Edits) -> float:
+        logits, work = self.scorer.logits(as_array(edits))
+        self.budget.spend(work)
+        return float(self.question.margins(logits))
+
+    def best_moves(self, edits: Edits, scope: Scope) -> list[tuple[float, int]]:
+        """The most promising (margin, move) after `edits`. Moves that finish the job are kept."""
+        if edits not in self._tried:
+            # New edges are countless, and the nearest, which come first, are the strongest.
+            steps = (120 if edits else 60) if len(scope.partners) else (30 if edits else 6)
+            allowance = self.budget.total // steps
+            moves = self.ranks(edits, scope, -1, allowance // 500 + 1) % self.graph.size**2
+            before = self.budget.left
+            margins = self.margins(edits, moves, allowance)
+            if not edits and len(margins):
+                self.move_work = (before - self.budget.left) / len(margins)
+            self.keep_best(edits, moves, margins)
+            best = _largest(margins, 64)
+            self._tried[edits] = list(
+                zip(margins[best].tolist(), moves[best].tolist(), strict=True)
+            )
+        return self._tried[edits]
+
+
+def with_moves(edits: Edits, *moves: int) -> Edits:
+    return tuple(sorted((*edits, *map(int, moves))))
+
+
+def as_array(edits: Edits) -> np.ndarray:
+    return np.array(edits, np.int64)
+
+
+def _largest(values: np.ndarray, most: int) -> np.ndarray:
+    """The places of the `most` largest values, largest first and then in order."""
+    if len(values) <= most:
+        return np.argsort(-values, kind="stable")
+    contenders = np.flatnonzero(values >= np.partition(values, -most)[-most])
+    return contenders[np.argsort(-values[contenders], kind="stable")[:most]]
