@@ -33,6 +33,8 @@ def to_excel(sheets: Mapping[str, pd.DataFrame]) -> bytes:
             sheet.add_write_handler(
                 str, lambda to, *cell: to.write_string(*cell) if cell[2] else None
             )
+            zoned = table.select_dtypes("datetimetz")  # Excel has no time zones
+            table = table.astype(dict.fromkeys(zoned, str))
             table.to_excel(writer, sheet_name=name, index=False, freeze_panes=(1, 0))
             sheet.autofit()
     return file.getvalue()

@@ -12,7 +12,7 @@ from pages.parts.record.model_tab import draw_model
 from pages.parts.record.options_tab import draw_options
 from pages.parts.record.settings import Settings
 from pages.parts.record.sources import choose_source
-from pages.parts.text import input_errors
+from pages.parts.text import input_errors, plain
 
 with page("Tweak a record"):
     with st.container():
@@ -31,6 +31,8 @@ with page("Tweak a record"):
             target = choose_target(source)
             record = choose_record(source, bundle or settings.grouped, target)
         choose_locks(settings)
+        if groups := settings.grouped.schema.one_hot:
+            st.caption(f"Each one-hot group is one feature: {plain(', '.join(groups))}. See Model.")
     if bundle is not None and target is not None:
         question = settings.question(bundle, target)
         with for_answer, input_errors():
@@ -49,6 +51,8 @@ with page("Tweak a record"):
     with compare, input_errors():
         if compare.open and case:
             draw_compare(case)
+        elif compare.open:
+            st.caption("There is no answer to compare yet: see above.")
     with batch, input_errors():
         if batch.open and bundle and question:
             draw_batch(settings, bundle, question)

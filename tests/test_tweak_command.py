@@ -39,7 +39,7 @@ def test_rules_are_kept_and_saved_with_the_model(run, tmp_path):
         "exercise level;Only up;Low | Medium | High;\nhours of sleep;;;7,5\n"
     )
     _, table, _ = run(
-        "--rules", "rules.csv", "--lock", "age", "--max-changes", "2", "--save", "m.cfx"
+        "--rules", "rules.csv", "--lock", "AGE", "--max-changes", "2", "--save", "m.cfx"
     )
     answers = table[table["status"] == "optimal"]
     assert len(answers) and (answers["hours of sleep"] <= 7.5).all()
@@ -94,7 +94,7 @@ def test_output_files(run, tmp_path, name, start):
         (["--train", "absent.csv"], "absent.csv"),
         (["--want", "maybe"], "never predicts 'maybe'"),
         (["--lock", "height"], "no feature 'height'"),
-        (["--output", "patients.csv"], "one of the input files"),
+        (["--output", "patients.csv"], "already in use"),
         (["--model", "train.csv"], "no skops"),
     ],
 )

@@ -31,7 +31,7 @@ def _model_options(parser: ArgumentParser) -> None:
     add("--kind", default="forest", help="what to train: forest (default), gbdt, tree or best")
     add("--model", type=Path, metavar="FILE", help="a .cfx, skops, XGBoost or LightGBM file")
     add("--category", action="append", default=[], metavar="COLUMN", help="numbers that are codes")
-    add("--one-hot", action="store_true", help="treat each one-hot group found as one feature")
+    add("--no-one-hot", action="store_true", help="let a one-hot group's columns move apart")
     add("--save", type=Path, metavar="FILE", help="save the model, its table and its rules")
 
 

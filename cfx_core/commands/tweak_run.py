@@ -9,17 +9,18 @@ from typing import Any
 
 import pandas as pd
 
-from cfx_core.errors import InputError, require_choice
+from cfx_core.errors import InputError, listing, require_choice
 from cfx_core.export import to_csv, to_csv_file
 from cfx_core.tables import parse_number, read_table
+from cfx_core.tables.spelling import match_names
 from cfx_core.tabular import report, rule_table, wording
 from cfx_core.tabular.advice import effort_curve, rules_to_relax, working_values
-from cfx_core.tabular.batch import Batch, explain_batch
+from cfx_core.tabular.batch import Batch, default_target, explain_batch
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.models.files import load_model, read_bytes
 from cfx_core.tabular.results import Result, Tweak
 from cfx_core.tabular.saving import is_bundle, load_bundle, save_bundle
-from cfx_core.tabular.schema import suggest_schema
+from cfx_core.tabular.screening import find_column
 from cfx_core.tabular.training import adopt, train
 
 _MOST_TO_DIAGNOSE = 5
@@ -28,21 +29,18 @@ _CLEAR_LINE = "\033[K"
 
 def tweak(options: Namespace) -> int:
     """Returns 1 if a row could not be read; the other rows are answered all the same."""
-    if options.output:
-        require_choice("kind of output", options.output.suffix.lower(), (".csv", ".xlsx", ".html"))
-    for path in (options.output, options.save):
-        if path and path.exists():
-            inputs = (options.records, options.train, options.rules)
-            if any(given and path.samefile(given) for given in inputs):
-                raise InputError(f"'{path}' is one of the input files. Write to another.")
+    _check_outputs(options)
     bundle = _with_rules(_bundle(options), options)
     _note(f"Model: {bundle.in_words}")
     for name, reason in bundle.left_out.items():
         _note(f"Left out '{name}': {reason}.")
+    for name, members in bundle.schema.one_hot.items():
+        _note(f"'{name}' is one feature of {len(members)} one-hot columns.")
+    records = read_table(options.records, like=bundle.features)
     batch = explain_batch(
         bundle.explainer,
-        read_table(options.records, like=bundle.features),
-        _wanted(bundle, options.want),
+        records,
+        _wanted(bundle, records, options.want),
         n_jobs=options.jobs or 1,
         progress=_show_progress,
         method=options.method,
@@ -61,6 +59,21 @@ def tweak(options: Namespace) -> int:
     return _note_failures(bundle, batch)
 
 
+def _check_outputs(options: Namespace) -> None:
+    if options.output:
+        endings = (
+            (".csv", ".xlsx") if options.curve or options.details else (".csv", ".xlsx", ".html")
+        )
+        require_choice("kind of output", options.output.suffix.lower(), endings)
+    taken = [options.records, options.train, options.rules, options.model]
+    for path in filter(None, (options.output, options.save)):
+        # A saved model may be saved again in place, with new rules.
+        is_resaved = path is options.save and path.suffix == ".cfx"
+        if not is_resaved and any(path.resolve() == other.resolve() for other in taken if other):
+            raise InputError(f"'{path}' is already in use by this command. Write to another file.")
+        taken.append(path)
+
+
 def _bundle(options: Namespace) -> Bundle:
     if options.model is None:
         if options.train is None or options.target is None:
@@ -69,6 +82,8 @@ def _bundle(options: Namespace) -> Bundle:
         return train(table, options.target, options.kind, progress=_show_progress)
     data = read_bytes(options.model)
     if is_bundle(data):
+        if options.train or options.target:
+            raise InputError("A .cfx file brings its own table: leave out --train and --target.")
         return load_bundle(io.BytesIO(data))
     model = load_model(io.BytesIO(data))
     if options.train is None:
@@ -78,26 +93,35 @@ def _bundle(options: Namespace) -> Bundle:
 
 def _with_rules(bundle: Bundle, options: Namespace) -> Bundle:
     schema, rules = bundle.schema, bundle.rules
-    schema = replace(schema, categories=[*schema.categories, *options.category])
-    if options.one_hot:
-        schema = replace(schema, one_hot=suggest_schema(bundle.features).one_hot)
+    codes = [find_column(bundle.features, name) for name in options.category]
+    schema = replace(schema, categories=[*schema.categories, *codes]) if codes else schema
+    if options.no_one_hot:
+        schema = replace(schema, one_hot={})
     if options.rules:
         saved = read_table(options.rules, text_columns=["feature", *rule_table.TEXT_COLUMNS])
         table = rule_table.from_file_table(saved, bundle.with_schema(schema).explainer.features)
         rules, schema = rule_table.from_table(table, rules, schema)
+    spelt = match_names(options.lock, [*bundle.features, *schema.one_hot])
     given = {"max_changes": options.max_changes, "min_typicality": options.typical}
     rules = replace(
         rules,
-        locked=[*rules.locked, *options.lock],
+        locked=[*rules.locked, *(spelt.get(name, name) for name in options.lock)],
         round_values=rules.round_values and not options.no_rounding,
         **{name: value for name, value in given.items() if value is not None},
     )
     return bundle.with_schema(schema).with_rules(rules)
 
 
-def _wanted(bundle: Bundle, text: str | None) -> Any:
-    if text is None or bundle.explainer.classes:
-        return bundle.target if text is None else text
+def _wanted(bundle: Bundle, records: pd.DataFrame, text: str | None) -> Any:
+    classes = bundle.explainer.classes
+    if text is None and bundle.target is not None:
+        return bundle.target
+    if text is None and len(classes) == 2:
+        return default_target(bundle.explainer, records, bundle.outcome)
+    if text is None:
+        raise InputError(f"Say what is wanted with --want: {listing(classes) or 'LOW:HIGH'}.")
+    if classes:
+        return text
     low, colon, high = text.partition(":")
     if not colon or any(end.strip() and parse_number(end) is None for end in (low, high)):
         raise InputError(f"Give the wanted range as LOW:HIGH, LOW: or :HIGH, not '{text}'.")

@@ -66,7 +66,7 @@ def _attempt(known: Knowledge, record: pd.Series, question: Question) -> _Attemp
         target = next(each for each in classes if each != _outcome(known, row))
     goal = make_goal(classes, target, question.min_probability)
     attempt = _Attempt(
-        record,
+        known.space.to_record(record, row, row),
         replace(question, target=goal.target),
         goal,
         Limits(known.space, question.rules, row),

@@ -1,7 +1,8 @@
 """Explains a whole table of records."""
 
+import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,7 +16,7 @@ from cfx_core.jobs import Progress, no_progress
 from cfx_core.status import Status
 from cfx_core.tabular.answering import answer
 from cfx_core.tabular.explainer import TabularExplainer
-from cfx_core.tabular.goals import make_goal
+from cfx_core.tabular.goals import likely_wanted, make_goal
 from cfx_core.tabular.knowledge import Knowledge
 from cfx_core.tabular.limits import Limits
 from cfx_core.tabular.results import Result, Tweak
@@ -52,8 +53,8 @@ class Batch:
         """The summary, then each record with its changes made."""
         own = self.records.astype(object).to_numpy()
         cells = [
-            own[at] if tweak is None else tweak.record.to_numpy(object)
-            for at, _, tweak in self._easiest_first()
+            (tweak or result).record.to_numpy(object) if isinstance(result, Result) else own[at]
+            for at, result, tweak in self._easiest_first()
         ]
         records = pd.DataFrame(cells, columns=self.records.columns, dtype=object)
         summary = self.summary(details)
@@ -118,16 +119,16 @@ def explain_batch(
     """Explain every row of `records`, with the `settings` of `TabularExplainer.explain`.
 
     All rows aim for one `target`. Of two classes, it is by default the one that no row has yet,
-    or else the later in sorted order (1, yes, True). A bad row's result is its error. The work
+    or else a guess at the better one. A bad row's result is its error. The work
     goes through joblib, so `joblib.parallel_config` can send it to a Dask cluster.
     """
-    known = explainer.knowledge
+    known, records = explainer.knowledge, _as_table(records)
     if not 0 < len(records) <= MOST_RECORDS:
         raise InputError(f"A batch takes 1 to {MOST_RECORDS:,} records, not {len(records):,}.")
     records = known.space.matched(records)
     question = Question(**{name: value for name, value in settings.items() if value is not None})
     if target is None and len(explainer.classes) == 2:
-        target = _default_target(known, records)
+        target = default_target(explainer, records)
     # A fault in the question is one error, not one for each row.
     goal = make_goal(explainer.classes, target, question.min_probability)
     Limits(known.space, question.rules, known.space.low)
@@ -137,9 +138,11 @@ def explain_batch(
     starts = range(0, len(records), size)
     chunks = (delayed(_answer)(known, records.iloc[at : at + size], question) for at in starts)
     results: list[Result | InputError] = []
-    for answers in Parallel(n_jobs, prefer="threads", return_as="generator")(chunks):
-        results += answers
-        progress(len(results) / len(records), f"Explained {len(results):,} of {len(records):,}")
+    # pandas and scikit-learn swap the process's warning filters, which threads can leave in a mess.
+    with warnings.catch_warnings():
+        for answers in Parallel(n_jobs, prefer="threads", return_as="generator")(chunks):
+            results += answers
+            progress(len(results) / len(records), f"Explained {len(results):,} of {len(records):,}")
     return Batch(records, results, goal.target)
 
 
@@ -153,11 +156,18 @@ def _each_record(records: pd.DataFrame) -> list[pd.Series]:
     return [record for _, record in records.astype(object).iterrows()]
 
 
-def _default_target(known: Knowledge, records: pd.DataFrame) -> Any:
-    rows = []
-    for record in _each_record(records):
+def _as_table(records: Any) -> pd.DataFrame:
+    return pd.DataFrame([records] if isinstance(records, pd.Series) else records)
+
+
+def default_target(
+    explainer: TabularExplainer, records: pd.DataFrame, outcome: Hashable | None = None
+) -> Any:
+    """Of two classes, the one that no record has; if both occur, the likelier to be wanted."""
+    known, rows = explainer.knowledge, []
+    for record in _each_record(known.space.matched(records)):
         with suppress(InputError):
             rows.append(known.encode(record))
-    first, last = known.model.classes
-    predictions = known.predict(np.array(rows)) if rows else []
-    return first if {each.outcome for each in predictions} == {last} else last
+    predicted = {each.outcome for each in known.predict(np.array(rows))} if rows else set()
+    lacking = [each for each in explainer.classes if each not in predicted]
+    return likely_wanted(lacking or explainer.classes, outcome)

@@ -33,7 +33,10 @@ class Bundle:
 
     @property
     def in_words(self) -> str:
-        forms = {"accuracy": ".0%", "mean error": ",.4g"}
+        forms = {
+            "accuracy": ".0%",
+            "mean error": ",.0f" if self.quality.get("mean error", 0) >= 100 else ".3g",
+        }
         figures = [
             f"{name} {value:{forms.get(name, '.2f')}}" for name, value in self.quality.items()
         ]

@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 
 from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.goals import make_goal
+from cfx_core.tabular.goals import likely_wanted, make_goal
 
 _ROWS_TO_LOOK_AT = 500
 
 
 def usual_target(bundle: Bundle) -> Any:
-    """The bundle's own; else the last class (1, yes, True); else the top quarter of predictions."""
+    """The bundle's own; else the likeliest class to want; else the top quarter of predictions."""
     classes = bundle.explainer.classes
-    if bundle.target is not None or classes:
-        return make_goal(classes, classes[-1] if bundle.target is None else bundle.target).target
+    if bundle.target is not None:
+        return make_goal(classes, bundle.target).target
+    if classes:
+        return likely_wanted(classes, bundle.outcome)
     predicted = [each.outcome for each in bundle.explainer.knowledge.predict(_first_rows(bundle))]
     places = 1 - int(np.floor(np.log10(np.ptp(predicted) or 1.0)))
     return round(float(np.quantile(predicted, 0.75)), places), np.inf
@@ -27,4 +29,5 @@ def first_row_to_fix(bundle: Bundle, target: Any) -> int:
 
 
 def _first_rows(bundle: Bundle) -> np.ndarray:
-    return bundle.explainer.knowledge.space.encode_training(bundle.table.head(_ROWS_TO_LOOK_AT))
+    known = bundle.explainer.knowledge
+    return known.space.encode_training(bundle.table.head(_ROWS_TO_LOOK_AT))

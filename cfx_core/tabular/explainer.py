@@ -38,6 +38,8 @@ class TabularExplainer:
     """
 
     def __init__(self, model: Any, features: pd.DataFrame, schema: Schema | None = None) -> None:
+        if not isinstance(schema, Schema | None):
+            raise InputError("`schema` must be a cfx.Schema.")
         self.knowledge = Knowledge(model, pd.DataFrame(features), schema or Schema())
 
     @property

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_bool_dtype, is_numeric_dtype
+from pandas.api.types import is_bool_dtype, is_numeric_dtype, is_scalar
 
 from cfx_core.errors import InputError, listing
 from cfx_core.tables import category_key, parse_number
 from cfx_core.tabular.formulas import Formula
 from cfx_core.tabular.schema import Schema
+from cfx_core.tabular.spellings import Spellings, means_empty
 
 MOST_CATEGORIES = 1000
 LARGEST_NUMBER = 1e30  # tree libraries work in 32-bit floats, which end near 3e38
@@ -39,6 +40,9 @@ class Feature:
     low: float = 0.0
     high: float = 0.0
     step: float = 1.0
+    is_float32: bool = False
+    has_empty_cells: bool = False
+    empty: Any = np.nan  # how a category column marks those: to an encoder, None is not NaN
     formula: Callable[[pd.DataFrame], Any] | None = None
 
     @property
@@ -61,6 +65,8 @@ class Feature:
         raise InputError(f"Exactly one of {listing(self.members)} must be 1, and the others 0.")
 
     def encode(self, value: Any) -> float:
+        if not is_scalar(value):
+            raise InputError(f"'{self.name}' must be one value, not a {type(value).__name__}.")
         if pd.isna(value) or (isinstance(value, str) and not value.strip()):
             return np.nan
         return self._position(value) if self.is_category else self._number(value)
@@ -76,12 +82,13 @@ class Feature:
         number = value if isinstance(value, Real | np.bool_) else parse_number(str(value))
         if number is None or not abs(float(number)) <= LARGEST_NUMBER:
             raise InputError(f"'{self.name}' must be an ordinary number, but it is '{value}'.")
-        return float(number)
+        # A 32-bit 0.3 is the 0.3 of a rule, not 0.30000001.
+        return float(str(np.float32(number))) if self.is_float32 else float(number)
 
     def _position(self, value: Any) -> float:
-        position = self._as_written.get(value)
-        if position is None:
-            position = self._by_key.get(category_key(value))
+        position = self._spellings.position(value)
+        if position is None and self.has_empty_cells and means_empty(value):
+            return np.nan
         if position is None:
             raise InputError(
                 f"'{self.name}' is '{value}', which the model has never seen. "
@@ -90,21 +97,8 @@ class Feature:
         return position
 
     @cached_property
-    def _as_written(self) -> dict[Any, int]:
-        return {category: position for position, category in enumerate(self.categories)}
-
-    @cached_property
-    def _by_key(self) -> dict[str, int]:
-        known = self._as_written.items()
-        # A column of booleans, or of 0 and 1, takes either spelling.
-        switches = {
-            category_key(kind(each)): at
-            for each, at in known
-            for kind in (bool, int)
-            if each in (0, 1)
-        }
-        own = {category_key(each): at for each, at in known}
-        return switches | own if len(switches) == 2 * len(own) else own
+    def _spellings(self) -> Spellings:
+        return Spellings(self.categories)
 
 
 def holds_categories(column: pd.Series) -> bool:
@@ -168,6 +162,9 @@ def _category(column: pd.Series, schema: Schema) -> Feature:
     categories = tuple(seen.sort_values() if is_sortable else sorted(seen, key=str))
     ordered = bool(getattr(column.dtype, "ordered", False))
     feature = Feature(column.name, _label(column.name), categories, ordered)
+    if len(empties := column[column.isna()]):
+        empty = None if empties.iloc[0] is None else np.nan
+        feature = replace(feature, has_empty_cells=True, empty=empty)
     if column.name not in schema.ordered:
         return feature
     ranks = {category_key(each): at for at, each in enumerate(schema.ordered[column.name])}
@@ -185,7 +182,9 @@ def _number(column: pd.Series) -> Feature:
         raise InputError(f"'{column.name}' holds a number that is infinite or far too large.")
     low, high = float(values.min()), float(values.max())
     spread = float(values.std()) if low < high else 1.0
-    precision = 1e-7 if str(column.dtype).lower() == "float32" else 1e-13
+    is_float32 = str(column.dtype).lower() == "float32"
+    if is_float32:
+        low, high = float(str(np.float32(low))), float(str(np.float32(high)))
     return Feature(
         column.name,
         _label(column.name),
@@ -193,7 +192,8 @@ def _number(column: pd.Series) -> Feature:
         spread=spread,
         low=low,
         high=high,
-        step=_natural_step(values, spread, precision),
+        step=_natural_step(values, spread, precision=1e-7 if is_float32 else 1e-13),
+        is_float32=is_float32,
     )
 
 

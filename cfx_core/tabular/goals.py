@@ -1,5 +1,7 @@
 """The outcome that the user wants."""
 
+import re
+from collections.abc import Hashable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -9,6 +11,11 @@ import numpy as np
 from cfx_core.errors import InputError, listing
 from cfx_core.tables import category_key
 from cfx_core.tabular.models.model import Prediction
+
+_GOOD = {"accept", "accepted", "approve", "approved", "benign", "good", "granted", "healthy"}
+_GOOD |= {"paid", "pass", "passed", "repaid", "success", "won"}
+_BAD = {"attrition", "bad", "churn", "churned", "default", "denied", "diabetes", "disease", "fail"}
+_BAD |= {"failed", "failure", "fraud", "lost", "malignant", "refused", "rejected", "spam"}
 
 
 @dataclass(frozen=True)
@@ -36,12 +43,25 @@ def make_goal(classes: list[Any], target: Any, min_probability: float | None = N
     if min_probability is not None:
         raise InputError("This model predicts a number, so it has no probability to ask for.")
     if np.shape(target) != (2,) or not all(end is None or isinstance(end, Real) for end in target):
-        raise InputError("This model predicts a number: give the wanted range, (low, high).")
+        raise InputError("This model predicts a number: give the wanted range, from low to high.")
     low = -np.inf if target[0] is None else float(target[0])
     high = np.inf if target[1] is None else float(target[1])
     if not low <= high:
         raise InputError(f"The wanted range ends before it starts: {low:g} to {high:g}.")
     return Goal((low, high))
+
+
+def likely_wanted(classes: list[Any], outcome: Hashable | None = None) -> Any:
+    """A first guess, from the classes' names or else their column's; failing that, the last."""
+
+    def is_in(name: Any, words: set[str]) -> bool:
+        own = re.findall(r"[a-z]+", str(name).lower())
+        return not words.isdisjoint(own) and {"no", "non", "not"}.isdisjoint(own)
+
+    good = [each for each in classes if is_in(each, _GOOD)]
+    harmless = [each for each in classes if not is_in(each, _BAD)] or classes
+    is_of_harm = is_in(outcome, _BAD) and category_key(classes[0]) in ("0", "no")
+    return good[-1] if good else classes[0] if is_of_harm else harmless[-1]
 
 
 def _known_class(classes: list[Any], target: Any) -> Any:

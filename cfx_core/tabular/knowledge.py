@@ -34,7 +34,7 @@ class Knowledge:
             raise InputError("The training table needs rows, and a different name for each column.")
         ensemble = read_ensemble(estimator)
         self.model = model = Model(estimator, ensemble, frame)
-        frame = frame[model.columns]
+        frame = model.conformed(frame)
         self.space = space = FeatureSpace(frame, schema, model.encoded_columns)
         sample = frame.sample(min(len(frame), _SAMPLE_ROWS), random_state=0)
         self._sample = space.encode_training(sample)

@@ -13,6 +13,8 @@ from cfx_core.tabular.wording import outcome_words, percent
 
 STATUS_WORDS = {
     **{str(status): status.in_words for status in Status},
+    "optimal": "Fix found, proven smallest",
+    "best_found": "Fix found, not proven smallest",
     "alternative": "An alternative",
     "bad_row": "This row cannot be read",
 }

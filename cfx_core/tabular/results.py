@@ -45,7 +45,7 @@ class Tweak:
 class Result:
     status: Status
     tweaks: list[Tweak]  # best first
-    record: pd.Series  # as it was
+    record: pd.Series  # as it was, in the model's spellings
     prediction: Prediction  # of the record as it was
     question: Question  # the settings, with the target filled in
     lower_bound: float | None = None  # no answer costs less

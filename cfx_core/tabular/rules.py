@@ -42,8 +42,11 @@ class Rules:
 
     def __post_init__(self) -> None:
         for kind in _LISTS:
-            names = getattr(self, kind)
+            names = () if getattr(self, kind) is None else getattr(self, kind)
             object.__setattr__(self, kind, (names,) if isinstance(names, str) else tuple(names))
+        for kind in (*_MAPPINGS, "difficulty"):
+            if not isinstance(getattr(self, kind), Mapping):
+                raise InputError(f"`{kind}` must be a dict with features' names as its keys.")
         for name, step in self.steps.items():
             _require_between(f"The step of '{name}'", step, 1e-12, 1e12)
         for name, factor in self.difficulty.items():

@@ -30,6 +30,10 @@ class Schema:
     one_hot: Mapping[str, Sequence[Hashable]] = field(default_factory=dict)
     derived: Mapping[Hashable, str | Callable[[pd.DataFrame], Any]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if isinstance(self.categories, str):
+            object.__setattr__(self, "categories", [self.categories])
+
 
 def suggest_schema(features: pd.DataFrame) -> Schema:
     """The one-hot groups and integer-coded categories that `features` seems to hold."""
@@ -54,7 +58,14 @@ def _exclusive_groups(switches: pd.DataFrame) -> dict[str, list[Hashable]]:
     taken: set[Hashable] = set()
     for start, members in sorted(by_start.items(), key=lambda item: (-len(item[1]), -len(item[0]))):
         usable = start and start not in switches and len(members) > 1 and taken.isdisjoint(members)
-        if usable and switches[members].sum(axis=1).max() == 1:
+        if usable and _exclude_each_other(switches[members]):
             groups[start] = members
             taken.update(members)
     return groups
+
+
+def _exclude_each_other(switches: pd.DataFrame) -> bool:
+    """Never two on at once, and not by chance: one is always on, or chance would have met often."""
+    lit, shares = switches.sum(axis=1), switches.mean()
+    chance_meetings = len(switches) * (shares.sum() ** 2 - (shares**2).sum()) / 2
+    return bool(lit.max() == 1 and (lit.min() == 1 or chance_meetings >= 5))

@@ -18,7 +18,7 @@ _ID_NAME = re.compile(
 )
 
 
-def find_outcome(table: pd.DataFrame, name: Hashable) -> Hashable:
+def find_column(table: pd.DataFrame, name: Hashable) -> Hashable:
     """The table's own spelling of the column `name`."""
     matched = match_columns(table.head(0), [name]).columns
     if name not in matched:

@@ -5,13 +5,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_integer
 
 from cfx_core.errors import InputError, listing
 from cfx_core.tables import match_columns
-from cfx_core.tabular.features import describe_features
+from cfx_core.tabular.features import Feature, describe_features
 from cfx_core.tabular.schema import Schema
 
-Record: TypeAlias = pd.Series | pd.DataFrame | Mapping[Any, Any]
+Record: TypeAlias = pd.Series | pd.DataFrame | Mapping[Any, Any] | np.ndarray
 
 
 class FeatureSpace:
@@ -26,6 +27,7 @@ class FeatureSpace:
         self.is_category = self._each("is_category")
         self.is_derived = np.array([feature.formula is not None for feature in self.features])
         self.mean, self.spread, self.step = map(self._each, ("mean", "spread", "step"))
+        self._is_float32 = self._each("is_float32")
         self.low, self.high = self._each("low"), self._each("high")
         # In the schema's order, so that a formula can use a column computed before it.
         self._derived = [self.positions[name] for name in schema.derived]
@@ -48,9 +50,12 @@ class FeatureSpace:
         if isinstance(record, pd.DataFrame):
             if len(record) != 1:
                 raise InputError(f"Give one record at a time; this table has {len(record)} rows.")
-            record = (record if record.dtypes.nunique() == 1 else record.astype(object)).iloc[0]
+            is_uniform = record.dtypes.nunique() == 1
+            record = record.iloc[0] if is_uniform else _narrowed(record.astype(object).iloc[0])
         elif isinstance(record, Mapping):
-            record = pd.Series(record, dtype=object)
+            record = _narrowed(pd.Series(record, dtype=object))
+        elif isinstance(record, np.ndarray) and record.size == len(self.columns):
+            record = pd.Series(record.ravel(), self.columns)
         elif not isinstance(record, pd.Series):
             raise InputError("A record must be a Series, a dict or a one-row DataFrame.")
         if record.index.equals(self.columns):
@@ -88,7 +93,7 @@ class FeatureSpace:
 
     def to_frame(self, rows: np.ndarray) -> pd.DataFrame:
         """`rows` as the model takes them."""
-        if not self.is_category.any():
+        if not (self.is_category | self._is_float32).any():
             return pd.DataFrame(rows, columns=self.columns)
         columns: dict[Hashable, Any] = {}
         for feature, values in zip(self.features, rows.T, strict=True):
@@ -98,9 +103,12 @@ class FeatureSpace:
             elif feature.is_category:
                 known = pd.Series(feature.categories, dtype=self._types[feature.name]).array
                 codes = np.where(np.isnan(values), -1, values).astype(int)
-                columns[feature.name] = known.take(codes, allow_fill=True)
+                cells = known.take(codes, allow_fill=True)
+                if feature.empty is None:
+                    cells = pd.Series(np.where(codes < 0, None, cells), dtype=object)
+                columns[feature.name] = cells
             else:
-                columns[feature.name] = values
+                columns[feature.name] = values.astype(np.float32) if feature.is_float32 else values
         return pd.DataFrame({name: columns[name] for name in self.columns})
 
     def to_record(self, record: pd.Series, before: np.ndarray, after: np.ndarray) -> pd.Series:
@@ -114,13 +122,12 @@ class FeatureSpace:
                     if cells[member] != (at == code):
                         kind = bool if self._types[member].kind == "b" else int
                         cells[member] = kind(at == code)
-            # Text is respelt as the model knows it: "12" as 12, "male " as "Male".
-            elif is_changed or feature.is_category or isinstance(cells[feature.name], str):
-                value, cell = feature.decode(code), cells[feature.name]
-                if is_changed or isinstance(cell, str) or (pd.notna(cell) and value != cell):
-                    cells[feature.name] = value
-        stays_float = record.dtype == float and not self.is_category.any()
-        dtype = float if stays_float else object
+            elif is_changed or _is_misspelt(feature, cells[feature.name], code):
+                value = feature.empty if np.isnan(code) else feature.decode(code)
+                cells[feature.name] = float(np.float32(value)) if feature.is_float32 else value
+        is_narrow = record.dtype == np.float32 and self._is_float32.all()
+        is_mixed = record.dtype == object or any(cell is None for cell in cells.values())
+        dtype = object if is_mixed else np.float32 if is_narrow else None
         return pd.Series(list(cells.values()), record.index, dtype, name=record.name)
 
     def unmovable_derived(self, is_fixed: np.ndarray) -> np.ndarray:
@@ -146,6 +153,23 @@ class FeatureSpace:
             usable = np.where(np.abs(computed) < np.inf, computed, np.inf)
             rows[:, at] = np.where(differs(computed[0], computed), usable, record[at])
         return rows[1:]
+
+
+def _is_misspelt(feature: Feature, cell: Any, code: float) -> bool:
+    """Whether the model needs this value in another form: "12" as 12, or "male " as "Male"."""
+    if isinstance(cell, str) or (feature.is_category and np.isnan(code)):
+        return True
+    return feature.is_category and feature.decode(code) != cell
+
+
+def _narrowed(record: pd.Series) -> pd.Series:
+    """Numbers alone get a number type, which every model takes, unless that would lose digits."""
+    cells = record.tolist()
+    is_plain = all(
+        isinstance(cell, float | np.floating) or (is_integer(cell) and abs(cell) < 2**53)
+        for cell in cells
+    )
+    return pd.Series(cells, record.index, name=record.name) if is_plain else record
 
 
 def differs(before: np.ndarray, after: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.errors import InputError
+from cfx_core.tabular.edges import before_rounding, last_that_fits
 from cfx_core.tabular.models.pipelines import Input
 from cfx_core.tabular.models.trees import MOST_NODES, Ensemble
 from cfx_core.tabular.space import FeatureSpace
@@ -48,17 +49,22 @@ def read_splits(
     threshold = np.zeros(len(nodes.column))
     missing_left = np.zeros(len(nodes.column), bool)
     on_categories, zero_as_missing = [], []
-    for column, splits in pd.Series(nodes.column).groupby(nodes.column).indices.items():
-        categories = space.features[feature_of[column]].categories
+    by_column = pd.Series(nodes.column).groupby(nodes.column).indices
+    distinct = {
+        column: np.union1d(nodes.threshold[splits], [-_ZERO, _ZERO])
+        for column, splits in by_column.items()
+        if not space.is_category[feature_of[column]]
+    }
+    edges = _edges(distinct, inputs, feature_of, tree_inputs, space)
+    for column, splits in by_column.items():
         missing_left[splits] = nodes.go_left(splits, when_empty[[column]])[:, 0]
-        if categories:
+        if categories := space.features[feature_of[column]].categories:
             sides = nodes.go_left(splits, by_category[: len(categories), column])
             on_categories.append((splits, sides))
             continue
-        distinct, inverse = np.unique(nodes.threshold[splits], return_inverse=True)
-        threshold[splits] = inputs[column].unscale(distinct)[inverse]
+        threshold[splits] = edges[column][distinct[column].searchsorted(nodes.threshold[splits])]
         if len(special := splits[nodes.zero_is_missing[splits]]):
-            above, up_to = inputs[column].unscale(np.array([-_ZERO, _ZERO]))
+            above, up_to = edges[column][distinct[column].searchsorted([-_ZERO, _ZERO])]
             zero_as_missing.append((special, above, up_to, nodes.missing_left[special]))
     return Splits(
         nodes.roots,
@@ -97,7 +103,7 @@ class _Nodes:
         self.leaf_values = np.concatenate([tree.value[tree.left < 0] for tree in trees])
         self.threshold = joined("threshold")[is_split]
         if ensemble.float32:
-            self.threshold = _before_rounding(self.threshold)
+            self.threshold = before_rounding(self.threshold)
         self.zero_is_missing = np.zeros(len(self.column), bool)
         if trees[0].zero_is_missing is not None:
             self.zero_is_missing = joined("zero_is_missing")[is_split]
@@ -117,13 +123,46 @@ class _Nodes:
         return np.where(empty, self.missing_left[splits, None], left)
 
 
-def _before_rounding(thresholds: np.ndarray) -> np.ndarray:
-    """The largest 64-bit floats that are at most `thresholds` once rounded to 32 bits."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        below = thresholds.astype(np.float32)
-        below = np.where(below > thresholds, np.nextafter(below, np.float32(-np.inf)), below)
-        halfway = (below.astype(float) + np.nextafter(below, np.float32(np.inf))) / 2
-        return np.where(halfway.astype(np.float32) > below, np.nextafter(halfway, -np.inf), halfway)
+def _edges(
+    thresholds: dict[int, np.ndarray],
+    inputs: list[Input],
+    feature_of: np.ndarray,
+    tree_inputs: TreeInputs,
+    space: FeatureSpace,
+) -> dict[int, np.ndarray]:
+    """For each column's thresholds, the largest value of its feature that is still at most that."""
+    edges = {column: inputs[column].unscale(own) for column, own in thresholds.items()}
+    narrow = [column for column in edges if space.features[feature_of[column]].is_float32]
+    # In 32 bits each step of a scaler may round, so ask the Pipeline: one column a feature a time.
+    scaled = [column for column in narrow if inputs[column].scalings]
+    while batch := list({feature_of[column]: column for column in scaled}.values()):
+        scaled = [column for column in scaled if column not in batch]
+        longest = max(len(thresholds[column]) for column in batch)
+        wanted = np.column_stack([np.resize(thresholds[column], longest) for column in batch])
+        far = 4 * np.maximum(-space.low, space.high)[feature_of[batch]] + 1
+        found = _probe(wanted, batch, feature_of[batch], far, tree_inputs, space)
+        for column, own, limit in zip(batch, found.T, far, strict=True):
+            guess = edges[column]
+            edges[column] = np.where(np.abs(guess) < limit, own[: len(guess)], guess)
+    return edges | {column: before_rounding(edges[column]) for column in narrow}
+
+
+def _probe(
+    thresholds: np.ndarray,
+    columns: list[int],
+    features: np.ndarray,
+    far: np.ndarray,
+    tree_inputs: TreeInputs,
+    space: FeatureSpace,
+) -> np.ndarray:
+    rows = np.repeat(_every_category(space)[:1], len(thresholds), axis=0)
+
+    def fits(values: np.ndarray) -> np.ndarray:
+        rows[:, features] = values
+        return tree_inputs(rows)[0][:, columns] <= thresholds
+
+    highest = np.tile(far.astype(np.float32), (len(thresholds), 1))
+    return last_that_fits(fits, -highest, highest)
 
 
 def _every_category(space: FeatureSpace) -> np.ndarray:

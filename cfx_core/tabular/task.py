@@ -35,6 +35,8 @@ class Question:
     epsilon: float = 0.1
 
     def __post_init__(self) -> None:
+        if not isinstance(self.rules, Rules):
+            raise InputError("`rules` must be a cfx.Rules.")
         require_choice("method", self.method, METHOD_COSTS)
         require_choice(f"cost for the {self.method} method:", self.cost, METHOD_COSTS[self.method])
         chance, count = self.min_probability, self.alternatives

@@ -18,9 +18,10 @@ from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.features import describe_features, holds_categories
 from cfx_core.tabular.models.boosters import input_width, library_of
-from cfx_core.tabular.models.model import one_thread
-from cfx_core.tabular.schema import Schema
-from cfx_core.tabular.screening import columns_to_leave_out, find_outcome, predicts_a_number
+from cfx_core.tabular.models.model import Model, one_thread, read_ensemble
+from cfx_core.tabular.schema import Schema, suggest_schema
+from cfx_core.tabular.screening import columns_to_leave_out, find_column, predicts_a_number
+from cfx_core.tabular.spellings import with_booleans
 
 KINDS = {
     "forest": "Random forest",
@@ -84,7 +85,7 @@ def train(
     outcome. `kind` is "forest", "gbdt", "tree", or "best" to choose by 10-fold cross-validation.
     """
     require_choice("kind of model", kind, KINDS)
-    outcome = find_outcome(table, outcome)
+    table, outcome = with_booleans(table), find_column(table, outcome)
     is_labelled = table[outcome].notna().to_numpy()
     is_regression = predicts_a_number(table[outcome][is_labelled])
     left_out = columns_to_leave_out(table.drop(columns=[outcome]))
@@ -114,6 +115,7 @@ def train(
         left_out,
         _quality(model, rows[held_out], outcomes[held_out]),
         {str(each): score for each, score in trials.items()},
+        _with_groups(features),
     )
 
 
@@ -187,12 +189,18 @@ def _compare(
 
 def adopt(model: Any, table: pd.DataFrame, outcome: Hashable | None = None) -> Bundle:
     """Bundle a model that was trained elsewhere with the table that it was trained on."""
-    outcome = None if outcome is None else find_outcome(table, outcome)
+    table, outcome = with_booleans(table), None if outcome is None else find_column(table, outcome)
     features = table if outcome is None else table.drop(columns=[outcome])
     # A model that knows no column names takes them by position, so ids must not be among them.
     left_out = columns_to_leave_out(features)
     if features.shape[1] - len(left_out) != input_width(model):
         left_out = {}
-    return Bundle(
-        model, table, outcome, f"Your own {library_of(model) or 'scikit-learn'} model", left_out
-    )
+    description = f"Your own {library_of(model) or 'scikit-learn'} model"
+    features = features.drop(columns=list(left_out))
+    own = features[Model(model, read_ensemble(model), features).columns]
+    return Bundle(model, table, outcome, description, left_out, schema=_with_groups(own))
+
+
+def _with_groups(features: pd.DataFrame) -> Schema:
+    """Without its one-hot groups, answers would turn two of a group's columns on at once."""
+    return Schema(one_hot=suggest_schema(features).one_hot)

@@ -7,6 +7,7 @@ from sklearn.ensemble import IsolationForest
 from sklearn.ensemble._iforest import _average_path_length
 
 from cfx_core.tabular.forest import Forest
+from cfx_core.tabular.models.model import one_thread
 from cfx_core.tabular.models.pipelines import Input
 from cfx_core.tabular.models.sklearn_trees import tree_with_values
 from cfx_core.tabular.models.trees import Ensemble, Link
@@ -27,7 +28,9 @@ class Typicality:
             at: _frequency_ranks(rows[:, at], len(space.features[at].categories))
             for at in np.flatnonzero(space.is_category)
         }
-        self.detector = IsolationForest(n_estimators=_TREES, random_state=0).fit(self.inputs(rows))
+        self.detector = IsolationForest(n_estimators=_TREES, random_state=0)
+        with one_thread():
+            self.detector.fit(self.inputs(rows))
         trees = []
         for each in self.detector.estimators_:
             unsplit = _average_path_length(each.tree_.n_node_samples)

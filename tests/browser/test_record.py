@@ -107,8 +107,12 @@ def test_the_rules_table_is_obeyed_and_a_dead_end_names_the_way_out(page):
         page.keyboard.press(key)
         page.wait_for_timeout(150)
     expect(page.get_by_role("heading", name="exercise level")).to_have_count(0)
-    page.get_by_role("button", name="I can't do that: fat level").click()
+    for key in ("ArrowUp", "Delete"):  # and put it back as it was
+        page.keyboard.press(key)
+        page.wait_for_timeout(150)
     expect(page.get_by_role("heading", name="exercise level")).to_be_visible()
+    page.get_by_role("button", name="I can't do that: fat level").click()
+    expect(page.get_by_role("heading", name="fat level")).to_have_count(0)
     page.get_by_role("button", name="I can't do that: exercise level").click()
     expect(page.get_by_text("No allowed change works")).to_be_visible()
     page.get_by_role("button", name="Unlock").first.click()

@@ -81,19 +81,26 @@ def test_a_number_as_the_outcome(open_page):
     table = synthetic_patients(300).drop(columns="outcome")
     app = own_data(open_page, table.assign(premium=table.age * 3.5 + 40 * (table.smoker == "Yes")))
     assert "the model predicts premium at least" in sentence(app)
+    at_least, at_most = [each for each in app.number_input if each.label.startswith("Wanted")]
+    at_least.set_value(None)
+    assert "premium at most 90" in sentence(at_most.set_value(90).run())
     assert "· predicts " in on_tab(app, "Compare")
 
 
-def test_a_suggested_group_becomes_one_feature(open_page):
+def test_a_suggested_group_is_one_feature_until_it_is_turned_down(open_page):
     table = synthetic_patients(300)
     features = pd.get_dummies(table.drop(columns="outcome"), columns=["fat level"], dtype=int)
     app = own_data(open_page, features.assign(outcome=table.outcome))
+
+    def features():
+        (locks,) = [each for each in app.multiselect if each.label == "Locked"]
+        return set(locks.options) & {"fat level", "fat level High"}
+
+    assert features() == {"fat level"}
     on_tab(app, "Model")
     (groups,) = [each for each in app.multiselect if "one-hot" in each.label]
-    groups.set_value(["fat level"]).run()
-    (locks,) = [each for each in app.multiselect if each.label == "Locked"]
-    assert "fat level" in locks.options and "fat level High" not in locks.options
-    assert sentence(app)
+    assert sentence(groups.set_value([]).run())
+    assert features() == {"fat level High"}
 
 
 def test_a_table_with_one_outcome_says_so_and_keeps_the_choice_of_column(open_page):

@@ -1,6 +1,7 @@
 """Every model family, under random rules, against trying every possible record."""
 
 from collections import Counter
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -161,3 +162,12 @@ def test_unusual_settings(family, kind, settings):
 def test_xgboost_takes_the_zeros_of_a_sparse_matrix_for_empty_cells():
     model = one_hot(FAMILIES["xgboost"][0](), sparse=True)
     hold_to_brute_force(model, world("str", True), "two", seed=4)
+
+
+@pytest.mark.parametrize("family", ["xgboost", "forest", "lightgbm"])
+@pytest.mark.parametrize("scaler", [None, preprocessing.StandardScaler, preprocessing.MinMaxScaler])
+def test_a_table_of_32_bit_floats_is_judged_in_32_bits(family, scaler):
+    small = copy(world(None, False))
+    small.all_records, small.features = small.all_records.astype("f4"), small.features.astype("f4")
+    model = make_pipeline(scaler and scaler(), FAMILIES[family][0]())
+    hold_to_brute_force(model, small, "two", seed=5)

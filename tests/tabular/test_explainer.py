@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
@@ -125,6 +126,42 @@ def test_a_finished_search_and_a_model_fitted_on_arrays(loans):
     assert search.predict([result.tweaks[0].record]) != search.predict(rows[:1])
 
 
+def test_a_record_of_numbers_comes_back_in_a_type_that_boosters_take(loans):
+    features = loans[["income", "debt", "rate"]]
+    model = XGBClassifier(n_estimators=9, n_jobs=1).fit(features, loans.decision == "granted")
+    explainer = cfx.TabularExplainer(model, features)
+    for record in (features.iloc[0], features.head(1), features.to_dict("records")[0]):
+        changed = explainer.explain(record).tweaks[0].record.to_frame().T
+        assert model.predict(changed) != model.predict(features.head(1))
+
+
+@pytest.mark.parametrize("unknown", ["ignore", "error"])
+@pytest.mark.parametrize("given", [None, np.nan, ""])
+def test_an_empty_category_reaches_the_model_as_it_did_in_training(loans, unknown, given):
+    features = loans[["income", "housing"]].astype({"housing": object})
+    features.loc[loans.housing == "None", "housing"] = None
+    outcomes = loans.income > np.where(features.housing.isna(), 100_000, 30_000)
+    encoder = make_column_transformer(
+        (OneHotEncoder(handle_unknown=unknown), ["housing"]), remainder="passthrough"
+    )
+    model = make_pipeline(encoder, DecisionTreeClassifier()).fit(features, outcomes)
+    result = cfx.TabularExplainer(model, features).explain(
+        {"income": 50_000, "housing": given}, True
+    )
+    assert result.status == "optimal" and result.tweaks[0].record["income"] > 99_000
+    assert model.predict(result.tweaks[0].record.to_frame().T)
+
+
+@pytest.mark.parametrize("has_id", [True, False])
+def test_text_that_a_pipeline_drops_is_carried_through(loans, has_id):
+    features = pd.concat([loans[["income", "debt"]]] * 3).assign(id=[f"c{n}" for n in range(1500)])
+    columns = make_column_transformer(("passthrough", ["income", "debt"]))
+    model = make_pipeline(columns, DecisionTreeClassifier()).fit(features, [*loans.decision] * 3)
+    explainer = cfx.TabularExplainer(model, features if has_id else features.drop(columns="id"))
+    result = explainer.explain({"id": "new", "income": 20_000, "debt": 30_000})
+    assert result.status == "optimal" and result.tweaks[0].record["id"] == "new"
+
+
 def test_inputs_are_left_as_they_were(lender, loans):
     record = loans.iloc[0].copy()
     assert lender.explainer.explain(record).tweaks
@@ -147,6 +184,7 @@ def test_inputs_are_left_as_they_were(lender, loans):
         ({"rules": cfx.Rules(allowed={"debt": [1]})}, "is a number"),
         ({"rules": cfx.Rules(steps={"housing": 1})}, "cannot have a step"),
         ({"record": {"income": 1}}, "lacks a column.*'debt'"),
+        ({"rules": {"locked": ["debt"]}}, "must be a cfx.Rules"),
         ({"record": [1, 2]}, "must be a Series"),
     ],
 )

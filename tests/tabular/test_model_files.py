@@ -6,12 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import joblib
+import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 from lightgbm import LGBMClassifier
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from xgboost import XGBClassifier
 
 import cfx_core as cfx
@@ -79,6 +82,40 @@ def test_every_scikit_learn_family_opens_from_skops(family):
         model = wrap(make()).fit(small.features, small.outcomes(kind, 0))
         opened = load(skops.io.dumps(model))
         assert (opened.predict(small.features) == model.predict(small.features)).all()
+
+
+@pytest.mark.parametrize(
+    ("yes", "no", "encodes"),
+    [
+        (True, False, False),
+        (True, False, True),
+        (" yes", " no", True),
+        ("01", "02", True),
+        ("10%", "20%", True),
+        ("None", "Gold", True),
+    ],
+)
+def test_a_table_is_matched_to_the_spellings_that_its_model_was_trained_on(loans, yes, no, encodes):
+    owns = loans.housing == "own"
+    table = loans[["income"]].assign(
+        owner=np.where(owns, yes, no), y=loans.income + 50_000 * owns > 90_000
+    )
+    text = table.to_csv(index=False)
+    features = pd.read_csv(io.StringIO(text)).drop(columns="y")
+    encoder = OneHotEncoder(handle_unknown="ignore") if encodes else "passthrough"
+    columns = make_column_transformer((encoder, ["owner"]), remainder="passthrough")
+    model = make_pipeline(columns, RandomForestClassifier(5, random_state=0)).fit(features, table.y)
+    bundle = adopt(model, cfx.read_table(io.StringIO(text)), "y")
+    batch = cfx.explain_batch(bundle.explainer, bundle.table.head(40), True)
+    assert [each.prediction.outcome for each in batch.results] == list(
+        model.predict(features.head(40))
+    )
+    assert model.predict(batch.table()[list(features)]).all()
+
+
+def test_a_table_of_other_categories_than_the_models_is_refused(lender, loans):
+    with pytest.raises(cfx.InputError, match=r"'housing' holds 'boat'.*knows 'None', 'own'"):
+        cfx.TabularExplainer(lender.model, loans.assign(housing="boat"))
 
 
 class Trap:

@@ -1,3 +1,4 @@
+import io
 from concurrent.futures import CancelledError
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 import cfx_core as cfx
 from cfx_core.tabular import examples, training, wording
+from cfx_core.tabular.goals import likely_wanted
 
 
 @pytest.mark.parametrize("kind", ["tree", "gbdt", "forest"])
@@ -84,6 +86,30 @@ def test_cross_validation_picks_the_best_and_can_be_cancelled(loans, monkeypatch
 def test_tables_that_teach_nothing_name_the_cause(loans, change, message):
     with pytest.raises(cfx.InputError, match=message):
         cfx.train(change(loans), "decision")
+
+
+@pytest.mark.parametrize("drop_first", [False, True])
+def test_one_hot_groups_in_a_file_are_one_feature_by_default(loans, drop_first):
+    flags = {"has_pet": loans.index == 3, "has_boat": loans.index == 4}  # apart only by chance
+    table = pd.get_dummies(loans, columns=["housing"], drop_first=drop_first).assign(**flags)
+    bundle = cfx.train(cfx.read_table(io.StringIO(table.to_csv(index=False))), "decision", "tree")
+    assert list(bundle.schema.one_hot) == ["housing"]
+    assert bundle.explainer.explain(table.iloc[0]).status == "optimal"
+
+
+@pytest.mark.parametrize(
+    ("classes", "outcome", "wanted"),
+    [
+        (["approved", "rejected"], "decision", "approved"),
+        (["ham", "spam"], "label", "ham"),
+        (["not paid", "paid", "partly"], "status", "paid"),
+        ([0, 1], "churn", 0),
+        ([0, 1], "purchase", 1),
+        (["No", "Yes"], "Attrition", "No"),
+    ],
+)
+def test_the_first_guess_at_the_wanted_outcome(classes, outcome, wanted):
+    assert likely_wanted(classes, outcome) == wanted
 
 
 def test_the_patient_gets_the_talks_advice():

@@ -8,6 +8,7 @@ import numpy as np
 
 from cfx_core.tabular.exact import greedy, proof
 from cfx_core.tabular.exact.problem import Problem
+from cfx_core.tabular.exact.workspace import Workspace, new_workspace, start_at
 from cfx_core.tabular.meter import Meter
 
 _CALL = 20_000  # the work that stands for one call from Python
@@ -59,7 +60,7 @@ def compile_for(problem: Problem) -> None:
     point, rung, scratch = problem.home.copy(), np.ones(1, bool), greedy.scratch(problem)
     greedy.climb(problem, scratch, point, 0, rung)
     greedy.pull_back(problem, scratch, point, 0, rung)
-    proof.search(problem, proof.workspace(problem), -1, 0, 0.0, point, 0, rung)
+    proof.search(problem, new_workspace(problem), -1, 0, 0.0, point, 0, rung)
 
 
 def _changed(problem: Problem, points: np.ndarray) -> np.ndarray:
@@ -79,7 +80,7 @@ class _Prover:
 
     def __init__(self, problem: Problem, answer: Answer, ceiling: float = np.inf) -> None:
         self._problem, self._answer, self._ceiling = problem, answer, ceiling
-        self._space = proof.workspace(problem)
+        self._space = new_workspace(problem)
         self._least = float(_costs(problem, problem.home))
         self._begin()
 
@@ -90,7 +91,7 @@ class _Prover:
     def _start_with(self, changes: int) -> None:
         first = self._problem.first
         self._changes = changes
-        self._top = proof.start(self._problem, self._space, first[:-1], first[1:] - 1)
+        self._top = start_at(self._problem, self._space, first[:-1], first[1:] - 1)
 
     def advance(self, meter: Meter) -> bool:
         """Search on while `meter` lasts. Returns whether the search has ended."""
@@ -120,7 +121,7 @@ class _Prover:
 
 def _search(
     problem: Problem,
-    space: proof.Workspace,
+    space: Workspace,
     top: int,
     changes: int,
     budget: float,
@@ -160,8 +161,8 @@ class _Guesser:
         return np.random.default_rng(self._seed)
 
     @cached_property
-    def _space(self) -> proof.Workspace:
-        return proof.workspace(self._problem)
+    def _space(self) -> Workspace:
+        return new_workspace(self._problem)
 
     @cached_property
     def _starts(self) -> list[np.ndarray]:
@@ -194,7 +195,7 @@ class _Guesser:
         changed = _changed(problem, best)
         kept = changed & (self._random.random(len(best)) < self._random.uniform(0.2, 0.8))
         self.descend_from(np.where(kept, best, problem.home), meter)
-        top = proof.start(
+        top = start_at(
             problem,
             self._space,
             np.where(kept, best, problem.first[:-1]),

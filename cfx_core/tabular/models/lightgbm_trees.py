@@ -37,7 +37,9 @@ def read_lightgbm(text: str) -> Ensemble:
     objective, *options = head.get("objective", "custom").split()
     link = _CLASSIFIERS.get(objective) or _REGRESSORS.get(objective)
     if link is None or "sqrt" in options:
-        raise UnreadableModelError(f"CFX cannot read LightGBM's objective '{objective}'.")
+        raise UnreadableModelError(
+            f"CFX cannot read LightGBM's objective '{head.get('objective')}'."
+        )
     classifies, sums = objective in _CLASSIFIERS, int(head["num_tree_per_iteration"])
     scale = next((float(each[8:]) for each in options if each.startswith("sigmoid:")), 1.0)
     if "average_output" in head:

@@ -21,6 +21,7 @@ from sklearn.preprocessing import (
 )
 from sklearn.utils import check_array
 
+from cfx_core.tabular.edges import last_that_fits
 from cfx_core.tabular.models.trees import UnreadableModelError
 
 _SCALERS = (StandardScaler, RobustScaler, MinMaxScaler, MaxAbsScaler)
@@ -32,6 +33,7 @@ class Input:
 
     source: int
     encoded: bool = False  # passed through an encoder of categories
+    known: tuple[Any, ...] = ()  # the source's values that the encoder knows
     flags_missing: bool = False  # 0 for any number
     # Each (a, b, c, d) maps x to (x - a) / b * c + d, which is what the scalers do, bit for bit.
     scalings: tuple[tuple[float, float, float, float], ...] = ()
@@ -46,19 +48,8 @@ class Input:
         """For each threshold, the largest float whose scaled value is still at most that."""
         if not (self.scalings or self.flags_missing):
             return thresholds
-        # Rounding makes the algebraic inverse land on either side, so bisect over all floats.
-        infinity = np.float64(np.inf).view(np.int64)
-        low, high = np.full(len(thresholds), -infinity), np.full(len(thresholds), infinity + 1)
-        with np.errstate(all="ignore"):
-            for _ in range(64):
-                middle = (low >> 1) + (high >> 1) + (low & high & 1)
-                fits = self.scale(_nth_float(middle)) <= thresholds
-                low, high = np.where(fits, middle, low), np.where(fits, high, middle)
-        return _nth_float(low)
-
-
-def _nth_float(n: np.ndarray) -> np.ndarray:
-    return np.copysign(np.abs(n).view(float), n)
+        far = np.full(len(thresholds), np.inf)
+        return last_that_fits(lambda values: self.scale(values) <= thresholds, -far, far)
 
 
 def trace(steps: Sequence[Any], inputs: list[Input]) -> list[Input]:
@@ -83,8 +74,8 @@ def _through(step: Any, inputs: list[Input]) -> list[Input]:
         pairs = zip(inputs, _scalings(step), strict=True)
         return [replace(each, scalings=(*each.scalings, scaling)) for each, scaling in pairs]
     if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
-        pairs = zip(inputs, _widths(step), strict=True)
-        return [replace(each, encoded=True) for each, width in pairs for _ in range(width)]
+        pairs = zip(map(_encoded, inputs, step.categories_), _widths(step), strict=True)
+        return [each for each, width in pairs for _ in range(width)]
     if isinstance(step, SimpleImputer) and _is_empty(step.missing_values):
         kept = [each for each, fill in zip(inputs, step.statistics_, strict=True) if fill == fill]
         flagged = [inputs[at] for at in step.indicator_.features_] if step.add_indicator else []
@@ -95,6 +86,13 @@ def _through(step: Any, inputs: list[Input]) -> list[Input]:
         f"The Pipeline's {type(step).__name__} step cannot be followed column by column. CFX reads "
         "one-hot, ordinal and target encoders, linear scalers, feature selectors, and "
         "SimpleImputer for empty cells."
+    )
+
+
+def _encoded(column: Input, categories: np.ndarray) -> Input:
+    is_raw = not (column.encoded or column.scalings or column.flags_missing)
+    return replace(
+        column, encoded=True, known=tuple(categories.tolist()) if is_raw else column.known
     )
 
 

@@ -24,18 +24,19 @@ _FIELDS_WITHOUT_SCROLLING = 8
 
 
 def choose_target(source: Source) -> Any:
-    bundle, widget = source.bundle, Settings(source).widget
+    bundle, settings = source.bundle, Settings(source)
     classes = bundle.explainer.classes
     usual = remembered("record_target", bundle, lambda: defaults.usual_target(bundle))
     if classes:
-        return st.selectbox("Wanted outcome", classes, classes.index(usual), **widget("target"))
+        return st.selectbox(
+            "Wanted outcome", classes, classes.index(usual), **settings.widget("target")
+        )
     ends = [
         place.number_input(
             f"Wanted: {label}",
-            value=float(end) if np.isfinite(end) else None,
-            format="%g",
+            format="%.15g",
             placeholder="No limit",
-            **widget(label),
+            **settings.clearable(label, float(end) if np.isfinite(end) else None),
         )
         for place, label, end in zip(st.columns(2), ("at least", "at most"), usual, strict=True)
     ]
@@ -62,10 +63,11 @@ def choose_record(source: Source, bundle: Bundle, target: Any) -> pd.Series | No
     )
     if way == _ROW:
         return _pick_row(source, bundle.table, "row", first)
-    start = bundle.table.iloc[[first]] if source.example_record is None else source.example_record
-    return type_values(
-        bundle, bundle.explainer.knowledge.space.as_series(start), source.key("typed")
-    )
+    # Without an example to type over, start from the row last picked.
+    row = st.session_state.get(source.key(f"row_of_{len(bundle.table)}"), first + 1) - 1
+    start = source.example_record or bundle.table.iloc[[row]]
+    key = source.key("typed" if source.example_record else f"typed_{row}")
+    return type_values(bundle, bundle.explainer.knowledge.space.as_series(start), key)
 
 
 def upload_records(source: Source, label: str, key: str) -> pd.DataFrame | None:
@@ -130,7 +132,7 @@ def _field(place: Any, feature: Feature, code: float, widget: dict[str, Any]) ->
         )
     value = None if np.isnan(code) else float(code)
     return place.number_input(
-        value=value, step=feature.step, format="%g", placeholder="Empty", **shared
+        value=value, step=feature.step, format="%.15g", placeholder="Empty", **shared
     )
 
 

@@ -38,10 +38,9 @@ def _draw_settings(settings: Settings, case: Case | None) -> None:
     most.number_input(
         "Most changes",
         min_value=0,
-        value=None,
         step=1,
         placeholder="No limit",
-        **_starting_at(settings, "max_changes"),
+        **settings.clearable("max_changes", default("max_changes")),
     )
     probability.number_input(
         "Least probability (%)",
@@ -73,12 +72,6 @@ def _draw_settings(settings: Settings, case: Case | None) -> None:
     )
 
 
-def _starting_at(settings: Settings, name: str) -> dict:
-    """A number field can be emptied only if its own default is empty."""
-    st.session_state.setdefault(settings.source.key(name), settings.default(name))
-    return settings.widget(name)
-
-
 def typicality_words(case: Case, rank: int) -> str:
     result = case.result
     share = case.bundle.explainer.typicality(result.tweaks[rank].record, result.target)
@@ -89,9 +82,11 @@ def typicality_words(case: Case, rank: int) -> str:
 
 def _draw_rules(settings: Settings) -> None:
     table, features = settings.rules_table, settings.grouped.explainer.features
-    key = settings.source.key(f"rules_{settings.get('rules_version')}_{len(table)}")
+    key = settings.source.key(f"rules_{settings.get('rules_version')}_{hash(tuple(table.index))}")
 
     def apply() -> None:
+        # A cell that is put back to how it began drops out of the editor's list.
+        settings.restore_edits(st.session_state["record_rules_earlier_edits"])
         for row, cells in st.session_state[key]["edited_rows"].items():
             for column, value in cells.items():
                 settings.edit(table.index[row], column, value)
@@ -104,6 +99,7 @@ def _draw_rules(settings: Settings) -> None:
         for name in rule_table.LIST_COLUMNS:
             shown[name] = [list(cell or []) for cell in table[name]]
         shown.insert(0, "feature", [feature.label for feature in features])
+        st.session_state["record_rules_earlier_edits"] = settings.copy_of_edits()
         st.session_state["record_rules_shown"] = shown.reset_index(drop=True)
     categories = list(dict.fromkeys(str(each) for f in features for each in f.categories))
     column = st.column_config

@@ -38,6 +38,11 @@ class Settings:
             "rules_version": 0,
         }[name]
 
+    def clearable(self, name: str, start: Any) -> dict[str, Any]:
+        """Arguments for a number field that can be emptied: its own default must be empty."""
+        st.session_state.setdefault(self.source.key(name), start)
+        return {"value": None, **self.widget(name)}
+
     def widget(self, name: str) -> dict[str, Any]:
         """The arguments that tie a widget to a setting."""
         return {"key": self.source.key(name), "persist_state": "session"}
@@ -72,6 +77,12 @@ class Settings:
 
     def edit(self, name: Hashable, column: str, value: Any) -> None:
         self._edits[name, column] = value
+
+    def copy_of_edits(self) -> dict[tuple[Hashable, str], Any]:
+        return dict(self._edits)
+
+    def restore_edits(self, edits: dict[tuple[Hashable, str], Any]) -> None:
+        st.session_state[self.source.key("edits")] = dict(edits)
 
     def set_locked(self, name: Hashable, is_locked: bool = True) -> None:
         """For controls outside the table. Unlocking brings back the direction that it had."""
