@@ -33,7 +33,7 @@ EXAMPLES = {
     ),
     "tree-grid": Example(
         "Tree-Grid",
-        521,
+        550,
         "Grids of three by three nodes hang from a tree. The model sees only the edges, and tells "
         "the nodes of a grid from those of the tree.",
     ),

@@ -35,10 +35,12 @@ def first_view(visit: Visit, options: Options, *, whole: bool) -> Frame:
         if whole and subject.size > _MOST_NODES_LAID_OUT_AT_ONCE:
             whole = job_result("graph_layout", subject.key, lambda _: subject.places) is not None
     shown = visit.shown
-    visit.frame = neighbourhood_frame(subject, visit.node, [shown], visit.frame)
+    frame = neighbourhood_frame(subject, visit.node, [shown], visit.frame)
+    if visit.result:  # the picture to wait by must not pin the answer's
+        visit.frame = frame
     drawn = scene(
         subject,
-        whole_frame(subject) if whole else visit.frame,
+        whole_frame(subject) if whole else frame,
         visit.node,
         shown,
         protected=visit.protected,
@@ -47,13 +49,13 @@ def first_view(visit: Visit, options: Options, *, whole: bool) -> Frame:
     picture, panel = st.columns([2, 1], gap="medium")
     with picture.container(gap="xsmall"):
         graph_view(drawn, key="graph_view", on_click=visit.click)
-        st.caption(_hint(visit, visit.frame, options, whole))
+        st.caption(_hint(visit, frame, options, whole))
     if visit.result:
         with panel:
             _probabilities(visit.result.before, shown)
             _changes(visit, visit.result, options)
             _downloads(visit, visit.result, options, drawn)
-    return visit.frame
+    return frame
 
 
 def _solve(visit: Visit, options: Options) -> None:

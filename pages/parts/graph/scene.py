@@ -63,7 +63,7 @@ def neighbourhood_frame(
     edges = _edges(explainer, nodes)
     local = {position: at for at, position in enumerate(nodes.tolist())}
     if last is None or node not in last.places:
-        last = Frame(f"{subject.key} {node}", {}, [])
+        last = Frame(f"{subject.key} {node} {len(nodes)}", {}, [])
     pinned = {
         local[position]: place for position, place in last.places.items() if position in local
     }

@@ -33,6 +33,8 @@ def short(name: Any, most: int = 30) -> str:
 
 
 def percent(share: float) -> str:
+    if abs(share - 0.5) < 0.01:  # the smallest change often only just tips the balance
+        return f"{share:.1%}"
     return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
