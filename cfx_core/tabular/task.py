@@ -44,6 +44,8 @@ class Question:
             raise InputError(f"The least probability must be from 0 to 1, not '{chance}'.")
         if not (isinstance(count, Integral) and 1 <= count <= MOST_ALTERNATIVES):
             raise InputError(f"Ask for 1 to {MOST_ALTERNATIVES} alternatives, not '{count}'.")
+        if not (isinstance(self.seed, Integral) and self.seed >= 0):
+            raise InputError(f"The seed must be 0, 1, 2..., not '{self.seed}'.")
         for name, value in (("time limit", self.time_limit), ("epsilon", self.epsilon)):
             if not (isinstance(value, Real) and value > 0):
                 raise InputError(f"The {name} must be a number above 0, not '{value}'.")
