@@ -65,6 +65,8 @@ def run(options: Namespace) -> int:
         raise InputError("Only --table takes several graphs.")
     if options.save and options.save.is_dir() and any(options.save.iterdir()):
         raise InputError(f"'{options.save}' is not empty. Save to a new folder.")
+    if options.seed < 0:
+        raise InputError(f"The seed must be 0 or more, not {options.seed}.")
 
     import pandas as pd
     import torch
@@ -132,6 +134,8 @@ def _open(source: str, options: Namespace) -> "Trained":
     is_resized = any(size is not None for size in sizes.values())
     if is_resized and not (is_example and source in RECIPES):
         raise InputError(f"--base-nodes and --motifs are for {', '.join(RECIPES)}.")
+    if is_example and options.label:
+        raise InputError(f"--label is for your own files. '{source}' has its classes already.")
     model = None
     if not is_example:
         graph = load_graph(source, label=options.label)
@@ -158,7 +162,7 @@ def _describe(source: str, explainer: "GraphExplainer") -> None:
         facts.insert(0, "synthetic data")
     if tested := accuracy(explainer.classifier.logits, graph):
         facts.append(f"{tested[0]:.1%} of {tested[1]:,} test nodes predicted right")
-    _say(f"{source}: {', '.join(facts)}.", *graph.get("notes", []))
+    _say(f"{source}: {', '.join(facts)}.", *explainer.notes)
 
 
 def _save(trained: "Trained", folder: Path) -> None:

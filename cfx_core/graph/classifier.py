@@ -1,15 +1,20 @@
 """A user's model on a user's graph: the judge of every answer."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from time import monotonic
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 from torch_geometric.nn import MessagePassing
 
 from cfx_core.errors import InputError, require_choice
+from cfx_core.graph.gcn import GCN
 from cfx_core.graph.neighbourhood import NOTHING, adjacency, are_edges, decode, encode
+from cfx_core.graph.probes import EdgeWatch, looks_beyond_edges, same_scores
 
 
 class Classifier:
@@ -18,6 +23,10 @@ class Classifier:
     def __init__(
         self, model: torch.nn.Module, x: Tensor, edge_index: Tensor, returns: str | None
     ) -> None:
+        if edge_index.ndim != 2 or len(edge_index) != 2:
+            raise InputError(
+                f"`edge_index` needs the shape (2, edges), not {(*edge_index.shape,)}."
+            )
         self.model = _frozen_copy(model)
         self.x = x.detach().cpu().to_dense()
         self.size = len(x)
@@ -43,6 +52,9 @@ class Classifier:
         self.logits = self.as_logits(output).numpy()
         if not np.isfinite(self.logits).all():
             raise InputError("The model's output on this graph holds values that are not numbers.")
+        self.reads_edges = self.is_global = False
+        if type(self.model) is not GCN:
+            self._probe(output)
         self._parameters = sum(p.numel() for p in self.model.parameters() if p.ndim > 1)
         self._arc_work = 40 * max(self.hops, 1) + 2 * message_widths
 
@@ -71,6 +83,18 @@ class Classifier:
         if not isinstance(output, Tensor) or output.ndim not in (1, 2) or len(output) != self.size:
             raise InputError("The model must return one row of class scores for each node.")
         return output, len(rounds), sum(widths)
+
+    def _probe(self, output: Tensor) -> None:
+        """Learn how else the model uses the graph than by passing messages."""
+        edge_index = torch.from_numpy(self.edge_index)
+        watch = EdgeWatch(self.model, edge_index)
+        if not same_scores(watch.run(self.x), output):
+            raise InputError(
+                "The model's output differs from run to run, even in evaluation mode. "
+                "If it calls F.dropout, pass training=self.training."
+            )
+        self.reads_edges = watch.is_read
+        self.is_global = looks_beyond_edges(self.model, self.x, edge_index, output)
 
     def as_logits(self, output: Tensor) -> Tensor:
         """The model's output as one column a class, of which a softmax gives the probabilities."""
@@ -125,8 +149,21 @@ class Classifier:
         return 200_000 * max(self.hops, 1)
 
 
+class _Detaching(TorchFunctionMode):
+    """Lets `deepcopy` take what a model has kept from training, such as its last embeddings."""
+
+    def __torch_function__(
+        self, func: Callable, types: Any, args: tuple = (), kwargs: dict | None = None
+    ) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **kwargs or {})
+
+
 def _frozen_copy(model: torch.nn.Module) -> torch.nn.Module:
-    copy = deepcopy(model).cpu().eval().requires_grad_(False)
+    with _Detaching():
+        copy = deepcopy(model)
+    copy.cpu().eval().requires_grad_(False)
     for layer in copy.modules():
         if getattr(layer, "cached", False):  # such a layer would ignore every edit
             vars(layer).update({name: None for name in vars(layer) if name.startswith("_cached")})

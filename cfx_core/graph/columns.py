@@ -126,7 +126,11 @@ def _label_column(tables: GraphTables, wanted: Hashable | None) -> Hashable | No
     others = tables.nodes.iloc[:0, 1:]
     if wanted is None:
         usual = find_column(others[tables.label_choices], _LABEL_COLUMNS)
-        return usual or find_column(others, _LABEL_COLUMNS)
+        # Gephi and yEd keep each node's display name under "label".
+        classes = [
+            name for name in others if tables.nodes[name].nunique() < max(len(tables.nodes), 3)
+        ]
+        return usual or find_column(others[classes], _LABEL_COLUMNS)
     if (label := find_column(others, [wanted])) is None:
         raise InputError(f"The nodes have no column '{wanted}', only {listing(tables.nodes)}.")
     return label

@@ -1,6 +1,7 @@
 """The way in to every graph method, and the one exit that checks their answers."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -65,14 +66,22 @@ class GraphExplainer:
                 f"The model takes {model.layers[0].in_channels:,} features for each node, "
                 f"but the graph has {graph.x.shape[-1]:,}."
             )
+        _warn_of_unused_edge_values(model, graph)
         self.graph = graph
         self.classifier = classifier = Classifier(model, graph.x, graph.edge_index, returns)
         self.nodes = Names("node", graph.get("node_ids", range(classifier.size)))
         classes = range(classifier.logits.shape[1])
         named = graph.get("class_names", classes)
         self.classes = Names("class", named if len(named) == len(classes) else classes)
+        self.notes: list[str] = list(graph.get("notes", []))
+        if len(named) != len(classes):
+            self.notes.append(
+                f"The model has {len(classes)} classes but the data has {len(named)}, "
+                "so the model's classes go by their numbers."
+            )
         self._weights = None
-        if type(classifier.model) is GCN and classifier.is_simple:
+        is_plain = classifier.is_simple and classifier.x.dtype == torch.float32
+        if type(classifier.model) is GCN and is_plain:
             self._weights = gcn_scorer.prepare(classifier.model, classifier.x)
         self._compile()
 
@@ -143,10 +152,12 @@ class GraphExplainer:
     def label(self, position: int) -> Hashable | None:
         """The class that the data gives the node at this position, if it gives one."""
         labels = self.graph.y
-        if labels is None or labels.numel() != self.classifier.size or labels[position] < 0:
+        if labels is None or labels.numel() != self.classifier.size:
             return None
-        label = int(labels[position])
-        return self.graph.class_names[label] if "class_names" in self.graph else label
+        if not (label := labels.flatten()[position]) >= 0:  # unknown: -1 or NaN
+            return None
+        name = self.graph.class_names[int(label)] if "class_names" in self.graph else int(label)
+        return name if name in self.classes else None
 
     def _compile(self) -> None:
         """Call each kernel once, so that compiling or loading it eats into no time limit."""
@@ -186,8 +197,14 @@ class GraphExplainer:
         return representatives(self.classifier.graph, self.classifier.logits)
 
     def _edits(self, edges: Iterable[Edge]) -> np.ndarray:
-        pairs = [(self.nodes.position(one), self.nodes.position(other)) for one, other in edges]
-        pairs = [(one, other) for one, other in pairs if one != other]
+        pairs = []
+        for edge in edges:
+            # Text of two letters would pass for a pair.
+            if isinstance(edge, str) or not hasattr(edge, "__len__") or len(edge) != 2:
+                raise InputError("Give edges as a list of pairs of nodes, such as [(0, 1)].")
+            one, other = map(self.nodes.position, edge)
+            if one != other:
+                pairs.append((one, other))
         return np.unique(encode(np.array(pairs).T, self.classifier.size)) if pairs else NOTHING
 
     def _edges(self, edits: Any) -> list[Edge]:
@@ -203,6 +220,15 @@ class GraphExplainer:
             added=self._edges(edits[~removes]),
             predicted=self.classes[int(logits.argmax())],
             probabilities=dict(zip(self.classes.all, (odds / odds.sum()).tolist(), strict=True)),
+        )
+
+
+def _warn_of_unused_edge_values(model: torch.nn.Module, graph: Data) -> None:
+    """A model that takes them as an option runs without, but predicts something else."""
+    held = [name for name in ("edge_weight", "edge_attr") if name in graph]
+    if held and len(inspect.signature(model.forward).parameters) > 2:
+        warnings.warn(
+            f"The graph's `{held[0]}` is not used: CFX explains model(x, edge_index).", stacklevel=3
         )
 
 

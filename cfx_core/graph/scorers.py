@@ -110,8 +110,9 @@ class SubgraphScorer(Scorer):
 def general_scorer(classifier: Classifier, node: int) -> Scorer:
     """The scorer with the shortest reach that reproduces the model's own output."""
     layers = [part for part in classifier.model.modules() if isinstance(part, nn.MessagePassing)]
-    reaches = [classifier.hops] if classifier.hops else []
-    if reaches and all(type(layer) in _IGNORE_DEGREES for layer in layers):
+    reaches = [classifier.hops] if classifier.hops and not classifier.is_global else []
+    ignores_degrees = all(type(layer) in _IGNORE_DEGREES for layer in layers)
+    if reaches and ignores_degrees and not classifier.reads_edges:
         reaches.insert(0, classifier.hops - 1)
     for hops in reaches:
         scorer = SubgraphScorer(classifier, node, hops)

@@ -45,7 +45,8 @@ def train_gcn(graph: Data, *, seed: int = 0, progress: Progress = no_progress) -
     """
     if graph.y is None or len(graph.y[graph.y >= 0].unique()) < 2:
         raise InputError(
-            "Training needs nodes of two or more classes, in a column such as 'label'."
+            "Training needs nodes of two or more classes, in a column such as 'label'. "
+            "If your column has another name, choose it as the label."
         )
     graph = _with_split(graph, seed)
     generator = torch.Generator().manual_seed(seed)
@@ -79,6 +80,8 @@ def accuracy(logits: np.ndarray, graph: Data, split: str = "test") -> tuple[floa
     """The share of a split's labelled nodes that are predicted right, and their number."""
     if graph.y is None or f"{split}_mask" not in graph:
         return None
+    if "class_names" in graph and len(graph.class_names) != logits.shape[1]:
+        return None  # there is no telling which of the model's classes is which
     nodes = (graph[f"{split}_mask"] & (graph.y >= 0)).numpy()
     right = logits[nodes].argmax(axis=1) == graph.y.numpy()[nodes]
     return (float(right.mean()), len(right)) if len(right) else None

@@ -47,6 +47,8 @@ def test_a_generated_graph_is_trained_saved_and_explained_again(run, tmp_path):
         ("nowhere --node 1", "neither a folder"),
         ("karate --node 1 --beta 1", "setting of --method cf-gnn"),
         ("karate --node 1 --motifs 3", "are for tree-cycles"),
+        ("karate --node 1 --train --seed -1", "seed must be 0 or more"),
+        ("karate --node 1 --label team", "for your own files"),
         ("karate --save /", "not empty"),
     ],
 )

@@ -10,6 +10,7 @@ import torch
 from torch_geometric import nn
 from torch_geometric.data import Data
 from torch_geometric.explain import Explainer
+from torch_geometric.utils import degree
 
 from cfx_core import GraphExplainer, InputError
 from cfx_core.export import to_csv
@@ -18,8 +19,10 @@ from cfx_core.graph.examples import load_example
 from cfx_core.graph.explainer import METHODS
 from cfx_core.graph.pyg import CounterfactualExplainer
 from cfx_core.graph.question import Finding
+from cfx_core.graph.training import accuracy
 from tests.graph.helpers import (
     MODELS,
+    both_ways,
     changes,
     classes_after_each_set,
     edges_of,
@@ -146,6 +149,9 @@ def test_a_search_can_be_cancelled(example):
         ({"method": "random", "allow_additions": True}, "only removes"),
         ({"time_limit": 0}, "above 0"),
         ({"protected": [(0, "x")]}, "no node 'x'"),
+        ({"protected": (0, 1)}, "list of pairs"),
+        ({"protected": ("10", "11")}, "list of pairs"),
+        ({"protected": torch.tensor([[0, 1, 2], [1, 2, 3]])}, "list of pairs"),
     ],
 )
 def test_a_bad_question_names_its_cause(example, options, cause):
@@ -207,6 +213,86 @@ def test_a_model_that_looks_at_the_whole_graph_gets_answers_but_no_false_proofs(
     results = all_answers(model, graph)
     assert any(result.answers for result in results)
     assert all(result.lower_bound == 1 for result in results)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: Unusual(nn.PairNorm()),
+        lambda: Unusual(lambda out: out - out.max(0).values),
+        lambda: nn.ChebConv(4, 3, K=3, normalization=None),
+    ],
+)
+def test_no_proof_for_such_a_model_where_each_neighbourhood_is_the_whole_graph(build):
+    results = all_answers(random_model(build, 0), random_graph(5, 8, 0))
+    assert {result.lower_bound for result in results} == {1}
+
+
+class Popular(torch.nn.Module):
+    """Class 1 for the neighbours of a node with three edges or more."""
+
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.GINConv(torch.nn.Identity())
+
+    def forward(self, x, edge_index):
+        return self.layer(x * (degree(edge_index[0], len(x)) > 2)[:, None], edge_index) - 0.5
+
+
+def test_degrees_that_the_model_works_out_itself_count():
+    graph = Data(x=torch.ones(6, 1), edge_index=both_ways([(0, 1), (1, 2)]))
+    result = GraphExplainer(Popular(), graph).explain(0, allow_additions=True, time_limit=30)
+    assert (result.status, result.added) == ("optimal", [(1, 3)])
+
+
+def test_a_model_that_stays_random_is_refused():
+    with pytest.raises(InputError, match=r"training=self\.training"):
+        GraphExplainer(Unusual(torch.nn.functional.dropout), random_graph(30, 40, 0))
+
+
+def test_a_model_that_keeps_tensors_from_training():
+    graph, model = random_graph(8, 8, 2), random_model(lambda: Unusual(lambda out: out), 2)
+    expected = [result.answers for result in all_answers(model, graph)]
+    model.kept = {"embeddings": [model(graph.x, graph.edge_index)]}
+    assert [result.answers for result in all_answers(model, graph)] == expected
+    assert model.kept["embeddings"][0].grad_fn
+
+
+def test_double_precision_gives_the_same_edges():
+    graph, model = random_graph(8, 8, 2), random_model(MODELS["own GCN, 2 layers"], 2)
+    expected = [(result.status, result.removed) for result in all_answers(model, graph)]
+    graph.x = graph.x.double()
+    results = all_answers(model.double(), graph)
+    assert [(result.status, result.removed) for result in results] == expected
+
+
+def test_edge_weights_that_the_model_could_take_are_not_dropped_silently():
+    graph = random_graph(8, 8, 2)
+    graph.edge_weight = torch.full([graph.num_edges], 2.0)
+    with pytest.warns(UserWarning, match="`edge_weight` is not used"):
+        GraphExplainer(nn.GCNConv(4, 3), graph)
+
+
+def test_edges_in_rows_are_refused():
+    graph = random_graph(8, 8, 2)
+    with pytest.raises(InputError, match=r"\(2, edges\), not \(16, 2\)"):
+        GraphExplainer(nn.GCNConv(4, 3), Data(x=graph.x, edge_index=graph.edge_index.T))
+
+
+def test_a_label_that_is_not_a_number_is_unknown():
+    graph = random_graph(2, 1, 0)
+    graph.y = torch.tensor([torch.nan, 1])
+    assert [result.label for result in all_answers(nn.GCNConv(4, 3), graph)] == [None, 1]
+
+
+def test_labels_are_not_held_against_a_model_with_another_number_of_classes():
+    graph = random_graph(2, 1, 0)
+    graph.y, graph.class_names = torch.tensor([0, 1]), ["blue", "red"]
+    graph.test_mask = torch.tensor([True, True])
+    explainer = GraphExplainer(nn.GCNConv(4, 3), graph)
+    assert explainer.label(0) is None
+    assert accuracy(explainer.classifier.logits, graph) is None
+    assert "has 3 classes but the data has 2" in explainer.notes[0]
 
 
 def test_one_layer_that_propagates_several_times_is_followed_all_the_way():

@@ -161,3 +161,9 @@ def test_bad_weights_name_their_cause(change, cause):
         np.savez(file, **GCN([1, 5, 3], 2).arrays() | change)
     with pytest.raises(InputError, match=cause):
         load_gcn(file)
+
+
+def test_a_label_that_differs_for_every_node_is_a_name_and_no_class(load):
+    nodes = "Id,Label,Team\nAda,A,red\n007,B,red\nNA,C,blue\n=Cy,D,blue\n"
+    assert load(nodes=nodes).y is None
+    assert load(nodes=nodes, label="Team").class_names == ["blue", "red"]
