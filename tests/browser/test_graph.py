@@ -93,6 +93,26 @@ def test_the_tabs_and_the_whole_graph(page):
     assert len(places(page)) == 871
 
 
+def test_a_padded_id_can_be_chosen_and_choices_outlast_another_column(page, tmp_path):
+    club = nx.relabel_nodes(nx.karate_club_graph(), {19: " padded "})
+    for _, row in club.nodes(data=True):
+        row["side"] = "east" if row["club"] == "Officer" else "west"
+    nx.write_graphml(club, tmp_path / "club.graphml")
+    page.goto("/graph?graph=own")
+    upload(page, "graph_edges", tmp_path / "club.graphml")
+    expect(sentence(page)).to_be_visible()
+    choose(page, "Node", "padded")
+    expect(sentence(page)).to_contain_text("padded")
+    page.get_by_text("Add edges as well").click()
+    settle(page)
+    page.get_by_role("button", name="I can't do that").first.click()
+    expect(page.get_by_text("Allow 1 refused change again")).to_be_visible()
+    choose(page, "Column to predict", "side")
+    expect(sentence(page)).to_contain_text("east")
+    expect(sentence(page)).to_contain_text("padded")
+    expect(page.get_by_text("Allow 1 refused change again")).to_be_visible()
+
+
 def test_an_uploaded_graph_stays_text_survives_a_visit_and_downloads(page, browser, tmp_path):
     club = nx.karate_club_graph()
     tricky = {19: "</script><img src=//x.test>", 0: "=1+1", 1: "**a** [b](//x.test)"}

@@ -47,6 +47,17 @@ def test_refusing_changes_finds_others_until_they_are_allowed_again(open_page):
     assert sentence(press(app, "Allow 1 refused change")) == first
 
 
+def test_the_node_and_refusals_outlast_a_look_at_another_graph(open_page):
+    app = open_page("graph", graph="tree-cycles", node="600")
+    second = sentence(press(app, "I can't do that"))
+    refused = app.multiselect(key="graph_protected").value
+    app.selectbox(key="graph_source").select("karate").run()
+    assert app.multiselect(key="graph_protected").value == []
+    app.selectbox(key="graph_source").select("tree-cycles").run()
+    assert app.multiselect(key="graph_protected").value == refused != []
+    assert sentence(app) == second
+
+
 def test_where_no_removal_works_new_edges_are_offered(open_page):
     app = finish_jobs(open_page("graph", graph="karate", node="26"))
     assert "for node 26. " in sentence(app) or "no allowed change" in sentence(app)

@@ -124,7 +124,9 @@ def _own() -> Subject | None:
         trained = (
             (load_gcn(weights.open()), graph) if weights else train_gcn(graph, progress=progress)
         )
-        return Subject(key, GraphExplainer(*trained), f"Your graph, from {edges.name}.")
+        return Subject(
+            key, GraphExplainer(*trained), f"Your graph, from {edges.name}.", files=files
+        )
 
     return job_result("graph_own", key, work)
 
@@ -148,5 +150,5 @@ def _report(subject: Subject) -> None:
         share, tested = subject.test_accuracy
         facts += f" The model is right on **{share:.0%}** of {counted(tested, 'held-out node')}."
     st.markdown(facts)
-    if notes := graph.get("notes", []):
+    if notes := subject.explainer.notes:
         st.caption(plain(" ".join(notes)))

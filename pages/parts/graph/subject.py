@@ -17,6 +17,12 @@ class Subject:
     explainer: GraphExplainer
     about: str
     first_node: int | None = None
+    files: str | None = None  # the uploaded lists, on which several models can be trained
+
+    @property
+    def graph_key(self) -> str:
+        """The same for as long as the nodes and edges are."""
+        return self.files or self.key
 
     @property
     def size(self) -> int:

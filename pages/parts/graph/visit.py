@@ -81,8 +81,15 @@ def write_address(source: str, visit: Visit | None) -> None:
 def current_visit(subject: Subject) -> Visit:
     visit = st.session_state.get("graph_visit")
     if visit is None or visit.subject.key != subject.key:
-        node = subject.first_node or telling_node(subject.explainer)
-        visit = st.session_state.graph_visit = Visit(subject, node)
+        # Only the choices are kept from earlier graphs, which can be large.
+        earlier = st.session_state.setdefault("graph_earlier_choices", {})
+        if visit:
+            earlier[visit.subject.graph_key] = visit.node, visit.protected
+        if subject.graph_key in earlier:
+            visit = Visit(subject, *earlier[subject.graph_key])
+        else:
+            visit = Visit(subject, subject.first_node or telling_node(subject.explainer))
+        st.session_state.graph_visit = visit
     if (asked := st.session_state.pop("graph_asked_node", None)) is not None:
         _go_to(visit, asked)
     return visit
@@ -120,7 +127,8 @@ def choose_whole_view(subject: Subject) -> bool:
 
 def _go_to(visit: Visit, name: str) -> None:
     nodes = visit.subject.explainer.nodes
-    if name.strip() in nodes:
-        visit.node = nodes.position(name.strip())
+    name = name if name in nodes else name.strip()  # GraphML ids can have spaces around them
+    if name in nodes:
+        visit.node = nodes.position(name)
     else:
         st.toast(f"This graph has no node {plain(name)}.", icon=":material/search_off:")
