@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 import cfx_core as cfx
-from benchmarks.table_workloads import milliseconds, print_table
+from benchmarks.printing import milliseconds, print_table
 from cfx_core.graph.examples import load_example
 from cfx_core.graph.generators import RECIPES, generate
 

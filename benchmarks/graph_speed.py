@@ -11,7 +11,7 @@ import torch
 from torch_geometric.nn import models
 
 import cfx_core as cfx
-from benchmarks.table_workloads import milliseconds, print_table
+from benchmarks.printing import milliseconds, print_table
 from cfx_core.graph.metrics import held_out_nodes, run_methods
 from cfx_core.graph.training import accuracy, train_gcn
 

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
 
 import cfx_core as cfx
-from benchmarks.table_workloads import milliseconds, print_table
+from benchmarks.printing import milliseconds, print_table
 from cfx_core.tabular.examples import warm_up
 
 FAMILIES = {

@@ -12,7 +12,7 @@ from time import perf_counter
 import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.table_workloads import milliseconds, print_table
+from benchmarks.printing import milliseconds, print_table
 from tests.browser.driving import launch_chromium, serve, settle
 
 COMMAND = shutil.which("cfx", path=Path(sys.executable).parent)

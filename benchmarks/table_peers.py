@@ -1,8 +1,9 @@
 """CFX beside OCEAN, NICE, DiCE and pacex, in one process, on the same models and queries.
 
-docs/table-benchmarks.md says how to install the peers, which are no dependencies of CFX.
+docs/records-benchmarks.md says how to install the peers, which are no dependencies of CFX.
 """
 
+import signal
 import warnings
 from argparse import ArgumentParser
 from collections.abc import Callable
@@ -16,20 +17,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import cfx_core as cfx
-from benchmarks.table_workloads import (
-    WORKLOADS,
-    Workload,
-    load_workload,
-    milliseconds,
-    print_table,
-)
+from benchmarks.printing import milliseconds, print_table
+from benchmarks.table_workloads import WORKLOADS, Workload, load_workload
 
 # A query -> (the answer or None, whether the method claims that it is optimal)
 Method = Callable[[np.ndarray], tuple[np.ndarray | None, bool]]
-OCEAN_SECONDS = 30
+CAP_SECONDS = 30
 
 
-def set_up_cfx(work: Workload, **settings: object) -> Method:
+def set_up_cfx(work: Workload, cost: str = "l1", **settings: object) -> Method:
     explainer, rules = (
         cfx.TabularExplainer(work.model, work.features),
         cfx.Rules(round_values=False),
@@ -37,7 +33,7 @@ def set_up_cfx(work: Workload, **settings: object) -> Method:
 
     def explain(query):
         record = dict(zip(work.features, query, strict=True))
-        result = explainer.explain(record, 1, cost="l1", rules=rules, **settings)
+        result = explainer.explain(record, 1, cost=cost, rules=rules, **settings)
         answer = result.tweaks[0].record.to_numpy(float) if result.tweaks else None
         return answer, result.status == "optimal"
 
@@ -64,7 +60,7 @@ def set_up_ocean(work: Workload) -> Method:
     )
 
     def explain(query):
-        found = explainer.explain(query, y=1, norm=1, max_time=OCEAN_SECONDS, num_workers=1)
+        found = explainer.explain(query, y=1, norm=1, max_time=CAP_SECONDS, num_workers=1)
         return found and found.x, explainer.get_solving_status() == "OPTIMAL"
 
     return explain
@@ -103,7 +99,7 @@ def set_up_dice(work: Workload) -> Method:
             return None, False
         return found.cf_examples_list[0].final_cfs_df.to_numpy(float)[0, :-1], False
 
-    return explain
+    return partial(capped, explain)
 
 
 def set_up_pacex(work: Workload) -> Method:
@@ -115,12 +111,29 @@ def set_up_pacex(work: Workload) -> Method:
 
 METHODS = {
     "CFX exact": set_up_cfx,
+    "CFX exact, effort": partial(set_up_cfx, cost="effort"),
     "CFX epsilon": partial(set_up_cfx, method="epsilon", epsilon=0.01),
     "OCEAN": set_up_ocean,
     "NICE": set_up_nice,
     "DiCE": set_up_dice,
     "pacex": set_up_pacex,
 }
+
+
+def capped(method: Method, query: np.ndarray) -> tuple[np.ndarray | None, bool]:
+    """DiCE has no time limit of its own, and some of its queries would take an hour."""
+
+    def give_up(*_):
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(CAP_SECONDS)
+    try:
+        return method(query)
+    except TimeoutError:
+        return None, False
+    finally:
+        signal.alarm(0)
 
 
 def measure(work: Workload, counts: dict[str, int]) -> dict[str, np.ndarray]:

@@ -12,7 +12,8 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 import cfx_core as cfx
-from benchmarks.table_workloads import Workload, load_workload, milliseconds, print_table
+from benchmarks.printing import milliseconds, print_table
+from benchmarks.table_workloads import Workload, load_workload
 from cfx_core.tabular import answering
 from cfx_core.tabular.costs import ADDITIVE_COSTS
 from cfx_core.tabular.epsilon.method import candidates

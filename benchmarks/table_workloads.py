@@ -36,13 +36,3 @@ def load_workload(name: str, folder: Path) -> Workload:
     model = RandomForestClassifier(trees, max_depth=depth, random_state=0)
     model.fit(seen.to_numpy(), outcomes)
     return Workload(model, seen, outcomes, tested[model.predict(tested.to_numpy()) == 0])
-
-
-def print_table(rows: list[dict[str, object]]) -> None:
-    """As Markdown, for the docs."""
-    lines = [rows[0].keys(), ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    print("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines), end="\n\n", flush=True)
-
-
-def milliseconds(seconds: float) -> str:
-    return f"{1000 * seconds:,.{int(seconds < 0.1)}f}"

@@ -27,6 +27,10 @@ class Classifier:
             raise InputError(
                 f"`edge_index` needs the shape (2, edges), not {(*edge_index.shape,)}."
             )
+        if isinstance(model, torch.jit.ScriptModule):
+            raise InputError("Give the model as it was before torch.jit, whose layers CFX can see.")
+        if any(map(torch.nn.parameter.is_lazy, model.parameters())):
+            raise InputError("The model has never run, so its weights do not exist yet.")
         self.model = _frozen_copy(model)
         self.x = x.detach().cpu().to_dense()
         self.size = len(x)

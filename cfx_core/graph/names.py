@@ -1,5 +1,6 @@
 """The names that users know nodes and classes by."""
 
+import math
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
@@ -31,4 +32,5 @@ class Names:
 
 
 def _text(name: Any) -> str:
-    return str(name.item() if hasattr(name, "item") else name)  # numpy's and torch's numbers too
+    is_one_number = hasattr(name, "item") and math.prod(name.shape) == 1  # numpy's or torch's
+    return str(name.item() if is_one_number else name)

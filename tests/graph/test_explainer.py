@@ -10,6 +10,7 @@ import torch
 from torch_geometric import nn
 from torch_geometric.data import Data
 from torch_geometric.explain import Explainer
+from torch_geometric.nn import SAGEConv
 from torch_geometric.utils import degree
 
 from cfx_core import GraphExplainer, InputError
@@ -325,3 +326,11 @@ def test_it_plugs_into_pytorch_geometrics_explainer(allow_additions):
     assert sorted(map(sorted, marked)) == sorted(map(list, explanation.result.removed * 2))
     after = model(graph.x, explanation.counterfactual_edge_index)
     assert after[600].argmax() != explanation.target[600]
+
+
+def test_a_model_that_has_never_run_and_several_nodes_at_once_get_a_message():
+    graph = Data(x=torch.eye(3), edge_index=torch.tensor([[0, 1], [1, 0]]))
+    with pytest.raises(InputError, match="never run"):
+        GraphExplainer(SAGEConv(-1, 2), graph)
+    with pytest.raises(InputError, match="no node"):
+        GraphExplainer(SAGEConv(3, 2), graph).explain(torch.tensor([0, 1]))
