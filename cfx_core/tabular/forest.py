@@ -109,10 +109,10 @@ class Forest:
         It is fastest when the rows differ from `near` in few features.
         """
         bins = self.bins(np.vstack([rows[:1] if near is None else near, rows]))
-        which, features = np.nonzero(bins != bins[:1])
-        starts = np.searchsorted(which, np.arange(len(bins) + 1))
-        features, values = np.ascontiguousarray(features), np.ascontiguousarray(values)
-        return _sums(self.walk, self.roots, bins, starts, features, values)[1:]
+        differences = np.argwhere(bins != bins[:1])
+        changes = np.column_stack([differences, bins[tuple(differences.T)]])
+        changes, values = np.array(changes, np.uint32, order="C"), np.ascontiguousarray(values)
+        return _sums(self.walk, self.roots, bins, changes, values)[1:]
 
 
 def _joined(models: Sequence[Splits]) -> Splits:
@@ -173,16 +173,17 @@ def _sums(
     walk: Walk,
     roots: np.ndarray,
     bins: np.ndarray,
-    starts: np.ndarray,
-    changed: np.ndarray,
+    changes: np.ndarray,
     values: np.ndarray,
 ) -> np.ndarray:
-    """Row r differs from row 0 in the features `changed[starts[r]:starts[r + 1]]`.
+    """`changes` lists (row, feature, bin) wherever a row differs from row 0.
 
-    It reaches row 0's leaf unless one of those leaves the bins that row 0's path allows.
+    A row reaches row 0's leaf unless one of those leaves the bins that row 0's path allows.
     """
     sums = np.zeros((len(bins), values.shape[1]))
     low, high = np.empty(bins.shape[1], np.int32), np.empty(bins.shape[1], np.int32)
+    reached, walking = np.empty(len(bins), np.int32), np.empty(len(bins), np.uint32)
+    strays = np.empty(len(bins), np.bool_)
     for root in roots if len(bins) else roots[:0]:
         low[:] = 0
         high[:] = walk.empty_bin
@@ -198,22 +199,33 @@ def _sums(
             else:
                 low[node.feature] = max(low[node.feature], node.test + 1)
             shared = _child(walk, shared, bin)
+        strays[:] = False
+        for at in range(len(changes)):
+            feature, moved_to = changes[at, 1], changes[at, 2]
+            strays[changes[at, 0]] |= (moved_to < low[feature]) | (moved_to > high[feature])
+        count = 0
         for row in range(len(bins)):
-            strays = False
-            for at in range(starts[row], starts[row + 1]):
-                bin = bins[row, changed[at]]
-                strays |= (bin < low[changed[at]]) | (bin > high[changed[at]])
-            leaf = root if strays else shared
-            while leaf >= 0:
-                leaf = _child(walk, leaf, bins[row, walk.nodes[leaf].feature])
+            reached[row], walking[count] = root if strays[row] else shared, row
+            count += reached[row] >= 0
+        # A step for each row in turn: unlike the steps of one walk, these can overlap in the CPU.
+        while count > 0:
+            count, stepping = 0, count
+            for at in range(stepping):
+                walker = walking[at]
+                index = reached[walker]
+                reached[walker] = _child(walk, index, bins[walker, walk.nodes[index].feature])
+                walking[count] = walker
+                count += reached[walker] >= 0
+        for row in range(len(bins)):
             for output in range(values.shape[1]):
-                sums[row, output] += values[~leaf, output]
+                sums[row, output] += values[~reached[row], output]
     return sums
 
 
 @inlined
 def _child(walk: Walk, index: int, bin: int) -> int:
-    return walk.nodes[index].left if turns_left(walk, index, bin) else walk.nodes[index].right
+    node = walk.nodes[index]
+    return node.right + (node.left - node.right) * turns_left(walk, index, bin)  # with no branch
 
 
 # epsilon/paths.py inlines this. After changing it, touch that file: numba's cache will not notice.

@@ -123,6 +123,8 @@ class Limits:
 
     def round_up(self, features: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The first value on each feature's step that is not below `values`."""
+        if not self.step.any():
+            return values
         over, under = self._over[features], self._under[features]
         steps = np.round(values * under / over)
         steps += steps * over / under < values

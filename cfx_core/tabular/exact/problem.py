@@ -1,5 +1,6 @@
 """One question in the form that the kernels take: each feature's options, and their costs."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class Options:
         own_bin = forest.bins(record[None])[0]
         nearest[own_bin[may_stay]], is_option[own_bin[may_stay]] = record[may_stay], True
 
-        self.bin = np.flatnonzero(is_option)
+        self._is_option, self.bin = is_option, np.flatnonzero(is_option)
         feature = owner[self.bin]
         self.first = np.searchsorted(feature, np.arange(len(record) + 1)).astype(np.int32)
         self.exist = bool(np.diff(self.first).all())
@@ -67,7 +68,6 @@ class Options:
         self._stay = np.where(may_stay & ~is_free, self.home, -1).astype(np.int32)
         self._forced = int((~may_stay & ~is_free).sum())
         self._price(cost, feature)
-        self._nodes = self._nodes_over_options(is_option)
 
     def _price(self, cost: AdditiveCost, feature: np.ndarray) -> None:
         """Split the cost into a fee for any change, the same for all features, and the rest."""
@@ -82,12 +82,13 @@ class Options:
             most = np.maximum.reduceat(ties, self.first[:-1]).sum()
             self.cost += ties * self.tie_allowance / max(most, 1.0)
 
-    def _nodes_over_options(self, is_option: np.ndarray) -> np.ndarray:
+    @cached_property
+    def _nodes(self) -> np.ndarray:
         forest = self._forest
         nodes = forest.nodes.copy()
         test = nodes["test"]
         is_threshold = test >= 0
-        last_option = np.cumsum(is_option, dtype=np.int32) - 1
+        last_option = np.cumsum(self._is_option, dtype=np.int32) - 1
         nodes["test"] = np.where(is_threshold, last_option[np.maximum(test, 0)], test)
         if (is_empty := np.isnan(self._limits.record)).any():
             turned = is_threshold & forest.missing_left & is_empty[nodes["feature"]]

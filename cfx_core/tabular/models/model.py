@@ -25,8 +25,9 @@ from cfx_core.tabular.spellings import respelt
 
 _NEAR_TIE = 1e-6
 _LIBRARIES = ("sklearn", "xgboost", "lightgbm", "cfx_core")
-# scikit-learn's forests swap the process's warning filters for each tree, and threads doing so at
-# once can lose them. Predicting a few rows holds the GIL anyway.
+# scikit-learn's forests rebuild the process's warning filters for each tree. That is a third of a
+# small prediction's time unless there is just one filter, and threads doing it at once can lose
+# them all. Taking turns costs little: predicting a few rows holds the GIL anyway.
 _ONE_AT_A_TIME = RLock()
 _THREAD_POOLS = ThreadpoolController().select(user_api="openmp")
 
@@ -135,10 +136,9 @@ class Model:
         return not all(str(home).partition(".")[0] in _LIBRARIES for home in homes)
 
     def predict(self, frame: pd.DataFrame) -> list[Prediction]:
-        with _ONE_AT_A_TIME, one_thread():
-            # Training on another thread can still empty them; then every tree would warn of that.
-            if not warnings.filters:
-                warnings.simplefilter("ignore", DeprecationWarning)
+        with _ONE_AT_A_TIME, one_thread(), warnings.catch_warnings():
+            warnings.resetwarnings()
+            warnings.simplefilter("ignore")
             return self._predict(self._as_taken(frame))
 
     def _predict(self, rows: Any) -> list[Prediction]:
