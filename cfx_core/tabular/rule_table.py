@@ -83,8 +83,10 @@ def as_file_table(table: pd.DataFrame) -> pd.DataFrame:
 def from_file_table(saved: pd.DataFrame, features: Sequence[Feature]) -> pd.DataFrame:
     """The inverse of `as_file_table`. Any column but `feature` may be left out."""
     saved = match_columns(saved, ["feature", *COLUMNS])
-    if "feature" not in saved or not saved.columns.isin(["feature", *COLUMNS]).all():
-        raise InputError(f"A table of rules has a column 'feature', and any of {listing(COLUMNS)}.")
+    if "feature" not in saved:
+        raise InputError("A table of rules needs a column called 'feature'.")
+    for column in saved.columns.drop("feature"):  # a misspelt one would lose its rules unseen
+        require_choice("column of rules", column, COLUMNS)
     names = [feature.name for feature in features]
     table = match_columns(saved.set_index("feature").T, names).T.reindex(columns=COLUMNS)
     for name in table.index:

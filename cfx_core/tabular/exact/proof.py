@@ -14,6 +14,7 @@ from cfx_core.tabular.exact.workspace import SHRINK, Workspace
 from cfx_core.tabular.kernels import inlined, kernel
 
 _MULTIPLIER_ROUNDS = 8
+_MOST_APART = 2  # up to this many failing scores, each is bounded on its own
 _NOISE = 1e-13
 _MEMORY = 0.7  # how much of `usage` outlasts one more choice of the knapsack
 
@@ -40,7 +41,7 @@ def search(
             top -= 1
             continue
         detours = _unfold(problem, space, top, budget - spent - _NOISE, spare)
-        if _passes(problem, space):
+        if _failing(problem, space) == 0:
             budget = spent
             _copy(space.point, best)
             top -= 1
@@ -62,11 +63,11 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @inlined
-def _passes(problem: Problem, space: Workspace) -> bool:
+def _failing(problem: Problem, space: Workspace) -> int:
     failing = 0
     for score in range(len(problem.need)):
         failing += space.totals[score] < problem.need[score]
-    return failing == 0
+    return failing
 
 
 @kernel
@@ -241,28 +242,39 @@ def _bound(
 ) -> tuple[int, int]:
     """Trim the top box by the bounds. Returns where to split it, or -1 to drop it."""
     trees = space.trees[top].end - space.trees[top].start
-    shortfall = _blend_scores(problem, space, space.first_detour[trees])
-    if _credit_gains(problem, space, trees) < shortfall:
-        return -1, -1
-    _list_moves(problem, space)
-    most, rate, fee, eager_rate = _best_rate(problem, space, budget, spare, shortfall)
-    if most < shortfall or not _trim(problem, space, top, rate, fee, most - shortfall):
-        return -1, -1
-    _note_usage(problem, space, rate, spare)
-    return _largest_contributor(problem, space, eager_rate, spare)
+    is_blended = _failing(problem, space) > _MOST_APART
+    feature, option, tightest = -1, -1, np.inf
+    for only in range(-1, 0) if is_blended else range(len(problem.need)):
+        shortfall = _blend_scores(problem, space, space.first_detour[trees], only)
+        if shortfall == 0:
+            continue
+        if _credit_gains(problem, space, trees) < shortfall:
+            return -1, -1
+        _list_moves(problem, space)
+        most, rate, fee, eager_rate = _best_rate(problem, space, budget, spare, shortfall)
+        if most < shortfall or not _trim(problem, space, top, rate, fee, most - shortfall):
+            return -1, -1
+        _note_usage(problem, space, rate, spare)
+        if most / shortfall < tightest:
+            tightest = most / shortfall
+            feature, option = _largest_contributor(problem, space, eager_rate, spare)
+    return feature, option
 
 
-# A point that passes every score passes any blend of them. One blend costs less to bound than each
-# score, and sees that a vote taken from one rival class may only go to another.
+# A point that passes every score passes any blend of them. With many rival classes, one blend costs
+# less to bound than each score, and sees that a vote taken from one rival may only go to another.
 @kernel
-def _blend_scores(problem: Problem, space: Workspace, detours: int) -> float:
-    """Give each detour its leaf's value in a blend of the failing scores. Returns its shortfall."""
+def _blend_scores(problem: Problem, space: Workspace, detours: int, only: int) -> float:
+    """Give each detour its leaf's value in score `only`, or with -1 in a blend of all that fail.
+
+    Returns how far the box's cheapest point falls short in it.
+    """
     worst, shortfall = 0.0, 0.0
     for score in range(len(problem.need)):
         worst = max(worst, problem.need[score] - space.totals[score])
     for score in range(len(problem.need)):
         own = problem.need[score] - space.totals[score]
-        if own > 0:
+        if own > 0 and (only < 0 or only == score):
             weight, is_first = np.sqrt(own / worst), shortfall == 0
             shortfall += weight * own
             for at in range(detours):
