@@ -1,4 +1,7 @@
-"""Starting and driving the dashboard, for the browser tests and the browser benchmarks."""
+"""Starting and driving the dashboard, for the browser tests and the browser benchmarks.
+
+While it redraws, Streamlit may show an element twice, old and new. So locators take `.first`.
+"""
 
 import shutil
 import socket

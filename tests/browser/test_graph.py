@@ -44,7 +44,7 @@ def test_clicking_a_node_highlights_its_edges_and_no_node_moves(page):
     assert highlighted(page) == [[532, 533]]
     x, y = spot(page, 533)
     page.mouse.move(x, y)
-    expect(page.locator(".vis-tooltip")).to_contain_text("Node 533")
+    expect(page.locator(".vis-tooltip").first).to_contain_text("Node 533")
     page.mouse.down()
     page.mouse.move(x + 30, y + 10, steps=5)
     page.mouse.up()
@@ -56,7 +56,7 @@ def test_clicking_a_node_highlights_its_edges_and_no_node_moves(page):
     edges = highlighted(page)
     assert edges
     for one, other in edges:
-        expect(page.locator(".st-key-graph_changes")).to_contain_text(f"Remove {one}–{other}")
+        expect(page.locator(".st-key-graph_changes").first).to_contain_text(f"Remove {one}–{other}")
     assert page.url.endswith("?graph=tree-cycles&node=530")
     after = places(page)
     assert len(before.keys() & after.keys()) > 6
@@ -65,7 +65,7 @@ def test_clicking_a_node_highlights_its_edges_and_no_node_moves(page):
 
 def test_clicking_an_edge_restores_or_cuts_it_and_the_probabilities_move(page):
     open_graph(page, "?graph=tree-cycles&node=529")
-    chart = page.locator(".st-key-graph_probabilities")
+    chart = page.locator(".st-key-graph_probabilities[data-stale=false]").first
     expect(chart).to_contain_text("78% after")
     page.mouse.click(*spot(page, 532, 533))
     expect(sentence(page)).to_have_text("The model predicts Cycle for node 529.")
@@ -74,21 +74,22 @@ def test_clicking_an_edge_restores_or_cuts_it_and_the_probabilities_move(page):
     expect(sentence(page)).to_contain_text("Remove the edge 529–530")
     expect(chart).to_contain_text("after")
     expect(chart).not_to_contain_text("78% after")
-    page.get_by_role("button", name="Back to the answer").click()
+    settle(page)
+    page.get_by_role("button", name="Back to the answer").first.click()
     expect(chart).to_contain_text("78% after")
     assert highlighted(page) == [[532, 533]]
 
 
 def test_the_tabs_and_the_whole_graph(page):
     open_graph(page)
-    page.get_by_text("Show the true motif").click()
-    expect(page.locator(VIEW)).to_contain_text("True motif")
-    page.get_by_role("tab", name="Compare").click()
+    page.get_by_text("Show the true motif").first.click()
+    expect(page.locator(VIEW).first).to_contain_text("True motif")
+    page.get_by_role("tab", name="Compare").first.click()
     expect(page.locator(".view.small canvas")).to_have_count(6)
-    expect(page.get_by_text("Equally small answers")).to_be_visible()
-    page.get_by_role("tab", name="Graph and model").click()
-    expect(page.get_by_text("Test accuracy")).to_be_visible()
-    page.get_by_text("Whole graph").click()
+    expect(page.get_by_text("Equally small answers").first).to_be_visible()
+    page.get_by_role("tab", name="Graph and model").first.click()
+    expect(page.get_by_text("Test accuracy").first).to_be_visible()
+    page.get_by_text("Whole graph").first.click()
     settle(page)
     assert len(places(page)) == 871
 
@@ -103,14 +104,14 @@ def test_a_padded_id_can_be_chosen_and_choices_outlast_another_column(page, tmp_
     expect(sentence(page)).to_be_visible()
     choose(page, "Node", "padded")
     expect(sentence(page)).to_contain_text("padded")
-    page.get_by_text("Add edges as well").click()
+    page.get_by_text("Add edges as well").first.click()
     settle(page)
     page.get_by_role("button", name="I can't do that").first.click()
-    expect(page.get_by_text("Allow 1 refused change again")).to_be_visible()
+    expect(page.get_by_text("Allow 1 refused change again").first).to_be_visible()
     choose(page, "Column to predict", "side")
     expect(sentence(page)).to_contain_text("east")
     expect(sentence(page)).to_contain_text("padded")
-    expect(page.get_by_text("Allow 1 refused change again")).to_be_visible()
+    expect(page.get_by_text("Allow 1 refused change again").first).to_be_visible()
 
 
 def test_an_uploaded_graph_stays_text_survives_a_visit_and_downloads(page, browser, tmp_path):
@@ -124,26 +125,26 @@ def test_an_uploaded_graph_stays_text_survives_a_visit_and_downloads(page, brows
     page.goto("/graph?graph=own")
     upload(page, "graph_edges", tmp_path / "edges.csv")
     upload(page, "graph_nodes", tmp_path / "nodes.csv")
-    expect(page.get_by_text("34 nodes and 78 edges. The model is right on")).to_be_visible()
+    expect(page.get_by_text("34 nodes and 78 edges. The model is right on").first).to_be_visible()
     choose(page, "Node", tricky[19])
     expect(sentence(page)).to_contain_text("</script><img src=")
-    page.get_by_text("Add edges as well").click()
+    page.get_by_text("Add edges as well").first.click()
     settle(page)
     page.get_by_role("button", name="I can't do that").first.click()
-    expect(page.get_by_text("Allow 1 refused change again")).to_be_visible()
+    expect(page.get_by_text("Allow 1 refused change again").first).to_be_visible()
     settle(page)
     answer = sentence(page).text_content()
 
-    page.get_by_role("link", name="Home").click()
+    page.get_by_role("link", name="Home").first.click()
     expect(page.locator(VIEW)).to_have_count(0)
     page.get_by_test_id("stTopNavLink").filter(has_text="Explain a node").click()
     expect(sentence(page)).to_have_text(answer)
-    expect(page.get_by_text("Allow 1 refused change again")).to_be_visible()
+    expect(page.get_by_text("Allow 1 refused change again").first).to_be_visible()
     edges = highlighted(page)
 
     for label, name in (("Download answer", "answer.csv"), ("Download picture", "answer.html")):
         with page.expect_download() as download:
-            page.get_by_role("button", name=label).click()
+            page.get_by_role("button", name=label).first.click()
         download.value.save_as(tmp_path / name)
     assert set(pd.read_csv(tmp_path / "answer.csv").node) == {tricky[19]}
     with browser.new_context(offline=True) as elsewhere:

@@ -11,7 +11,7 @@ PROVEN = "No smaller change exists"
 
 def before_after(page):
     """Feature -> (before, after), for the rows marked as changed, which must come first."""
-    table = page.get_by_role("table", name="Before and after")
+    table = page.get_by_role("table", name="Before and after").first
     expect(table).to_be_visible()
     settle(page)
     rows = [row.locator("th, td").all_inner_texts() for row in table.locator("tbody tr").all()]
@@ -27,7 +27,7 @@ def click(page, text):
 
 def download(page, name):
     with page.expect_download() as started:
-        page.get_by_role("button", name=name).click()
+        page.get_by_role("button", name=name).first.click()
     return started.value.path()
 
 
@@ -47,14 +47,14 @@ def patients(tmp_path):
 
 def test_home_leads_to_a_solved_example_that_answers_again_when_refused(page):
     page.goto("/")
-    page.get_by_role("button", name="Start with a patient").click()
+    page.get_by_role("button", name="Start with a patient").first.click()
     assert before_after(page) == {
         "exercise level": ("Low", "Medium"),
         "fat level": ("High", "Average"),
     }
     for words in (PROVEN, "Synthetic data", "decision line"):
         expect(page.get_by_text(words).first).to_be_visible()
-    page.get_by_role("button", name="I can't do that: fat level").click()
+    page.get_by_role("button", name="I can't do that: fat level").first.click()
     settle(page)
     changed = before_after(page)
     assert changed and "fat level" not in changed
@@ -66,9 +66,9 @@ def test_an_uploaded_table_and_record_give_a_table_that_flips_the_model(page, pa
     table, path = patients
     pd.DataFrame([PATIENT]).to_csv(tmp_path / "patient.csv", index=False, sep=";", decimal=",")
     open_own_data(page, path)
-    expect(page.get_by_text("patient_id (it looks like an id)")).to_be_visible()
-    expect(page.get_by_text("On held-out rows: accuracy")).to_be_visible()
-    page.get_by_role("radio", name="Upload").click()
+    expect(page.get_by_text("patient_id (it looks like an id)").first).to_be_visible()
+    expect(page.get_by_text("On held-out rows: accuracy").first).to_be_visible()
+    page.get_by_role("radio", name="Upload").first.click()
     upload(page, "record_records", tmp_path / "patient.csv")
     changed = before_after(page)
     assert changed and all(old == str(PATIENT[name]) for name, (old, _) in changed.items())
@@ -81,18 +81,18 @@ def test_choices_outlive_a_bad_file_and_a_visit_to_another_page(page, patients, 
     open_own_data(page, patients[1])
     choose(page, "What counts as small", "Straight-line distance (l2)")
     locked = next(iter(before_after(page)))
-    page.get_by_role("button", name=f"I can't do that: {locked}").click()
+    page.get_by_role("button", name=f"I can't do that: {locked}").first.click()
     settle(page)
     answer = before_after(page)
 
-    page.get_by_role("link", name="Home").click()
-    page.get_by_role("button", name="Start with a patient").click()
-    expect(page.get_by_text("Using patients.csv")).to_be_visible()
+    page.get_by_role("link", name="Home").first.click()
+    page.get_by_role("button", name="Start with a patient").first.click()
+    expect(page.get_by_text("Using patients.csv").first).to_be_visible()
     assert before_after(page) == answer and locked not in answer
 
     (tmp_path / "empty.csv").write_text("")
     upload(page, "record_table", tmp_path / "empty.csv")
-    expect(page.get_by_role("alert")).to_contain_text("empty")
+    expect(page.get_by_role("alert").first).to_contain_text("empty")
     upload(page, "record_table", patients[1])
     assert before_after(page) == answer
 
@@ -110,13 +110,14 @@ def test_the_rules_table_is_obeyed_and_a_dead_end_names_the_way_out(page):
     for key in ("ArrowUp", "Delete"):  # and put it back as it was
         page.keyboard.press(key)
         page.wait_for_timeout(150)
-    expect(page.get_by_role("heading", name="exercise level")).to_be_visible()
-    page.get_by_role("button", name="I can't do that: fat level").click()
+    expect(page.get_by_role("heading", name="exercise level").first).to_be_visible()
+    page.get_by_role("button", name="I can't do that: fat level").first.click()
     expect(page.get_by_role("heading", name="fat level")).to_have_count(0)
-    page.get_by_role("button", name="I can't do that: exercise level").click()
-    expect(page.get_by_text("No allowed change works")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="I can't do that: exercise level").first.click()
+    expect(page.get_by_text("No allowed change works").first).to_be_visible()
     page.get_by_role("button", name="Unlock").first.click()
-    expect(page.get_by_text(PROVEN)).to_be_visible()
+    expect(page.get_by_text(PROVEN).first).to_be_visible()
 
 
 def test_a_saved_model_opens_with_its_rules_and_a_pickle_does_not_open(page, patients, tmp_path):
@@ -131,7 +132,7 @@ def test_a_saved_model_opens_with_its_rules_and_a_pickle_does_not_open(page, pat
     click(page, "Your own data")
     (tmp_path / "model.pkl").write_bytes(b"\x80\x04N.")
     upload(page, "record_model_file", tmp_path / "model.pkl")
-    expect(page.get_by_role("alert")).to_contain_text("skops.io.dump")
+    expect(page.get_by_role("alert").first).to_contain_text("skops.io.dump")
     upload(page, "record_model_file", saved)
     assert before_after(page) == answer
 
@@ -144,11 +145,11 @@ def test_markup_in_names_and_categories_stays_text(page, patients, tmp_path):
     table = patients[0].rename(columns={"fat level": name}).replace({"High": category})
     table.replace({"no diabetes": "z <i>no</i> :smile:"}).to_csv(tmp_path / "odd.csv", index=False)
     open_own_data(page, tmp_path / "odd.csv")
-    expect(page.get_by_role("table", name="Before and after")).to_contain_text(name)
+    expect(page.get_by_role("table", name="Before and after").first).to_contain_text(name)
     for tab in ("Compare", "Batch"):
         click(page, tab)
-    page.get_by_role("button", name="Explain the first").click()
-    expect(page.get_by_role("button", name="Report")).to_be_visible()
+    page.get_by_role("button", name="Explain the first").first.click()
+    expect(page.get_by_role("button", name="Report").first).to_be_visible()
     main = page.get_by_test_id("stMain")
     assert "<i>no</i> :smile:" in main.inner_text().replace("\u2060", "")
     assert main.locator("img, b, i, .katex, a[href*=example]").count() == 0
@@ -158,5 +159,5 @@ def test_markup_in_names_and_categories_stays_text(page, patients, tmp_path):
 @pytest.mark.parametrize("name", ["german", "online_shoppers"])
 def test_public_tables_work_as_they_are(page, public_data, name):
     open_own_data(page, public_data / "tabular" / f"{name}.csv")
-    expect(page.get_by_text(PROVEN)).to_be_visible()
+    expect(page.get_by_text(PROVEN).first).to_be_visible()
     assert before_after(page)
