@@ -61,12 +61,13 @@ def test_natural_steps(values, step):
     assert cfx.TabularExplainer(model, features).features[0].step == pytest.approx(step, abs=0)
 
 
-def test_a_hard_question_ends_with_a_valid_answer_and_an_honest_bound():
+def test_a_hard_question_ends_with_a_valid_answer_and_an_honest_bound(monkeypatch):
     features, digits = load_digits(return_X_y=True, as_frame=True)
     model = RandomForestClassifier(12, random_state=0).fit(features, digits)
     explain = cfx.TabularExplainer(model, features).explain
-    hurried = explain(features.iloc[0], 1, time_limit=0.03, cost="l1")
     patient = explain(features.iloc[0], 1, time_limit=60, cost="l1")
+    monkeypatch.setattr(answering, "UNITS_PER_SECOND", 45_000)  # so that no clock decides
+    hurried = explain(features.iloc[0], 1, time_limit=60, cost="l1")
     assert (hurried.status, patient.status) == ("best_found", "optimal")
     assert hurried.lower_bound <= patient.tweaks[0].cost <= hurried.tweaks[0].cost
     assert model.predict(hurried.tweaks[0].record.to_frame().T) == [1]

@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import cfx_core as cfx
 from cfx_core.export import to_csv_file
-from cfx_core.tabular import wording
+from cfx_core.tabular import answering, wording
 
 
 @pytest.fixture(params=["exact", "epsilon"])
@@ -91,15 +91,16 @@ def test_locking_everything_is_impossible(explain, applicant):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-def test_an_unreachable_probability_is_impossible_with_next_to_no_work(method, classes):
+def test_an_unreachable_probability_is_impossible_with_next_to_no_work(
+    method, classes, monkeypatch
+):
+    monkeypatch.setattr(answering, "UNITS_PER_SECOND", 5_000_000)
     random = np.random.default_rng(0)
     features = pd.DataFrame(random.normal(size=(600, 30)))
     model = RandomForestClassifier(30, min_samples_leaf=30, random_state=0)
     model.fit(features, random.integers(classes, size=600))
     explainer = cfx.TabularExplainer(model, features)
-    result = explainer.explain(
-        features.iloc[0], 1, min_probability=0.9, method=method, time_limit=0.2
-    )
+    result = explainer.explain(features.iloc[0], 1, min_probability=0.9, method=method)
     assert result.status == "impossible"
 
 
