@@ -4,6 +4,12 @@ import streamlit as st
 
 from pages.parts.layout import page
 
+
+def start_button(label: str, script: str) -> None:
+    if st.button(label, type="primary", icon=":material/arrow_forward:", icon_position="right"):
+        st.switch_page(script)
+
+
 with page("What would flip this prediction?"):
     st.markdown(
         "A model says no to a loan, or yes to a risk of diabetes. A **counterfactual explanation** "
@@ -19,25 +25,13 @@ with page("What would flip this prediction?"):
             "For a row of a table: a patient, a loan, a customer. See which values to change and "
             "by how much. Bring your own spreadsheet or model."
         )
-        if st.button(
-            "Start with a patient",
-            type="primary",
-            icon=":material/arrow_forward:",
-            icon_position="right",
-        ):
-            st.switch_page("pages/record.py")
+        start_button("Start with a patient", "pages/record.py")
     with for_graphs.card("Explain a node", icon=":material/hub:"):
         st.markdown(
             "For a node of a network, classified by a graph neural network. Click a node and see "
             "the fewest links to cut for the model to give it another class."
         )
-        if st.button(
-            "Start with a graph",
-            type="primary",
-            icon=":material/arrow_forward:",
-            icon_position="right",
-        ):
-            st.switch_page("pages/graph.py")
+        start_button("Start with a graph", "pages/graph.py")
     st.caption(
         "A counterfactual changes what the model predicts. It is no evidence that the real outcome "
         "would change. CFX builds on Fabrizio Silvestri's talk *Counterfactual Explanations of "

@@ -8,7 +8,7 @@ from jinja2 import Template
 
 from cfx_core.export import to_excel
 from cfx_core.status import Status
-from cfx_core.tabular.batch import Batch
+from cfx_core.tabular.batch import BAD_ROW, Batch
 from cfx_core.tabular.wording import outcome_words, percent
 
 STATUS_WORDS = {
@@ -16,7 +16,7 @@ STATUS_WORDS = {
     "optimal": "Fix found, proven smallest",
     "best_found": "Fix found, not proven smallest",
     "alternative": "An alternative",
-    "bad_row": "This row cannot be read",
+    BAD_ROW: "This row cannot be read",
 }
 _SYNTHETIC = "The model learnt from synthetic data."
 
