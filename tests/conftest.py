@@ -11,3 +11,12 @@ def public_data():
     if not PUBLIC_DATA.is_dir():
         pytest.skip(f"the public data sets are not in {PUBLIC_DATA}")
     return PUBLIC_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def scratch_database(tmp_path_factory):
+    """No test, and no process that one starts, reaches the user's own studies."""
+    with pytest.MonkeyPatch.context() as patch:
+        file = tmp_path_factory.mktemp("data") / "studies.sqlite"
+        patch.setenv("CFX_DATABASE_URL", f"sqlite:///{file}")
+        yield

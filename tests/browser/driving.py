@@ -3,6 +3,7 @@
 While it redraws, Streamlit may show an element twice, old and new. So locators take `.first`.
 """
 
+import os
 import shutil
 import socket
 import subprocess
@@ -18,22 +19,31 @@ def launch_chromium(playwright):
     return path and playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
 
+def database_in(folder):
+    """Where a server that runs from `folder` keeps its studies."""
+    return f"sqlite:///{Path(folder).resolve() / 'studies.sqlite'}"
+
+
 @contextmanager
-def serve(command, folder):
-    """Run the dashboard from `folder`, and yield its address once it answers."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
+def serve(command, folder, share=None):
+    """Run the dashboard from `folder`, and yield its address once it answers. Then kill it."""
+    host = share or "127.0.0.1"
+    with socket.create_server((host, 0)) as free:
         port = free.getsockname()[1]
+    arguments = [command, "--port", str(port), "--no-browser", *(["--share", share] * bool(share))]
+    settings = os.environ | {"CFX_DATABASE_URL": database_in(folder)}
     log = Path(folder) / "server.log"
     with log.open("w") as output:
-        arguments = [command, "--port", str(port), "--no-browser"]
-        process = subprocess.Popen(arguments, cwd=folder, stdout=output, stderr=output)
+        process = subprocess.Popen(
+            arguments, cwd=folder, env=settings, stdout=output, stderr=output
+        )
     try:
         for _ in range(1200):
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            with suppress(OSError), socket.create_connection((host, port)):
                 break
             assert process.poll() is None, log.read_text()
             time.sleep(0.05)
-        yield f"http://127.0.0.1:{port}"
+        yield f"http://{host}:{port}"
     finally:
         process.kill()
         process.wait()
