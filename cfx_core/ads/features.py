@@ -1,0 +1,103 @@
+"""An ad and its landing page as a row of numbers."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Real
+
+import pandas as pd
+
+from cfx_core.ads import language
+from cfx_core.ads.catalogue import FEATURES
+from cfx_core.ads.landing_page import read_page
+from cfx_core.errors import InputError
+from cfx_core.tabular.formulas import Formula
+
+LONGEST_TITLE, LONGEST_BODY, LONGEST_DWELL_TIME = 500, 5000, 86_400
+_FORMULAS = {
+    name: Formula(each.formula, FEATURES) for name, each in FEATURES.items() if each.formula
+}
+
+
+@dataclass(frozen=True)
+class Ad:
+    title: str
+    body: str
+    html: str
+    past_dwell_time: float | None = None  # the median of the last 28 days, in seconds
+    past_bounce_rate: float | None = None  # per cent of clicks that stayed under 5 seconds
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(text, str) for text in (self.title, self.body, self.html)):
+            raise InputError("An ad's title, text and HTML must each be text.")
+        for what, text, most in (
+            ("title", self.title, LONGEST_TITLE),
+            ("text", self.body, LONGEST_BODY),
+        ):
+            if len(text) > most:
+                raise InputError(f"An ad's {what} can have at most {most:,} characters.")
+        for what, value, most in (
+            ("dwell time", self.past_dwell_time, LONGEST_DWELL_TIME),
+            ("bounce rate", self.past_bounce_rate, 100),
+        ):
+            if pd.notna(value) and not (isinstance(value, Real) and 0 <= float(value) <= most):
+                raise InputError(f"The past {what} must be from 0 to {most:,}, not '{value}'.")
+
+
+@dataclass(frozen=True)
+class Reading:
+    parts: dict[str, float]  # the features that follow from no other
+    found: dict[str, list[str]]  # the words that some of them count
+
+    @property
+    def features(self) -> pd.Series:
+        return feature_table([self]).iloc[0].rename(None)
+
+
+def ad_features(
+    *,
+    title: str,
+    body: str,
+    html: str,
+    past_dwell_time: float | None = None,
+    past_bounce_rate: float | None = None,
+) -> pd.Series:
+    """The features of an ad and its landing page, under the names in Silvestri's talk.
+
+    The history, in seconds and per cent, is NaN where it is not given.
+
+    >>> ad_features(title="Boots", body="Dry feet.", html="<img><img>")["NUM_IMAGES"].item()
+    2.0
+    """
+    return read_ad(Ad(title, body, html, past_dwell_time, past_bounce_rate)).features
+
+
+def read_ad(ad: Ad) -> Reading:
+    page, text = read_page(ad.html), f"{ad.title}\n{ad.body}"
+    found = language.listed_words(text) | language.key_terms(text, page.main_text)
+    main_words = len(language.words(page.main_text))
+    parts = {
+        **page.counts,
+        **{name: len(words) for name, words in found.items()},
+        "NUM_EXCLAMATIONS": text.count("!"),
+        "LANDING_MAIN_TEXT_LENGTH": main_words,
+        "LANDING_OTHER_TEXT_LENGTH": max(len(language.words(page.all_text)) - main_words, 0),
+        "NUM_TITLE_WORDS": len(language.words(ad.title)),
+        "NUM_BODY_WORDS": len(language.words(ad.body)),
+        "READABILITY_AD_SCORE": language.reading_grade(text),
+        "READABILITY_SUMMARY_SCORE": language.reading_grade(page.main_text),
+        "HISTORICAL_DWELLTIME": _or_unknown(ad.past_dwell_time),
+        "HISTORICAL_BOUNCE_RATE": _or_unknown(ad.past_bounce_rate),
+    }
+    return Reading(parts, found)
+
+
+def _or_unknown(value: float | None) -> float:
+    return math.nan if value is None or pd.isna(value) else value
+
+
+def feature_table(readings: Iterable[Reading]) -> pd.DataFrame:
+    table = pd.DataFrame([each.parts for each in readings], columns=list(FEATURES), dtype=float)
+    for name, formula in _FORMULAS.items():
+        table[name] = formula(table)
+    return table

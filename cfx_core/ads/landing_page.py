@@ -1,0 +1,118 @@
+"""What a landing page's HTML holds. It is only parsed: nothing is rendered, run or fetched."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.encoding import bytes_to_str, detect_encoding
+from resiliparse.parse.html import DOMNode, HTMLTree
+
+from cfx_core.errors import InputError
+
+MOST_BYTES, MOST_TAGS, DEEPEST = 5_000_000, 100_000, 400
+
+_NOT_TYPED_IN = ("hidden", "checkbox", "radio", "submit", "button", "reset", "image")
+_COUNTED = {
+    "NUM_HEADINGS": "h1, h2, h3, h4, h5, h6",
+    "NUM_SCRIPTS": 'script:not([type*="json" i])',
+    "NUM_IMAGES": 'img:not([width="1"]):not([width="0"])',  # those are tracking pixels
+    "NUM_VIDEOS": "video, audio",
+    "NUM_FRAMES": "iframe, embed, object",
+    "NUM_INPUT_TEXT": "textarea, input" + "".join(f':not([type="{t}" i])' for t in _NOT_TYPED_IN),
+    "NUM_INPUT_CHECKBOX": 'input[type="checkbox" i]',
+    "NUM_INPUT_DROPDOWN": "select",
+    "NUM_INPUT_RADIO": 'input[type="radio" i]',
+    "NUM_BUTTONS": 'button, input[type="submit" i], input[type="button" i], input[type="image" i]',
+}
+_PRESENT = {
+    "VIEW_PORT": 'meta[name="viewport" i]',
+    "CLICK_TO_CALL": 'a[href^="tel:" i]',
+    "TOUCH_ICON": 'link[rel*="apple-touch-icon" i], link[rel="manifest" i]',
+}
+_WIDTH_QUERY = re.compile(r"@media[^{;]{0,200}width", re.IGNORECASE)
+_HOST = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#:]+)")
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:")
+_TAG = re.compile(r"<[a-zA-Z!]")
+_HOW_TO_GET_IT = "In your browser, save the page as “HTML only”, or copy its “View source”."
+
+
+@dataclass(frozen=True)
+class LandingPage:
+    main_text: str
+    all_text: str
+    counts: dict[str, int]
+
+
+def decode_page(data: bytes) -> str:
+    _require_size(len(data))
+    return bytes_to_str(data, detect_encoding(data, from_html_meta=True)).removeprefix("\ufeff")
+
+
+def read_page(html: str) -> LandingPage:
+    tree = _parse(html)
+    document = tree.document
+    for unseen in document.query_selector_all("noscript, template"):
+        unseen.remove()
+    counts = {name: len(document.query_selector_all(css)) for name, css in _COUNTED.items()}
+    counts |= {
+        name: int(document.query_selector(css) is not None) for name, css in _PRESENT.items()
+    }
+    counts |= {"MEDIA_QUERIES": int(_adapts_to_width(document)), **_link_counts(document)}
+    main_text, all_text = (
+        extract_plain_text(tree, main_content=is_main, alt_texts=False, list_bullets=False)
+        for is_main in (True, False)
+    )
+    return LandingPage(main_text, all_text, counts)
+
+
+def _require_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"The page's HTML is over the limit of {MOST_BYTES // 10**6} MB.")
+
+
+def _parse(html: str) -> HTMLTree:
+    _require_size(len(html))
+    if html.count("<") > MOST_TAGS:
+        raise InputError(f"The page has more than {MOST_TAGS:,} tags.")
+    if re.search(r"\A(%PDF|PK\x03|bplist|\{\\rtf)|(?m:^Content-Type: multipart/)", html[:2000]):
+        raise InputError(f"This is a document or a web archive, not HTML. {_HOW_TO_GET_IT}")
+    if html.strip() and not _TAG.search(html):
+        raise InputError(f"This has no HTML tags, and CFX opens no web address. {_HOW_TO_GET_IT}")
+    tree = HTMLTree.parse(html)
+    # Finding the main text takes time in proportion to the square of the depth.
+    level = [tree.document]
+    for _ in range(DEEPEST):
+        level = [child for node in level for child in node.children]
+    if level:
+        raise InputError(f"The page's tags are nested more than {DEEPEST} deep.")
+    return tree
+
+
+def _adapts_to_width(document: DOMNode) -> bool:
+    styles = (style.text for style in document.query_selector_all("style"))
+    linked = document.query_selector('link[media*="width" i], style[media*="width" i]')
+    return linked is not None or any(map(_WIDTH_QUERY.search, styles))
+
+
+def _link_counts(document: DOMNode) -> dict[str, int]:
+    """The site is the page's stated address, or else the one that most of its links lead to."""
+    hosts = Counter(_host(link.getattr("href", "")) for link in document.query_selector_all("a"))
+    hosts.pop(None, None)
+    stated = document.query_selector('link[rel="canonical" i][href], base[href]')
+    commonest = max(hosts, key=lambda host: (hosts[host], host == ""), default="")
+    site = (stated and _host(stated["href"])) or commonest
+    internal = sum(n for host, n in hosts.items() if host in ("", site) or _is_under(host, site))
+    return {"LINKS_INTERNAL_COUNT": internal, "LINKS_EXTERNAL_COUNT": hosts.total() - internal}
+
+
+def _is_under(host: str | None, site: str | None) -> bool:
+    return bool(host and site and (host.endswith(f".{site}") or site.endswith(f".{host}")))
+
+
+def _host(address: str) -> str | None:
+    """Empty for a relative address; None for one that leads to no page, such as `tel:`."""
+    address = address.strip().lower()
+    if absolute := _HOST.match(address):
+        return absolute[1]
+    return None if not address or _SCHEME.match(address) else ""

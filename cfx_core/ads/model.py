@@ -1,0 +1,98 @@
+"""The talk's model of ad quality: a forest that tells long dwell times from short ones."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+
+from cfx_core.ads.catalogue import FEATURES, HISTORY
+from cfx_core.errors import InputError
+from cfx_core.jobs import Progress, no_progress
+from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.rules import Rules
+from cfx_core.tabular.schema import Schema
+from cfx_core.tabular.task import Question
+from cfx_core.tabular.training import _quality, _split
+
+GOOD, POOR, OUTCOME = "high quality", "low quality", "quality"
+AIM, MOST_CHANGES, FEWEST_ADS = 0.6, 3, 40
+TREES, DEPTH = 1000, 16
+_STAGES = 10
+_MOST_ADS_PER_TREE = 2000  # keeps the forest's size, and so a plan's time, level
+_NO_FEATURES = {"title": "text", "body": "text", "dwell time": "the outcome is made from it"}
+
+SCHEMA = Schema(
+    labels={name: each.label for name, each in FEATURES.items()},
+    derived={name: each.formula for name, each in FEATURES.items() if each.formula},
+)
+RULES = Rules(
+    locked=HISTORY,
+    increase_only=[name for name, each in FEATURES.items() if each.more and not each.less],
+    decrease_only=[name for name, each in FEATURES.items() if each.less and not each.more],
+    steps={name: each.step for name, each in FEATURES.items() if each.step != 1},
+    difficulty={name: each.difficulty for name, each in FEATURES.items() if each.difficulty != 1},
+    max_changes=MOST_CHANGES,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class AdModel:
+    bundle: Bundle
+
+    def __post_init__(self) -> None:
+        if list(self.bundle.table) != [*_NO_FEATURES, *FEATURES, OUTCOME]:
+            raise InputError("This saved model is not one of ads. Open it under “Tweak a record”.")
+
+    @property
+    def ads(self) -> pd.DataFrame:
+        return self.bundle.table[["title", "body"]]
+
+    @property
+    def median_dwell_time(self) -> float:
+        return float(self.bundle.table["dwell time"].median())
+
+    def question(self, rules: Rules | None = None, aim: float = AIM) -> Question:
+        """History stays locked whatever the `rules` say."""
+        rules = rules or self.bundle.rules
+        rules = replace(rules, locked=list(dict.fromkeys([*HISTORY, *rules.locked])))
+        return Question(GOOD, rules=rules, min_probability=aim)
+
+
+def fit_bundle(table: pd.DataFrame, progress: Progress = no_progress) -> Bundle:
+    """Train on four fifths of `table`: each ad's title, body, dwell time and features."""
+    if len(table) < FEWEST_ADS:
+        raise InputError(f"Training needs {FEWEST_ADS} ads with a dwell time, not {len(table)}.")
+    outcomes = _split_at_median(table["dwell time"])
+    features, (seen, held_out) = table[list(FEATURES)], _split(outcomes, False)
+    forest = RandomForestClassifier(
+        max_depth=DEPTH,
+        min_samples_leaf=int(np.clip(len(seen) // 200, 1, 5)),
+        max_samples=min(len(seen), _MOST_ADS_PER_TREE),
+        warm_start=True,
+        random_state=0,
+    )
+    for stage in range(_STAGES):
+        progress(stage / _STAGES, f"Learning from {len(table):,} ads")
+        forest.set_params(n_estimators=TREES * (stage + 1) // _STAGES)
+        forest.fit(features.iloc[seen], outcomes[seen])
+    return Bundle(
+        forest,
+        table[[*_NO_FEATURES, *FEATURES]].assign(**{OUTCOME: outcomes}),
+        OUTCOME,
+        f"Random forest ({TREES:,} trees, depth {DEPTH})",
+        dict(_NO_FEATURES.items()),
+        _quality(forest, features.iloc[held_out], outcomes[held_out]),
+        schema=SCHEMA,
+        rules=RULES,
+        target=GOOD,
+    )
+
+
+def _split_at_median(dwell_times: pd.Series) -> np.ndarray:
+    """Ads that tie with the median go to whichever side keeps the halves more even."""
+    median = dwell_times.median()
+    is_good = min(dwell_times > median, dwell_times >= median, key=lambda up: abs(up.mean() - 0.5))
+    if not 0.1 <= is_good.mean() <= 0.9:
+        raise InputError("Nearly all the ads have the same dwell time, so none are better.")
+    return np.where(is_good, GOOD, POOR)
