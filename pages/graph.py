@@ -3,32 +3,36 @@
 import streamlit as st
 
 from pages.parts.layout import page
+from pages.parts.links import Address, one_of
 from pages.parts.text import input_errors
 
+TABS = ["Options", "Compare", "Graph and model"]
+
 with page("Explain a node"):
+    address = Address("graph")
     # PyTorch takes a few seconds to load, once, and only this page should wait for it.
     with st.spinner("Loading the graph tools"):
-        from pages.parts.graph import about, answer, compare, options, source, visit
+        from pages.parts.graph import about, answer, compare, link, options, source, visit
 
     inputs = st.container(horizontal=True, vertical_alignment="bottom")
     with inputs:
-        name = visit.choose_source()
+        name = visit.choose_source(address)
+    address.keep("tab", "graph_tab", TABS[0], one_of(TABS))
+    address.is_private = name == "own"
     this = None
     with st.container(), input_errors():
-        if subject := source.load_subject(name):
+        if subject := source.load_subject(name, address):
             this = visit.current_visit(subject)
-    visit.write_address(name, this)
 
     if this:
+        link.keep_question(address, this)
         with inputs:
             visit.choose_node(this)
-            whole = visit.choose_whole_view(this.subject)
-        chosen = options.read_options(this)
-        frame = answer.first_view(this, chosen, whole=whole)
+            whole = visit.choose_whole_view(this.subject, address)
+        chosen = options.read_options(this, address)
+        frame = answer.first_view(this, chosen, address, whole=whole)
 
-        tabs = st.tabs(
-            ["Options", "Compare", "Graph and model"], key="graph_tab", on_change="rerun"
-        )
+        tabs = st.tabs(TABS, key="graph_tab", on_change="rerun")
         with tabs[0]:
             options.options_tab(this, chosen, frame.edges)
         if tabs[1].open:
@@ -37,3 +41,5 @@ with page("Explain a node"):
         if tabs[2].open:
             with tabs[2]:
                 about.about_tab(this.subject)
+    if this or address.is_private:  # a generated graph's link waits for its model
+        address.write()

@@ -8,6 +8,7 @@ from pages.parts.record.asking import Case, ask
 from pages.parts.record.batch_tab import draw_batch
 from pages.parts.record.compare_tab import draw_compare
 from pages.parts.record.inputs import choose_locks, choose_record, choose_target
+from pages.parts.record.link import TABS, keep_settings, open_address
 from pages.parts.record.model_tab import draw_model
 from pages.parts.record.options_tab import draw_options
 from pages.parts.record.settings import Settings
@@ -15,21 +16,25 @@ from pages.parts.record.sources import choose_source
 from pages.parts.text import input_errors, plain
 
 with page("Tweak a record"):
+    address = open_address()
     with st.container():
         source = choose_source()
     if source is None:
+        if address.is_private:  # an example's link waits for its model
+            address.write()
         st.stop()
 
     # A fault in one input leaves everything else on the page, so that it can be put right.
     settings = Settings(source)
+    keep_settings(address, settings)
     bundle = target = record = question = case = None
     for_answer, for_input = st.columns([2, 1], gap="large")
     with for_answer, input_errors():
         bundle = settings.bundle()
     with for_input:
         with st.container(), input_errors():
-            target = choose_target(source)
-            record = choose_record(source, bundle or settings.grouped, target)
+            target = choose_target(source, address)
+            record = choose_record(source, bundle or settings.grouped, target, address)
         choose_locks(settings)
         if groups := settings.grouped.schema.one_hot:
             st.caption(f"Each one-hot group is one feature: {plain(', '.join(groups))}. See Model.")
@@ -42,9 +47,7 @@ with page("Tweak a record"):
                 case = Case(settings, bundle, ask("record_answer", bundle, record, question))
                 draw_answer(case)
 
-    options, compare, batch, model = st.tabs(
-        ["Options", "Compare", "Batch", "Model"], key="record_tab", on_change="rerun"
-    )
+    options, compare, batch, model = st.tabs(TABS, key="record_tab", on_change="rerun")
     with options, input_errors():
         if options.open:
             draw_options(settings, case)
@@ -59,3 +62,4 @@ with page("Tweak a record"):
     with model, input_errors():
         if model.open:
             draw_model(settings, bundle, target)
+    address.write()

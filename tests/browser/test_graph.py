@@ -57,7 +57,7 @@ def test_clicking_a_node_highlights_its_edges_and_no_node_moves(page):
     assert edges
     for one, other in edges:
         expect(page.locator(".st-key-graph_changes").first).to_contain_text(f"Remove {one}–{other}")
-    assert page.url.endswith("?graph=tree-cycles&node=530")
+    assert page.url.endswith("?node=530")
     after = places(page)
     assert len(before.keys() & after.keys()) > 6
     assert all(after[node] == before[node] for node in before.keys() & after.keys())

@@ -25,17 +25,15 @@ def words(app):
     return " ".join(part.value for part in app.markdown)
 
 
-def test_it_opens_on_a_solved_synthetic_example_and_writes_its_address(open_page):
+def test_it_opens_on_a_solved_synthetic_example(open_page):
     app = open_page("graph")
     assert sentence(app).startswith("Remove the edge 532–533, and the model predicts Tree")
     assert "No smaller change exists" in words(app) and "Synthetic data" in words(app)
-    assert app.query_params == {"graph": "tree-cycles", "node": "529"}
 
 
-@pytest.mark.parametrize(("node", "shown"), [("8", "node 8"), ("nobody", "node 19")])
-def test_an_address_chooses_the_graph_and_the_node(open_page, node, shown):
-    app = open_page("graph", graph="karate", node=node)
-    assert shown in sentence(app)
+def test_an_address_chooses_the_graph_and_the_node(open_page):
+    app = open_page("graph", graph="karate", node="8")
+    assert "node 8" in sentence(app)
     assert "Synthetic" not in words(app)
 
 

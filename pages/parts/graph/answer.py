@@ -12,12 +12,14 @@ from cfx_core.export import to_csv_file
 from cfx_core.graph.result import GraphResult, Outcome
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
+from pages.parts.graph.link import keep_own_changes
 from pages.parts.graph.options import Options, allow_additions
 from pages.parts.graph.scene import Frame, neighbourhood_frame, scene, whole_frame
 from pages.parts.graph.view import graph_view, picture_file
 from pages.parts.graph.visit import Visit
 from pages.parts.graph.words import METHOD_TITLES, counted, edge_name, percent, sentence, short
 from pages.parts.jobs import job_result
+from pages.parts.links import Address
 from pages.parts.text import plain, status_badge, synthetic_badge
 
 _MOST_CHANGES_LISTED = 30
@@ -25,11 +27,12 @@ _MOST_CLASSES_CHARTED = 4
 _MOST_NODES_LAID_OUT_AT_ONCE = 1300
 
 
-def first_view(visit: Visit, options: Options, *, whole: bool) -> Frame:
+def first_view(visit: Visit, options: Options, address: Address, *, whole: bool) -> Frame:
     """Return the frame around the node, which the tabs draw on too."""
     subject = visit.subject
     with st.container(gap="xsmall"):
         _solve(visit, options)
+        keep_own_changes(address, visit)
         if visit.result:
             _headline(visit, visit.result, options)
         if whole and subject.size > _MOST_NODES_LAID_OUT_AT_ONCE:

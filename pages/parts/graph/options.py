@@ -9,6 +9,7 @@ from cfx_core.graph.cf_gnn import DEFAULT_BETA
 from cfx_core.graph.result import Edge
 from pages.parts.graph.visit import Visit
 from pages.parts.graph.words import METHOD_NOTES, METHOD_TITLES, edge_name
+from pages.parts.links import Address, number, one_of, yes_or_no
 
 _DEFAULTS: dict[str, Any] = {
     "method": "exact",
@@ -32,6 +33,14 @@ _SETTINGS: dict[str, dict[str, tuple]] = {
     },
     "gnnexplainer": {"top_edges": ("Edges to remove", 1, 1000, 1)},
 }
+_TIME_LIMIT = {"time_limit": ("Time limit, in seconds", 0.1, 60.0, 1.0)}
+_SEED = {"seed": ("Seed", 0, 10**6, 1)}
+_READERS = {"method": one_of(METHOD_TITLES), "allow_additions": yes_or_no, "show_motif": yes_or_no}
+_READERS |= {
+    name: number(least, most)
+    for settings in (_TIME_LIMIT, _SEED, *_SETTINGS.values())
+    for name, (_, least, most, _) in settings.items()
+}
 
 
 @dataclass(frozen=True)
@@ -51,9 +60,13 @@ class Options:
         return question | {name: self[name] for name in names}
 
 
-def read_options(visit: Visit) -> Options:
-    values = {name: st.session_state.get(_key(name), value) for name, value in _DEFAULTS.items()}
-    target = st.session_state.get(_target_key(visit))
+def read_options(visit: Visit, address: Address) -> Options:
+    values = {
+        name: address.keep(name, _key(name), default, _READERS[name])
+        for name, default in _DEFAULTS.items()
+    }
+    classes = visit.subject.explainer.classes.all
+    target = address.keep("want", _target_key(visit), None, one_of(classes))
     return Options(values, target, tuple(visit.protected))
 
 
@@ -91,10 +104,9 @@ def options_tab(visit: Visit, options: Options, drawn_edges: list[tuple[int, int
             "Method", METHOD_TITLES, format_func=METHOD_TITLES.__getitem__, **_kept("method")
         )
         st.caption(METHOD_NOTES[method])
-        settings = {"time_limit": ("Time limit, in seconds", 0.1, 60.0, 1.0)}
-        settings |= _SETTINGS.get(method, {})
+        settings = _TIME_LIMIT | _SETTINGS.get(method, {})
         if method in ("random", "gnnexplainer"):
-            settings["seed"] = ("Seed", 0, 10**6, 1)
+            settings |= _SEED
         with st.container(horizontal=True):
             for name, (label, least, most, step) in settings.items():
                 st.number_input(label, least, most, _DEFAULTS[name], step, width=170, **_kept(name))

@@ -15,6 +15,7 @@ from cfx_core.jobs import Progress
 from pages.parts.graph.subject import Subject
 from pages.parts.graph.words import counted
 from pages.parts.jobs import job_result
+from pages.parts.links import Address, number, one_of
 from pages.parts.text import plain
 from pages.parts.uploads import TABLE_TYPES, Upload, kept_upload
 
@@ -22,29 +23,38 @@ SOURCES = {name: example.title for name, example in EXAMPLES.items()} | {
     "generated": "Generate a graph…",
     "own": "Your own graph…",
 }
+# The label, least value and default of each of a generated graph's numbers.
+_SIZES = {
+    "base": ("Base nodes", FEWEST_BASE_NODES, 300),
+    "motifs": ("Motifs", 1, 40),
+    "generator_seed": ("Seed", 0, 1),
+}
 _EDGE_TEMPLATE = "source,target\nAda,Ben\nBen,Cy\nCy,Ada\nCy,Dee\nDee,Eli\nEli,Fay\nFay,Dee\n"
 _NODE_TEMPLATE = "id,label\nAda,red\nBen,red\nCy,red\nDee,blue\nEli,blue\nFay,blue\n"
 
 
-def load_subject(source: str) -> Subject | None:
+def load_subject(source: str, address: Address) -> Subject | None:
     """Draw the inputs that `source` needs. Return None until its graph and model are ready."""
     if source in EXAMPLES:
-        return _example(source)
+        return example_subject(source)
     with st.expander("Size and seed" if source == "generated" else "Your files", expanded=True):
-        subject = _generated() if source == "generated" else _own()
+        subject = _generated(address) if source == "generated" else _own()
         if subject:
             _report(subject)
     return subject
 
 
 @st.cache_resource(show_spinner="Loading the graph")
-def _example(name: str) -> Subject:
+def example_subject(name: str) -> Subject:
     return Subject(
         name, GraphExplainer(*load_example(name)), EXAMPLES[name].about, EXAMPLES[name].node
     )
 
 
-def _generated() -> Subject | None:
+def _generated(address: Address) -> Subject | None:
+    address.keep("kind", "graph_kind", next(iter(RECIPES)), one_of(RECIPES))
+    for name, (_, least, default) in _SIZES.items():
+        address.keep(name, f"graph_{name}", default, number(least, limits.NODES))
     columns = st.columns(4)
     kind = columns[0].selectbox(
         "Kind", RECIPES, format_func=SOURCES.__getitem__, key="graph_kind", persist_state="session"
@@ -53,15 +63,7 @@ def _generated() -> Subject | None:
         column.number_input(
             label, least, limits.NODES, default, key=f"graph_{key}", persist_state="session"
         )
-        for column, (label, key, least, default) in zip(
-            columns[1:],
-            [
-                ("Base nodes", "base", FEWEST_BASE_NODES, 300),
-                ("Motifs", "motifs", 1, 40),
-                ("Seed", "generator_seed", 0, 1),
-            ],
-            strict=True,
-        )
+        for column, (key, (label, least, default)) in zip(columns[1:], _SIZES.items(), strict=True)
     )
     key = f"{kind} {base_nodes} {motifs} {seed}"
 

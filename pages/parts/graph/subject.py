@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cfx_core.graph.data import background_class
+from cfx_core.graph.examples import telling_node
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.layout import edges_among, lay_out
 from cfx_core.graph.training import accuracy
@@ -35,6 +36,11 @@ class Subject:
     @property
     def has_motifs(self) -> bool:
         return "motif" in self.explainer.graph
+
+    @cached_property
+    def start(self) -> int:
+        """The position of the node to open on."""
+        return self.first_node or telling_node(self.explainer)
 
     @cached_property
     def background(self) -> int | None:

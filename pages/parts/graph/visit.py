@@ -1,16 +1,16 @@
-"""What one visitor has chosen on one graph, and the address that brings it back."""
+"""What one visitor has chosen on one graph."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import streamlit as st
 
-from cfx_core.graph.examples import telling_node
 from cfx_core.graph.layout import MOST_NODES_IN_WHOLE_VIEW
 from cfx_core.graph.result import Edge, GraphResult, Outcome
 from pages.parts.graph.scene import Frame
 from pages.parts.graph.source import SOURCES
 from pages.parts.graph.subject import Subject
+from pages.parts.links import Address, one_of
 from pages.parts.text import plain
 
 _MOST_NODES_IN_LIST = 5000
@@ -54,13 +54,8 @@ class Visit:
         self.show(explainer.what_if(self.node_id, toggled))
 
 
-def choose_source() -> str:
-    """Draw the list of graphs. An address that the page did not write itself chooses for it."""
-    address = st.query_params.to_dict()
-    if address and address != st.session_state.get("graph_address"):
-        st.session_state.graph_asked_node = address.get("node")
-        if address.get("graph") in SOURCES:
-            st.session_state.graph_source = address["graph"]
+def choose_source(address: Address) -> str:
+    address.keep("graph", "graph_source", next(iter(SOURCES)), one_of(SOURCES), stays=True)
     return st.selectbox(
         "Graph",
         SOURCES,
@@ -69,13 +64,6 @@ def choose_source() -> str:
         persist_state="session",
         width=195,
     )
-
-
-def write_address(source: str, visit: Visit | None) -> None:
-    address = {"graph": source} | ({"node": str(visit.node_id)} if visit else {})
-    st.session_state.graph_address = address
-    if st.query_params.to_dict() != address:
-        st.query_params.from_dict(address)
 
 
 def current_visit(subject: Subject) -> Visit:
@@ -88,7 +76,7 @@ def current_visit(subject: Subject) -> Visit:
         if subject.graph_key in earlier:
             visit = Visit(subject, *earlier[subject.graph_key])
         else:
-            visit = Visit(subject, subject.first_node or telling_node(subject.explainer))
+            visit = Visit(subject, subject.start)
         st.session_state.graph_visit = visit
     if (asked := st.session_state.pop("graph_asked_node", None)) is not None:
         _go_to(visit, asked)
@@ -109,10 +97,11 @@ def choose_node(visit: Visit) -> None:
         st.selectbox("Node", list(map(str, names)), key=key, on_change=chosen, width=145)
 
 
-def choose_whole_view(subject: Subject) -> bool:
+def choose_whole_view(subject: Subject, address: Address) -> bool:
+    views = ["Neighbourhood", "Whole graph"]
+    address.keep("show", "graph_whole", views[0], one_of(views))
     if subject.size > MOST_NODES_IN_WHOLE_VIEW:
         return False
-    views = ["Neighbourhood", "Whole graph"]
     view = st.segmented_control(
         "Show",
         views,

@@ -13,41 +13,47 @@ from cfx_core.tabular import defaults
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.features import Feature
 from cfx_core.tabular.goals import make_goal
+from pages.parts.links import Address, number, one_of, optional
 from pages.parts.memory import remembered
+from pages.parts.record.link import ANY_NUMBER
 from pages.parts.record.settings import Settings
 from pages.parts.record.sources import Source, read_upload
 from pages.parts.text import plain
 from pages.parts.uploads import kept_upload
 
-_TYPE, _ROW, _UPLOAD = "Type values", "Pick a row", "Upload"
+_WAYS = _TYPE, _ROW, _UPLOAD = "Type values", "Pick a row", "Upload"
 _FIELDS_WITHOUT_SCROLLING = 8
 
 
-def choose_target(source: Source) -> Any:
+def choose_target(source: Source, address: Address) -> Any:
     bundle, settings = source.bundle, Settings(source)
     classes = bundle.explainer.classes
     usual = remembered("record_target", bundle, lambda: defaults.usual_target(bundle))
     if classes:
+        address.keep("want", source.key("target"), usual, one_of(classes))
         return st.selectbox(
             "Wanted outcome", classes, classes.index(usual), **settings.widget("target")
         )
-    ends = [
-        place.number_input(
-            f"Wanted: {label}",
-            format="%.15g",
-            placeholder="No limit",
-            **settings.clearable(label, float(end) if np.isfinite(end) else None),
+    ends = []
+    for place, label, end in zip(st.columns(2), ("at least", "at most"), usual, strict=True):
+        start = float(end) if np.isfinite(end) else None
+        address.keep(label, source.key(label), start, optional(ANY_NUMBER))
+        field = settings.clearable(label, start)
+        ends.append(
+            place.number_input(f"Wanted: {label}", format="%.15g", placeholder="No limit", **field)
         )
-        for place, label, end in zip(st.columns(2), ("at least", "at most"), usual, strict=True)
-    ]
     return make_goal(classes, ends).target
 
 
-def choose_record(source: Source, bundle: Bundle, target: Any) -> pd.Series | None:
+def choose_record(
+    source: Source, bundle: Bundle, target: Any, address: Address
+) -> pd.Series | None:
+    usual_way = _TYPE if source.example_record else _ROW
+    address.keep("record", source.key("way"), usual_way, one_of(_WAYS))
     way = st.segmented_control(
         "Record",
-        [_TYPE, _ROW, _UPLOAD],
-        default=_TYPE if source.example_record else _ROW,
+        _WAYS,
+        default=usual_way,
         required=True,
         width="stretch",
         key=source.key("way"),
@@ -61,13 +67,28 @@ def choose_record(source: Source, bundle: Bundle, target: Any) -> pd.Series | No
         (bundle.explainer, target),
         lambda: defaults.first_row_to_fix(bundle, target),
     )
+    rows = len(bundle.table)
+    row = address.keep("row", source.key(f"row_of_{rows}"), first + 1, number(1, rows)) - 1
+    # Without an example to type over, start from the row last picked.
+    space = bundle.explainer.knowledge.space
+    start = space.as_series(source.example_record or bundle.table.iloc[[row]])
+    key = source.key("typed" if source.example_record else f"typed_{row}")
+    _keep_typed(address, space.features, start, key)
     if way == _ROW:
         return _pick_row(source, bundle.table, "row", first)
-    # Without an example to type over, start from the row last picked.
-    row = st.session_state.get(source.key(f"row_of_{len(bundle.table)}"), first + 1) - 1
-    start = source.example_record or bundle.table.iloc[[row]]
-    key = source.key("typed" if source.example_record else f"typed_{row}")
-    return type_values(bundle, bundle.explainer.knowledge.space.as_series(start), key)
+    return type_values(bundle, start, key)
+
+
+def _keep_typed(address: Address, features: list[Feature], start: pd.Series, key: str) -> None:
+    for feature in features:
+        code = feature.read(start)
+        usual = None if np.isnan(code) else feature.decode(code) if feature.is_category else code
+        read = one_of(feature.categories) if feature.is_category else ANY_NUMBER
+        address.keep(f"value.{feature.name}", _field_key(key, feature), usual, read)
+
+
+def _field_key(key: str, feature: Feature) -> str:
+    return f"{key}_{feature.name}_{feature.is_category}"
 
 
 def upload_records(source: Source, label: str, key: str) -> pd.DataFrame | None:
@@ -86,9 +107,9 @@ def upload_records(source: Source, label: str, key: str) -> pd.DataFrame | None:
 
 
 def _pick_row(source: Source, table: pd.DataFrame, name: str, first: int) -> pd.Series:
-    number = 1
+    row = 1
     if len(table) > 1:
-        number = st.number_input(
+        row = st.number_input(
             f"Row (1 to {len(table):,})",
             min_value=1,
             max_value=len(table),
@@ -96,7 +117,7 @@ def _pick_row(source: Source, table: pd.DataFrame, name: str, first: int) -> pd.
             key=source.key(f"{name}_of_{len(table)}"),
             persist_state="session",
         )
-    record = table.iloc[[number - 1]].astype(object).iloc[0]
+    record = table.iloc[[row - 1]].astype(object).iloc[0]
     ids = [f"{column}: {record[column]}" for column in source.bundle.left_out if column in record]
     if ids:
         st.caption(plain(" · ".join(ids[:3])[:200]))
@@ -115,10 +136,7 @@ def type_values(
         for at in range(0, len(typed), columns):
             for place, each in zip(st.columns(columns, gap="xsmall"), typed[at:], strict=False):
                 feature = space.features[each]
-                widget = {
-                    "key": f"{key}_{feature.name}_{feature.is_category}",
-                    "persist_state": persist,
-                }
+                widget = {"key": _field_key(key, feature), "persist_state": persist}
                 after[each] = feature.encode(_field(place, feature, before[each], widget))
     return space.to_record(start[space.columns], before, space.follow(before, after[None])[0])
 

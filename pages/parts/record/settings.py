@@ -35,6 +35,9 @@ class Settings:
             "typicality": rules.min_typicality or 0.0,
             "groups": list(schema.one_hot),
             "categories": list(schema.categories),
+            "view": "Alternatives",
+            "epsilon": Question.epsilon,
+            "talks_cost": "The same as the exact search's",
             "rules_version": 0,
         }[name]
 
@@ -63,9 +66,13 @@ class Settings:
         return _with_schema("record_grouped", bundle, one_hot=groups, categories=categories)
 
     @property
-    def rules_table(self) -> pd.DataFrame:
+    def usual_rules_table(self) -> pd.DataFrame:
         bundle = self.grouped
-        table = rule_table.to_table(bundle.explainer.features, bundle.rules, bundle.schema)
+        return rule_table.to_table(bundle.explainer.features, bundle.rules, bundle.schema)
+
+    @property
+    def rules_table(self) -> pd.DataFrame:
+        table = self.usual_rules_table
         for (name, column), value in self._edits.items():
             if name in table.index and column in table:
                 table.at[name, column] = value
@@ -91,13 +98,13 @@ class Settings:
         earlier = self._edits.get((name, "unlocked"), rule_table.FREELY)
         unlocked = rule_table.FREELY if earlier == "locked" else earlier
         self.edit(name, "change", "locked" if is_locked else unlocked)
-        self._redraw_table()
+        self.redraw_table()
 
     def reset_rules(self) -> None:
         self._edits.clear()
-        self._redraw_table()
+        self.redraw_table()
 
-    def _redraw_table(self) -> None:
+    def redraw_table(self) -> None:
         st.session_state[self.source.key("rules_version")] = self.get("rules_version") + 1
 
     def bundle(self) -> Bundle:
