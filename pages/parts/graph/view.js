@@ -54,6 +54,7 @@ function build(parent, data) {
     network.redraw();
     view.component.setTriggerValue("clicked", clicked);
   });
+  network.on("beforeDrawing", (context) => paintRings(view, context));
   network.on("beforeDrawing", (context) => paintMotif(view, context));
   network.on("afterDrawing", (context) => paintFocus(view, context));
   network.on("hoverNode", () => (canvas.style.cursor = "pointer"));
@@ -85,6 +86,17 @@ function build(parent, data) {
   });
   view.watcher.observe(canvas);
   return root;
+}
+
+// Each ring is the two radii of an ellipse around the origin.
+function paintRings({ component, unit }, context) {
+  for (const [across, up] of component?.data.rings ?? []) {
+    context.beginPath();
+    context.ellipse(0, 0, across, up, 0, 0, 2 * Math.PI);
+    Object.assign(context, { fillStyle: "#0d948814", strokeStyle: "#0d948866", lineWidth: unit });
+    context.fill();
+    context.stroke();
+  }
 }
 
 function paintMotif({ network, edges, component, unit }, context) {
