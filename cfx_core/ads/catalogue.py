@@ -93,7 +93,9 @@ _GROUPS = {
             "the ad's reading grade", less="Use shorter words and sentences in the ad."
         ),
         "READABILITY_SUMMARY_SCORE": AdFeature(
-            "the page's reading grade", less="Use shorter words and sentences on the page."
+            "the page's reading grade",
+            less="Use shorter words and sentences on the page.",
+            difficulty=1.5,
         ),
     },
     "Mobile": {

@@ -115,7 +115,7 @@ class _Writer:
         return title, " ".join(sentences)
 
     def page(self) -> str:
-        density = self.random.beta(1.5, 2)
+        density = self.random.beta(1.5, 4)
 
         def sentence() -> str:
             stock = phrases.DENSE_SENTENCES if self.has(density) else phrases.PLAIN_SENTENCES
