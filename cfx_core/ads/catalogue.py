@@ -12,7 +12,7 @@ class AdFeature:
     less: str = ""
     formula: str = ""  # a total or a ratio, which follows its parts
     is_switch: bool = False  # 1 if the page has it, else 0
-    step: int = 1
+    step: int = 1  # nobody edits a page to exactly 437 words
     difficulty: float = 1.0
     group: str = ""
 
@@ -43,10 +43,10 @@ _GROUPS = {
             "words of main text",
             more="Say more about the offer on the page.",
             less="Move detail to other pages.",
-            step=10,
+            step=50,
         ),
         "LANDING_OTHER_TEXT_LENGTH": AdFeature(
-            "words around the main text", less="Trim menus, banners and the footer.", step=10
+            "words around the main text", less="Trim menus, banners and the footer.", step=20
         ),
         "LANDING_TEXT_LENGTH": AdFeature(
             "words on the page", formula="LANDING_MAIN_TEXT_LENGTH + LANDING_OTHER_TEXT_LENGTH"
@@ -87,6 +87,7 @@ _GROUPS = {
             "words in the ad's text",
             more="Add a concrete detail.",
             less="Leave detail to the page.",
+            step=5,
         ),
         "NUM_AD_WORDS": AdFeature("words in the ad", formula="NUM_TITLE_WORDS + NUM_BODY_WORDS"),
         "READABILITY_AD_SCORE": AdFeature(
