@@ -60,6 +60,7 @@ class Candidates:
     starts: np.ndarray
     feature: np.ndarray
     value: np.ndarray
+    paths: np.ndarray  # the path that each candidate takes
 
     def rows(self, which: np.ndarray) -> np.ndarray:
         counts = self.starts[which + 1] - self.starts[which]
@@ -104,9 +105,9 @@ def candidates(
     is_shut = is_moved & ~((low <= high) & (first <= last) & ~np.isnan(home[feature]))
     kept = is_moved & (np.bincount(path, is_shut, len(paths)) == 0)[path]
     starts = np.flatnonzero(np.diff(path[kept], prepend=-1, append=-1))
-    return Candidates(
-        task, home, starts if kept.any() else np.zeros(1, int), feature[kept], value[kept]
-    )
+    starts = starts if kept.any() else np.zeros(1, int)
+    taken = paths[path[kept][starts[:-1]]]
+    return Candidates(task, home, starts, feature[kept], value[kept], taken)
 
 
 def propose_epsilon(task: Task, positive: PositivePaths) -> Proposal:

@@ -1,0 +1,1 @@
+"""What the steps of the Learn page compute. Only `graphs` imports torch."""

@@ -1,0 +1,79 @@
+"""The lessons on graphs: rings of hops, the talk's three matrices, and a mask as it is learnt."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from cfx_core.graph.explainer import METHODS, GraphExplainer
+from cfx_core.graph.question import subgraph
+from cfx_core.graph.result import Edge, GraphResult
+from cfx_core.jobs import Progress, no_progress
+
+ITERATIONS = 100
+_AMPLE_SECONDS = 60  # so that the clock never decides an answer that is kept for everyone
+
+
+@dataclass(frozen=True)
+class Rings:
+    """The nodes that a model's layers reach from one node, nearest first, and their edges."""
+
+    hops: dict[int, int]
+    edges: list[tuple[int, int]]
+
+    def matrices(self, hops: int, cut: list[Edge]) -> dict[str, pd.DataFrame]:
+        """A, P and P ⊙ A over the nodes within `hops`."""
+        nodes = [node for node, away in self.hops.items() if away <= hops]
+
+        def matrix(edges: list) -> pd.DataFrame:
+            return nx.to_pandas_adjacency(nx.Graph(edges), dtype=int).reindex(
+                index=nodes, columns=nodes, fill_value=0
+            )
+
+        joined, kept = matrix(self.edges), 1 - matrix(cut)
+        return {"A": joined, "P": kept, "P ⊙ A": kept * joined}
+
+    def places(self) -> dict[int, tuple[float, float]]:
+        """Each node as far from the origin as it has hops, in its own branch's share of a turn."""
+        centre = next(iter(self.hops))
+        tree = nx.bfs_tree(nx.Graph(self.edges), centre)
+        tips = [node for node in nx.dfs_preorder_nodes(tree, centre) if not tree.out_degree(node)]
+        places = {}
+        for node, away in self.hops.items():
+            below = nx.descendants(tree, node) | {node}
+            turn = np.mean([at for at, tip in enumerate(tips) if tip in below]) / len(tips)
+            places[node] = away * np.cos(2 * np.pi * turn), away * np.sin(2 * np.pi * turn)
+        return places
+
+
+def rings(explainer: GraphExplainer, node: int) -> Rings:
+    part = subgraph(explainer.classifier, node)
+    is_reached = part.ring <= explainer.classifier.hops
+    ends = np.sort(part.nodes[part.edges[:, is_reached[part.edges].all(axis=0)]], axis=0)
+    hops = zip(part.nodes[is_reached].tolist(), part.ring[is_reached].tolist(), strict=True)
+    return Rings(dict(hops), sorted(zip(*ends.tolist(), strict=True)))
+
+
+@lru_cache(32)
+def learn_mask(explainer: GraphExplainer, node: int, beta: float) -> GraphResult:
+    """CF-GNNExplainer with every step kept."""
+    return explainer.explain(
+        node, method="cf-gnn", beta=beta, steps=ITERATIONS, trace=True, time_limit=_AMPLE_SECONDS
+    )
+
+
+def every_method(
+    explainer: GraphExplainer, node: int, progress: Progress = no_progress
+) -> dict[str, GraphResult]:
+    results: dict[str, GraphResult] = {}
+    for method in METHODS:
+        progress(len(results) / len(METHODS), "Asking every method")
+        results[method] = explain(explainer, node, method)
+    return results
+
+
+@lru_cache(32)
+def explain(explainer: GraphExplainer, node: int, method: str) -> GraphResult:
+    return explainer.explain(node, method=method, time_limit=_AMPLE_SECONDS)

@@ -1,0 +1,99 @@
+"""The lessons on the talk's patient: his risk, a challenge, and how far advice carries."""
+
+from functools import cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cfx_core.jobs import Progress, no_progress
+from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.examples import PATIENT, diabetes, synthetic_patients
+from cfx_core.tabular.features import Feature
+from cfx_core.tabular.limits import Limits
+from cfx_core.tabular.results import Result
+from cfx_core.tabular.space import Record
+from cfx_core.tabular.training import train
+
+AT_RISK = "diabetes"
+_DRINKS, _SLEEP = "sugary drinks a week", "hours of sleep"
+# The challenge's patients, from easy to hard.
+CASES: dict[str, dict[str, Any]] = {
+    "easy": PATIENT | {"age": 38, "fat level": "Average", _DRINKS: 10, "smoker": "Yes"},
+    "medium": PATIENT | {"age": 62, "gender": "Female", "exercise level": "Medium", _DRINKS: 7},
+    "hard": PATIENT
+    | {"age": 58, "exercise level": "Medium", "fat level": "Average"}
+    | {_DRINKS: 12, _SLEEP: 5.5, "smoker": "Yes"},
+}
+_OTHERS = {"Decision tree": ("tree", 0), "Boosted trees": ("gbdt", 0)} | {
+    f"Forest, new sample {sample}": ("forest", sample) for sample in (1, 2, 3)
+}
+
+
+@cache
+def clinic() -> Bundle:
+    return diabetes()
+
+
+def features() -> dict[Any, Feature]:
+    return {feature.name: feature for feature in clinic().explainer.features}
+
+
+def advise(patient: Record, min_probability: float | None = None) -> Result:
+    bundle = clinic()
+    return bundle.explainer.explain(
+        patient, bundle.target, rules=bundle.rules, min_probability=min_probability
+    )
+
+
+def risks(patient: dict[str, Any]) -> pd.DataFrame:
+    """The predicted risk at each exercise level (rows) and fat level (columns)."""
+    exercise, fat = (features()[name].categories for name in ("exercise level", "fat level"))
+    versions = pd.DataFrame(
+        patient | {"exercise level": one, "fat level": other}
+        for one, other in product(exercise, fat)
+    )
+    chances = _risk(clinic(), versions)
+    return pd.DataFrame(chances.reshape(len(exercise), -1), list(exercise), list(fat))
+
+
+def open_values(patient: dict[str, Any]) -> dict[Any, list[Any]]:
+    """For each feature that the rules let change, the values that it may take."""
+    space = clinic().explainer.knowledge.space
+    limits = Limits(space, clinic().rules, space.encode(space.as_series(patient)))
+    found = {}
+    for feature, low, high, step in zip(
+        space.features, limits.low, limits.high, limits.step, strict=True
+    ):
+        if feature.is_category:
+            low, high = max(low, 0), min(high, len(feature.categories) - 1)
+        if low < high:
+            values = np.arange(low, high + step / 2, step).round(6)
+            found[feature.name] = [feature.decode(value) for value in values]
+    return found
+
+
+@cache
+def _other_model(name: str) -> Bundle:
+    kind, sample = _OTHERS[name]
+    return train(synthetic_patients(seed=sample), "outcome", kind)
+
+
+def other_models(progress: Progress = no_progress) -> dict[str, Bundle]:
+    """Models that could as well have been chosen: other kinds, and other samples of patients."""
+    models: dict[str, Bundle] = {}
+    for name in _OTHERS:
+        progress(len(models) / len(_OTHERS), "Training other models")
+        models[name] = _other_model(name)
+    return models
+
+
+def second_opinions(models: dict[str, Bundle], patient: pd.Series) -> pd.Series:
+    """The risk that each model predicts."""
+    row = pd.DataFrame([patient.to_dict()])
+    return pd.Series({name: _risk(bundle, row)[0] for name, bundle in models.items()})
+
+
+def _risk(bundle: Bundle, rows: pd.DataFrame) -> Any:
+    return bundle.model.predict_proba(rows)[:, list(bundle.model.classes_).index(AT_RISK)]

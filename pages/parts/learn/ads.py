@@ -1,0 +1,97 @@
+"""The talk's case study: advice that turns a poor ad into a good one."""
+
+import streamlit as st
+
+from cfx_core.ads.advice import advice
+from cfx_core.ads.catalogue import FEATURES
+from cfx_core.ads.model import GOOD, MOST_CHANGES
+from cfx_core.experiments import published
+from cfx_core.lessons import ads
+from cfx_core.study import talk
+from cfx_core.tabular.results import Result
+from cfx_core.tabular.wording import joined
+from pages.parts.jobs import job_result
+from pages.parts.learn.controls import Controls
+from pages.parts.learn.drawing import ACCENT, MUTED, chart, headline, notes, opening, synthetic
+from pages.parts.record.charts import draw_shift
+from pages.parts.text import plain
+
+_GROUPS = joined(list(dict.fromkeys(feature.group for feature in FEATURES.values())))
+_NOTES = {
+    "The talk's experiment": f"""
+Yahoo Gemini showed ads in mobile apps. Of 1,500 of them, those on whose page people stayed longer
+than the median, 62.5 seconds, counted as good.
+
+The features came from the ad's text and its landing page, in eight groups: {_GROUPS}.
+
+A decision tree, boosted trees and a forest were tuned by 10-fold cross-validation on 80% of the
+ads. On the other 20%, {published.BEST_MODEL} did best.
+""",
+    "What the talk's strategists said": rf"""
+They rated the advice for {talk.ADS} poor ads: **{talk.HELPFUL:.1%} helpful**,
+{talk.NON_HELPFUL:.1%} not helpful (about a quarter of that harmless) and {talk.NON_ACTIONABLE:.1%}
+impossible to act on. They agreed {talk.AGREEMENT:.1%} of the time. For a feature $i$:
+
+$$
+\text{{helpfulness}}(i) = \frac{{|\text{{helpful}}(i)|}}
+{{|\text{{helpful}}(i)| + |\neg\text{{helpful}}(i)|}}
+$$
+
+Those ads are private, so these figures are quoted. You can [improve your own ad](ads),
+[run such a study](studies) or [repeat the experiments](experiments).
+""",
+}
+
+
+def draw(controls: Controls) -> None:
+    for_controls, for_picture = opening(
+        "A forest of 1,000 trees predicts which ads people will leave at once. **The same method "
+        "tells the advertiser what to change.** Pick a poor ad, and move ε."
+    )
+    with for_controls:
+        at = controls.choice("Poor ad", "ad", range(1, ads.COUNT + 1), 1) - 1
+        epsilon = controls.slider("ε: how far past a threshold", "epsilon", published.COVERAGE, 0.1)
+        for_ad = st.container()
+        synthetic("This model learnt from synthetic ads, not from Yahoo's.")
+    with for_picture:
+        if results := job_result("learn_ads", "ads", ads.advise_all):
+            result = results[at][epsilon]
+            title, body = (plain(result.record[name]) for name in ("title", "body"))
+            for_ad.container(border=True).markdown(f"**{title}**  \n{body}")
+            headline(_in_words(result))
+            after = result.tweaks[0].prediction if result.tweaks else None
+            draw_shift(result, after, key="learn_chart_shift")
+        _draw_coverage(epsilon)
+    notes(_NOTES)
+
+
+def _in_words(result: Result) -> str:
+    if not result.tweaks:
+        return f"At this ε, the method finds no way to flip this ad in {MOST_CHANGES} changes."
+    first, *rest = (advice(change) for change in result.tweaks[0].chosen)
+    steps = joined([first, *(words[0].lower() + words[1:] for words in rest)])
+    return plain(f"{steps}, and the model predicts “{GOOD}”.")
+
+
+def _draw_coverage(epsilon: float) -> None:
+    shares = published.COVERAGE
+    bars = {
+        "type": "bar",
+        "x": [f"ε = {each:g}" for each in shares],
+        "y": list(shares.values()),
+        "text": [f"{share:.1%}" for share in shares.values()],
+        "hoverinfo": "skip",
+        "marker": {"color": [ACCENT if each == epsilon else MUTED for each in shares]},
+    }
+    st.markdown(
+        "**The talk's figures:** the share of Yahoo's poor ads that got advice. "
+        "It is highest at a middling ε."
+    )
+    chart(
+        "coverage",
+        "The talk's coverage for each ε",
+        [bars],
+        height=190,
+        margin={"l": 0, "r": 8, "t": 0, "b": 25},
+        yaxis={"visible": False},
+    )

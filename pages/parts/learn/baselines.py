@@ -1,0 +1,87 @@
+"""CF-GNNExplainer and the paper's baselines on one node, beside the talk's table."""
+
+import pandas as pd
+import streamlit as st
+
+from cfx_core.experiments import published
+from cfx_core.graph.examples import EXAMPLES
+from cfx_core.graph.result import GraphResult
+from cfx_core.lessons.graphs import every_method
+from pages.parts.graph.scene import scene
+from pages.parts.graph.source import example_subject
+from pages.parts.graph.words import METHOD_NOTES, METHOD_TITLES, sentence
+from pages.parts.jobs import job_result
+from pages.parts.learn.controls import Controls
+from pages.parts.learn.drawing import headline, html, notes
+from pages.parts.learn.edges import draw_graph, frame_with
+from pages.parts.text import synthetic_badge
+
+_NODES = {"tree-cycles": 529, "tree-grid": 552, "ba-shapes": 304}
+_NOTES = {
+    "Four measures": r"""
+- **Fidelity** ↓: the share of nodes whose prediction did *not* change.
+- **Size** ↓: the edges removed, on average.
+- **Sparsity** ↑: $1 - \text{size} \,/\, \text{edges in } A_v$.
+- **Accuracy** ↑: how far the removed edges lie within the planted shapes.
+
+The last three count only the nodes that flipped.
+""",
+    "Reading the talk's table": """
+Each graph has shapes planted in it, so the right explanation is known. The models are GCNs of three
+layers, 20 units wide, and at least 87% accurate in the talk.
+
+Random always flips the node, but by wrecking its surroundings. CF-GNNExplainer flips most nodes
+with a few edges, nearly all in the shape. [Experiments](experiments) has our own table and the
+histograms of sizes.
+""",
+}
+
+
+def draw(controls: Controls) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        name = controls.choice(
+            "Graph", "graph", _NODES, "tree-grid", format_func=published.GRAPHS.__getitem__
+        )
+        method = controls.pick(
+            st.selectbox,
+            "Method",
+            "method",
+            METHOD_TITLES,
+            "cf-gnn",
+            format_func=METHOD_TITLES.__getitem__,
+            width=200,
+        )
+        st.markdown(METHOD_NOTES[method], width="stretch")
+    subject, node = example_subject(name), _NODES[name]
+    results = job_result(
+        f"learn_{name}", subject.key, lambda report: every_method(subject.explainer, node, report)
+    )
+    for_graph, for_table = st.columns(2, gap="medium")
+    if results:
+        result = results[method]
+        with for_graph:
+            frame = frame_with(subject, node, *results["cf-gnn"].removed, *results["exact"].removed)
+            draw_graph(scene(subject, frame, node, result.after, show_motif=True), 400)
+        with for_table.container(gap="xsmall"):
+            headline(sentence(result, result.after, None))
+            _draw_table(name, method, results)
+            st.caption(
+                f"“Cuts here” is computed for node {node}; some may lie outside the picture. The "
+                "other columns are **the talk's figures**, over all its test nodes.\n\n"
+                + EXAMPLES[name].about
+            )
+            synthetic_badge()
+    notes(_NOTES)
+
+
+def _draw_table(name: str, chosen: str, results: dict[str, GraphResult]) -> None:
+    figures = (
+        published.graph_table().set_index(["graph", "method"]).loc[name].reindex(METHOD_TITLES)
+    )
+    rows = []
+    for method, title in METHOD_TITLES.items():
+        talks = ["–" if pd.isna(value) else f"{value:.2f}" for value in figures.loc[method]]
+        texts = [title, results[method].after.size or "no flip", *talks]
+        rows.append([(text, "marked" if method == chosen else "") for text in texts])
+    columns = ["Method", "Cuts here", *map(str.capitalize, published.METRICS)]
+    html("table.html", title="Methods", columns=columns, rows=rows)

@@ -1,0 +1,86 @@
+"""What the steps have in common: their layout, their notes and the look of their charts."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from jinja2 import Environment, FileSystemLoader
+from streamlit.delta_generator import DeltaGenerator
+
+from cfx_core.tabular.wording import percent
+from pages.parts.text import synthetic_badge
+
+ACCENT, MUTED, AMBER, RED = "#0d9488", "#8a919c", "#d97706", "#ef4444"
+DOTTED = {"color": MUTED, "dash": "dot", "width": 2}
+
+_TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+
+
+def opening(words: str) -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Draw the step's first words. Return a column for its controls and one for its picture."""
+    st.markdown(words)
+    for_controls, for_picture = st.columns([1, 2.6], gap="medium")
+    return for_controls.container(gap="xsmall"), for_picture.container(gap="xsmall")
+
+
+def headline(words: str) -> None:
+    """The step's answer. It keeps the room of two lines, so that the picture holds still."""
+    st.container(key="learn_headline").markdown(f"#### {words}", anchors=False)
+
+
+def synthetic(words: str) -> None:
+    synthetic_badge()
+    st.caption(words)
+
+
+def notes(cards: dict[str, str]) -> None:
+    """The ideas and formulas behind the step, by their titles."""
+    st.space("small")
+    for column, (title, words) in zip(st.columns(len(cards)), cards.items(), strict=True):
+        column.card(title, height="stretch").markdown(words)
+
+
+def html(template: str, **values: Any) -> None:
+    st.html(_TEMPLATES.get_template(template).render(values))
+
+
+def chart(key: str, alt: str, traces: list[dict], *, height: int, **layout: Any) -> None:
+    frame = {
+        "height": height,
+        "margin": {"l": 0, "r": 8, "t": 28, "b": 45},
+        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
+        "dragmode": False,
+        "font": {"size": 13},
+    }
+    figure = {"data": traces, "layout": frame | layout}
+    st.plotly_chart(figure, key=f"learn_chart_{key}", alt=alt, config={"displayModeBar": False})
+
+
+def upright_line(x: float) -> dict[str, Any]:
+    return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": DOTTED}
+
+
+def risk_bars(key: str, risks: dict[str, float], *, height: int) -> None:
+    """Predicted risks of diabetes, against the line at which the prediction flips."""
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "y": [f"{name} " for name in risks],
+        "x": list(risks.values()),
+        "text": [percent(risk) for risk in risks.values()],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "marker": {"color": [ACCENT if risk < 0.5 else MUTED for risk in risks.values()]},
+    }
+    title = "Predicted risk: under 50% is “no diabetes”"
+    chart(
+        key,
+        f"{title}. " + ", ".join(f"{name} {percent(risk)}" for name, risk in risks.items()),
+        [bars],
+        height=height,
+        margin={"l": 0, "r": 40, "t": 0, "b": 50},
+        xaxis={"range": [0, 1], "tickformat": ".0%", "dtick": 0.25, "title": {"text": title}},
+        yaxis={"autorange": "reversed", "tickfont": {"size": 14}},
+        shapes=[upright_line(0.5)],
+    )

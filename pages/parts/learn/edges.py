@@ -1,0 +1,68 @@
+"""What the steps on graphs share: cutting edges by hand, and saying what came of it."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any
+
+import streamlit as st
+
+from cfx_core.graph.result import Edge, GraphResult, Outcome
+from cfx_core.lessons.graphs import explain
+from pages.parts.graph.scene import Frame, neighbourhood_frame
+from pages.parts.graph.source import example_subject
+from pages.parts.graph.subject import Subject
+from pages.parts.graph.view import graph_view
+from pages.parts.graph.words import edge_name, percent
+from pages.parts.learn.controls import Controls
+from pages.parts.links import list_of, one_of
+
+
+def example(name: str, node: int) -> tuple[Subject, GraphResult]:
+    """An example graph, whose nodes' names are their positions, and one node's fewest cuts."""
+    subject = example_subject(name)
+    return subject, explain(subject.explainer, node, "exact")
+
+
+@lru_cache(16)
+def frame_with(subject: Subject, node: int, *edges: Edge) -> Frame:
+    """The node's neighbourhood, with these edges in it."""
+    return neighbourhood_frame(subject, node, [subject.explainer.what_if(node, edges)], None)
+
+
+def choose_cuts(
+    controls: Controls, edges: Iterable[Edge], default: Iterable[Edge]
+) -> tuple[list[Edge], Callable[[list[int]], None]]:
+    """Draw the list of cut edges. Return them, and what a click in the picture should call."""
+    by_name = {_spelt(edge): edge for edge in edges}
+    cut = controls.keep("cut", list(map(_spelt, default)), list_of(one_of(by_name)))
+
+    def toggle(ends: list[int]) -> None:
+        if (name := _spelt(sorted(ends))) in by_name:
+            controls.set(cut=sorted({*cut} ^ {name}))
+
+    st.multiselect(
+        "Cut edges",
+        sorted(by_name),
+        format_func=lambda name: edge_name(by_name[name]),
+        placeholder="Click one in the picture",
+        select_all=False,
+        **controls.widget("cut"),
+    )
+    return [by_name[name] for name in cut], toggle
+
+
+def draw_graph(
+    scene: dict[str, Any], height: int, on_click: Callable[[list[int]], None] | None = None
+) -> None:
+    if on_click is None:
+        for edge in scene["edges"]:
+            edge["title"] = edge["title"].partition("\nClick")[0]
+    graph_view(scene | {"height": height}, key="learn_graph", on_click=on_click)
+
+
+def verdict(outcome: Outcome) -> str:
+    return f"**{outcome.predicted}** ({percent(outcome.probabilities[outcome.predicted])})"
+
+
+def _spelt(ends: Iterable[Any]) -> str:
+    return "-".join(map(str, ends))

@@ -1,0 +1,74 @@
+"""A challenge: flip a record by hand, then compare with the proven minimum."""
+
+from typing import Any
+
+import streamlit as st
+
+from cfx_core.lessons import patients
+from cfx_core.tabular.advice import evaluate
+from cfx_core.tabular.results import Result, Tweak
+from cfx_core.tabular.wording import all_advice, capital
+from pages.parts.learn.controls import Controls
+from pages.parts.learn.drawing import headline, notes, risk_bars, synthetic
+from pages.parts.memory import remembered
+from pages.parts.text import status_badge
+
+_NOTES = {
+    "The cost": r"""
+$$
+\delta(x, x') = \sum_{i \text{ changed}} \Big( \tfrac12 + \frac{|x'_i - x_i|}{\sigma_i} \Big)
+$$
+
+Each change costs one half, plus its size in standard deviations $\sigma_i$. A change of category
+has size 1. Age and gender are locked, and no habit but sleep may get worse.
+""",
+    "How the minimum is proven": """
+The thresholds of the trees cut the space into boxes. The exact search splits boxes, and drops one
+as soon as even its best leaves could not flip the forest for less than the best answer so far.
+When no box is left, nothing cheaper exists.
+""",
+}
+
+
+def draw(controls: Controls) -> None:
+    st.markdown("**Make the model predict “no diabetes”, at as low a cost as you can.**")
+    for_controls, for_picture = st.columns([2, 3], gap="large")
+    with for_controls.container(gap="xsmall"):
+        level = controls.level("Patient", patients.CASES)
+        patient = patients.CASES[level]
+        st.markdown(f"{patient['gender']}, aged {patient['age']}.")
+        changed = patient | _choose_habits(controls, patient)
+    best = remembered("learn_flip", level, lambda: patients.advise(patient))
+    own, least = evaluate(patients.clinic().explainer, best, changed), best.tweaks[0]
+    with for_picture.container(gap="xsmall"):
+        headline(_score(own, best))
+        shown = {"At first": best.prediction, "Yours": own.prediction}
+        if is_revealed := controls.switch("Show the proven minimum", "reveal"):
+            shown["Minimum"] = least.prediction
+        risks = {name: each.probabilities[patients.AT_RISK] for name, each in shown.items()}
+        risk_bars("flip", risks, height=190)
+        st.markdown(f"**Yours costs {own.cost:.2f}.** {capital(all_advice(own) or 'no change')}.")
+        if is_revealed:
+            st.markdown(f"**The minimum costs {least.cost:.2f}.** {capital(all_advice(least))}.")
+            status_badge(best.status)
+        synthetic("Made-up patients, and a made-up rule for their risk.")
+    notes(_NOTES)
+
+
+def _choose_habits(controls: Controls, patient: dict[str, Any]) -> dict[str, Any]:
+    """A control for each feature that may change, with the values that the rules allow."""
+    chosen = {}
+    with st.container(horizontal=True, gap="medium"):
+        for name, values in patients.open_values(patient).items():
+            key = name.replace(" ", "_")
+            chosen[name] = controls.slider(capital(name), key, values, patient[name], width=190)
+    return chosen
+
+
+def _score(own: Tweak, best: Result) -> str:
+    if own.prediction.outcome != best.target:
+        return f"The model {'still ' * bool(own.changes)}predicts “{own.prediction.outcome}”."
+    done = f"Flipped at a cost of {own.cost:.2f}"
+    if own.cost <= best.tweaks[0].cost + 1e-9:
+        return f":green[:material/trophy:] {done}: that is the proven minimum."
+    return f"{done}. It can be done for less."

@@ -1,0 +1,152 @@
+"""CF-GNNExplainer, one iteration at a time."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from cfx_core.graph.question import Steps
+from cfx_core.graph.result import GraphResult
+from cfx_core.lessons.graphs import ITERATIONS, learn_mask
+from pages.parts.graph.scene import scene
+from pages.parts.graph.subject import Subject
+from pages.parts.graph.words import counted, edge_name
+from pages.parts.learn.controls import Controls
+from pages.parts.learn.drawing import ACCENT, AMBER, DOTTED, MUTED, RED, chart, notes, upright_line
+from pages.parts.learn.edges import draw_graph, example, frame_with, verdict
+from pages.parts.learn.playing import player
+from pages.parts.text import synthetic_badge
+
+_NODES = [549, 552, 551]
+_BETAS = [0.0, 0.05, 0.1, 0.25, 0.5, 1.0, 2.0]
+_NOTES = {
+    "Two losses pull against each other": r"""
+$$
+\mathcal L = \mathcal L_{pred} + \beta\, \mathcal L_{dist}
+$$
+
+$\mathcal L_{pred}$ is the log-probability of the first prediction, so lowering it fades the edges
+that support that class. It is switched off, to 0, while the class is flipped.
+
+$\mathcal L_{dist} = \sum_e \big(1 - \sigma(\hat P_e)\big)$ is a soft count of the cut edges, and
+pulls them all back. With $\beta = 0$ needless cuts stay. With a large $\beta$ nothing is cut.
+""",
+    "The algorithm": r"""
+Zeros and ones have no gradient, so learn a real number $\hat P_e$ for each edge, starting at 1.
+Then repeat:
+
+1. Threshold: $P_e = 1$ if $\sigma(\hat P_e) \ge \tfrac12$, else 0.
+2. If $P \odot A_v$ flips the prediction with fewer cuts than any before, keep it.
+3. Step down the loss: $\hat P \leftarrow \hat P - \alpha \nabla_{\hat P} \mathcal L$.
+
+Here $\alpha$ is 0.1, with momentum 0.9. The descent may miss the fewest cuts, or all of them.
+""",
+}
+
+
+def draw(controls: Controls) -> None:
+    with st.container(horizontal=True, gap="medium"):
+        st.markdown(
+            "**Let gradient descent choose the cuts.** Each edge gets a mask from 0 to 1, and is "
+            "cut while that is under one half. Press Play, then try another β.",
+            width=420,
+        )
+        beta = controls.slider("β: the price of a cut", "beta", _BETAS, 0.1)
+        node = controls.choice("Node of Tree-Grid", "node", _NODES, _NODES[0])
+    subject, fewest = example("tree-grid", node)
+    result = learn_mask(subject.explainer, node, beta)
+    steps = result.steps
+    assert steps is not None
+    player(
+        controls,
+        "Iteration",
+        ITERATIONS - 1,
+        lambda at: _draw_iteration(subject, node, steps, at),
+        stride=2,
+        seconds=0.35,
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(_summary(result, fewest), width="content")
+        synthetic_badge()
+    notes(_NOTES)
+
+
+def _summary(result: GraphResult, fewest: GraphResult) -> str:
+    kept = f"keeps a cut of {counted(result.after.size, 'edge')}"
+    return (
+        f"Over the whole run it **{kept if result.answers else 'finds nothing'}**. "
+        f"The proven minimum is {fewest.after.size}."
+    )
+
+
+def _draw_iteration(subject: Subject, node: int, steps: Steps, at: int) -> None:
+    masks = dict(zip(steps.edges, steps.mask[at].tolist(), strict=True))
+    outcome = subject.explainer.what_if(node, [edge for edge in masks if masks[edge] < 0.5])
+    drawn = scene(subject, frame_with(subject, node, *masks), node, outcome)
+    for edge in drawn["edges"]:
+        mask = masks[edge["from"], edge["to"]]
+        edge["title"] = f"Edge {edge_name((edge['from'], edge['to']))}\nMask: {mask:.2f}"
+        if mask >= 0.5:
+            edge["width"] = 1 + 12 * (mask - 0.5)
+    for_graph, for_masks, for_losses = st.columns([4, 3, 3])
+    with for_graph.container(gap="xsmall"):
+        st.markdown(
+            f"With {counted(outcome.size, 'edge')} cut, the model "
+            f"{'flips to' if steps.flipped[at] else 'still predicts'} {verdict(outcome)}."
+        )
+        draw_graph(drawn, 300)
+    across = {"title": {"text": "Iteration"}, "range": [0, ITERATIONS]}
+    with for_masks:
+        _draw_masks(steps, at, across)
+    with for_losses:
+        _draw_losses(steps, at, across)
+
+
+def _draw_masks(steps: Steps, at: int, across: dict[str, Any]) -> None:
+    # Two traces with gaps draw far sooner than one for each edge.
+    so_far = np.vstack([steps.mask[: at + 1], np.full(len(steps.edges), np.nan)]).T
+    is_cut = steps.mask[at] < 0.5
+    lines = [
+        {"type": "scatter", "mode": "lines", "name": name, "hoverinfo": "skip", "line": line}
+        | {"x": np.tile(np.arange(at + 2), which.sum()), "y": so_far[which].ravel()}
+        for name, which, line in [
+            ("kept edges", ~is_cut, {"color": MUTED, "width": 1}),
+            ("cut edges", is_cut, {"color": RED, "width": 3}),
+        ]
+    ]
+    half = {"type": "line", "x0": 0, "x1": ITERATIONS, "y0": 0.5, "y1": 0.5, "line": DOTTED}
+    chart(
+        "masks",
+        "Each edge's mask at each iteration",
+        lines,
+        height=370,
+        showlegend=True,
+        xaxis=across,
+        yaxis={"range": [0, 1], "title": {"text": "Mask"}},
+        shapes=[half, upright_line(at)],
+    )
+
+
+def _draw_losses(steps: Steps, at: int, across: dict[str, Any]) -> None:
+    lines = [
+        {"type": "scatter", "mode": "lines", "name": name, "y": loss[: at + 1], "yaxis": axis}
+        | {"line": {"color": colour}, "hovertemplate": "%{y:.2f}"}
+        for name, loss, colour, axis in [
+            ("prediction", steps.prediction_loss, ACCENT, "y"),
+            ("distance", steps.distance_loss, AMBER, "y2"),
+        ]
+    ]
+    lowest, highest = float(steps.prediction_loss.min()), float(steps.distance_loss.max())
+    chart(
+        "losses",
+        "The prediction loss and the distance loss at each iteration",
+        lines,
+        height=370,
+        showlegend=False,
+        xaxis=across | {"anchor": "y2"},
+        yaxis={"domain": [0.55, 1], "range": [1.1 * lowest, -0.1 * lowest]}
+        | {"title": {"text": "Prediction loss"}},
+        yaxis2={"domain": [0, 0.45], "range": [0, 1.1 * highest]}
+        | {"title": {"text": "Distance loss"}},
+        shapes=[upright_line(at)],
+    )

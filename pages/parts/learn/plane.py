@@ -1,0 +1,63 @@
+"""The plane of income and savings, on which the steps about forests draw."""
+
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from cfx_core.lessons.loans import FEATURES, MOST, everyone
+from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.results import Result
+from pages.parts.learn.controls import Controls
+from pages.parts.learn.drawing import ACCENT, AMBER, chart
+
+
+def choose_applicant(controls: Controls, income: int, savings: int) -> dict[str, int]:
+    return {
+        name: controls.slider(f"{name.capitalize()} (thousands)", name, range(MOST + 1), default)
+        for name, default in zip(FEATURES, (income, savings), strict=True)
+    }
+
+
+def points(name: str, rows: pd.DataFrame, symbol: str, colour: str, size: int) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": name,
+        "x": rows["income"].tolist(),
+        "y": rows["savings"].tolist(),
+        "marker": {"symbol": symbol, "color": colour, "size": size, "line": {"color": colour}},
+        "cliponaxis": False,
+        "hovertemplate": "income %{x}, savings %{y}<extra></extra>",
+    }
+
+
+def answers(result: Result) -> pd.DataFrame:
+    return pd.DataFrame([tweak.record for tweak in result.tweaks], columns=FEATURES)
+
+
+def draw_plane(bundle: Bundle, result: Result, traces: list[dict], **layout: Any) -> None:
+    """The region where the forest approves, the result's record, and `traces` on top."""
+    applicant = points("applicant", pd.DataFrame([result.record]), "square", AMBER, 13)
+    axis = {"range": [-0.5, MOST + 0.5], "showgrid": False, "zeroline": False, "showline": True}
+    chart(
+        "plane",
+        "Income against savings: where the forest approves, the applicant and the candidates",
+        [_approved(bundle), *traces, applicant],
+        xaxis=axis | {"title": {"text": "Income. Shaded: the forest approves"}},
+        yaxis=axis | {"title": {"text": "Savings", "standoff": 4}},
+        **layout,
+    )
+
+
+@cache
+def _approved(bundle: Bundle) -> dict[str, Any]:
+    approves = bundle.model.predict(everyone()) == bundle.target
+    return {
+        "type": "heatmap",
+        "z": approves.reshape(MOST + 1, -1).T.astype("i1"),
+        "colorscale": [[0, "rgba(0,0,0,0)"], [1, ACCENT]],
+        "opacity": 0.22,
+        "showscale": False,
+        "hoverinfo": "skip",
+    }

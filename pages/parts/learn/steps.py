@@ -1,0 +1,42 @@
+"""The order of the steps, and the way from one to another."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from pages.parts.links import Address, one_of
+
+# By the name of the step's module, which is also its name in the address.
+STEPS = {
+    "why": "Why open the black box",
+    "trees": "A forest of three trees",
+    "index": "Why it is hard",
+    "ads": "Case study: better ads",
+    "hops": "How a GCN sees a node",
+    "mask": "CF-GNNExplainer at work",
+    "baselines": "Against the baselines",
+    "flip": "Challenge: flip a record",
+    "cut": "Challenge: cut edges",
+    "limits": "What it does and doesn't tell you",
+}
+_ORDER, _KEY = list(STEPS), "learn_step"
+
+
+def choose_step(address: Address) -> str:
+    st.html(Path(__file__).with_name("learn.css"))
+    step = address.keep("step", _KEY, _ORDER[0], one_of(STEPS), stays=True)
+    st.selectbox(
+        "Step",
+        _ORDER,
+        format_func=lambda name: f"{_ORDER.index(name) + 1}. {STEPS[name]}",
+        key=_KEY,
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    st.button("Back", disabled=step == _ORDER[0], on_click=_move, args=[step, -1])
+    st.button("Next", type="primary", disabled=step == _ORDER[-1], on_click=_move, args=[step, 1])
+    return step
+
+
+def _move(step: str, by: int) -> None:
+    st.session_state[_KEY] = _ORDER[_ORDER.index(step) + by]

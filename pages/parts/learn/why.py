@@ -1,0 +1,103 @@
+"""Why open the black box: the talk's patient, as he is and as he could be."""
+
+import pandas as pd
+import streamlit as st
+
+from cfx_core.lessons import patients
+from cfx_core.tabular.examples import PATIENT
+from cfx_core.tabular.wording import percent, sentence
+from pages.parts.learn.controls import Controls
+from pages.parts.learn.drawing import (
+    ACCENT,
+    DOTTED,
+    MUTED,
+    chart,
+    headline,
+    notes,
+    opening,
+    synthetic,
+)
+
+_NOTES = {
+    "Why open the box?": """
+Models decide on loans, jobs and treatments. A hundred trees can be right far more often than one
+rule, but nobody can read them.
+
+The person who is refused wants to know what to do next. The builder wants to catch a model that
+is right for the wrong reason. *Explainable AI* is the work of answering both.
+""",
+    "Factual and counterfactual": r"""
+The **factual** is the case $x$ as it is. A **counterfactual** is a case $x'$ that the same model
+$f$ judges otherwise. We want the nearest, by a cost $\delta$ of getting there:
+
+$$
+x' = \arg\min_{z \,:\, f(z) \ne f(x)} \delta(x, z)
+$$
+
+The difference $x' - x$ is the explanation. The next steps find it for forests, then for graphs.
+""",
+}
+
+
+def draw(controls: Controls) -> None:
+    for_controls, for_picture = opening(
+        "A model predicts diabetes for the talk's patient, a man of 45. "
+        "**What would have to be different for it to say no?** Change his habits and see."
+    )
+    with for_controls:
+        patient = PATIENT | {
+            name: controls.choice(name.capitalize(), name.split()[0], levels, PATIENT[name])
+            for name in ("exercise level", "fat level")
+            if (levels := patients.features()[name].categories)
+        }
+        patient["age"] = controls.slider("Age", "age", range(20, 81), PATIENT["age"])
+        synthetic("This forest learnt from made-up people.")
+    result = patients.advise(patient)
+    with for_picture:
+        headline(sentence(result))
+        risk = percent(result.prediction.probabilities[patients.AT_RISK])
+        st.markdown(f"As he is, it predicts **{result.prediction.outcome}**, at a risk of {risk}.")
+        cases = {"factual": result.record}
+        if result.tweaks:
+            cases["counterfactual"] = result.tweaks[0].record
+        _draw_risks(patients.risks(patient), cases)
+    notes(_NOTES)
+
+
+def _draw_risks(risks: pd.DataFrame, cases: dict[str, pd.Series]) -> None:
+    """A bar for each pair of habits. A case is named on its bar if it differs in nothing else."""
+    habits = ["exercise level", "fat level"]
+    names = {
+        tuple(case[habits]): name
+        for name, case in cases.items()
+        if case.drop(habits).equals(cases["factual"].drop(habits))
+    }
+    by_habits = risks.stack()
+    bars = {
+        "type": "bar",
+        "x": [
+            [f"{exercise} exercise" for exercise, _ in by_habits.index],
+            [f"{fat} fat" for _, fat in by_habits.index],
+        ],
+        "y": by_habits.tolist(),
+        "text": [percent(risk) for risk in by_habits],
+        "textposition": "auto",
+        "hoverinfo": "skip",
+        "marker": {"color": [ACCENT if risk < 0.5 else MUTED for risk in by_habits]},
+    }
+    arrows = [
+        {"x": at, "y": risk, "text": f"<b>{names[pair]}</b>", "ax": 0, "ay": -22, "yshift": 4}
+        for at, (pair, risk) in enumerate(by_habits.items())
+        if pair in names
+    ]
+    line = {"type": "line", "x0": 0, "x1": 1, "xref": "paper", "y0": 0.5, "y1": 0.5, "line": DOTTED}
+    title = {"text": "Predicted risk: over 50% is “diabetes”"}
+    chart(
+        "risks",
+        "The predicted risk of diabetes for each exercise level and fat level",
+        [bars],
+        height=380,
+        yaxis={"range": [0, 1.08], "tickformat": ".0%", "title": title},
+        shapes=[line],
+        annotations=arrows,
+    )
