@@ -25,6 +25,7 @@ _HOMES = {
     "train": "tabular.training",
     "workbook": "tabular.report",
     "working_values": "tabular.advice",
+    "ad_features": "ads.features",
     "GraphExplainer": "graph.explainer",
     "load_gcn": "graph.gcn",
     "load_graph": "graph.files",

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from cfx_core.ads.catalogue import FEATURES
-from cfx_core.tabular.results import Change
-from cfx_core.tabular.wording import show
+from cfx_core.tabular.results import Change, Tweak
+from cfx_core.tabular.wording import percent, show
 
 _MOST_WORDS = 8
 # To share more key terms, the words to see are those that the ad lacks.
@@ -18,6 +18,11 @@ def shown(name: Hashable, value: Any) -> str:
     if pd.isna(value):
         return "unknown"
     return ("yes" if value else "no") if FEATURES[str(name)].is_switch else show(value)
+
+
+def score(quality: float, aim: float) -> str:
+    """In whole per cent, unless that would round a miss up to the aim."""
+    return percent(quality, aim) if quality < aim else f"{quality:.0%}"
 
 
 def advice(change: Change) -> str:
@@ -38,6 +43,8 @@ def how_to(change: Change, found: Mapping[str, list[str]]) -> str:
     return f"{way} {lead}: {', '.join(words)}." if words else way
 
 
-def consequence(change: Change) -> str:
-    """A total or ratio that follows a plan's changes."""
-    return f"{change.label} {show(change.before)} → {show(change.after)}"
+def consequences(tweak: Tweak) -> str:
+    """The totals and ratios that follow from a plan's changes, if any do."""
+    following = [change for change in tweak.changes if change.follows]
+    parts = [f"{each.label} {show(each.before)} → {show(each.after)}" for each in following]
+    return f"As a result: {'; '.join(parts)}." if parts else ""

@@ -38,7 +38,7 @@ _GROUPS = {
         "NUM_CAPITAL_WORDS": AdFeature("words in capitals", less="Write the ad in sentence case."),
         "NUM_EXCLAMATIONS": AdFeature("exclamation marks", less="End sentences with a full stop."),
     },
-    "DOM": {
+    "Structure (DOM)": {
         "LANDING_MAIN_TEXT_LENGTH": AdFeature(
             "words of main text",
             more="Say more about the offer on the page.",

@@ -31,7 +31,6 @@ def _example_model() -> AdModel:
     sources = [Path(str(module.__file__)).read_text("utf-8") for module in (catalogue, model)]
     fit = Memory(user_cache_path("cfx"), verbose=0).cache(_fit)
     bundle = replace(fit(TABLE.read_bytes(), sources, sklearn.__version__), is_synthetic=True)
-    bundle.explainer  # noqa: B018 - built once, for every visitor
     return AdModel(bundle)
 
 

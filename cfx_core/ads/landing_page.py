@@ -52,9 +52,9 @@ def decode_page(data: bytes) -> str:
 def read_page(html: str) -> LandingPage:
     tree = _parse(html)
     document = tree.document
-    for unseen in document.query_selector_all("noscript, template"):
+    for unseen in _select(document, "noscript, template"):
         unseen.remove()
-    counts = {name: len(document.query_selector_all(css)) for name, css in _COUNTED.items()}
+    counts = {name: len(_select(document, css)) for name, css in _COUNTED.items()}
     counts |= {
         name: int(document.query_selector(css) is not None) for name, css in _PRESENT.items()
     }
@@ -64,6 +64,11 @@ def read_page(html: str) -> LandingPage:
         for is_main in (True, False)
     )
     return LandingPage(main_text, all_text, counts)
+
+
+def _select(document: DOMNode, css: str) -> tuple[DOMNode, ...]:
+    """The library's own list is live: iterating over it runs the query again for each element."""
+    return document.query_selector_all(css).values()
 
 
 def _require_size(size: int) -> None:
@@ -81,23 +86,21 @@ def _parse(html: str) -> HTMLTree:
         raise InputError(f"This has no HTML tags, and CFX opens no web address. {_HOW_TO_GET_IT}")
     tree = HTMLTree.parse(html)
     # Finding the main text takes time in proportion to the square of the depth.
-    level = [tree.document]
-    for _ in range(DEEPEST):
-        level = [child for node in level for child in node.children]
-    if level:
+    if tree.document.query_selector(" > ".join("*" * (DEEPEST + 1))) is not None:
+        del tree  # only this thread may free it, and the error may travel to another
         raise InputError(f"The page's tags are nested more than {DEEPEST} deep.")
     return tree
 
 
 def _adapts_to_width(document: DOMNode) -> bool:
-    styles = (style.text for style in document.query_selector_all("style"))
+    styles = (style.text for style in _select(document, "style"))
     linked = document.query_selector('link[media*="width" i], style[media*="width" i]')
     return linked is not None or any(map(_WIDTH_QUERY.search, styles))
 
 
 def _link_counts(document: DOMNode) -> dict[str, int]:
     """The site is the page's stated address, or else the one that most of its links lead to."""
-    hosts = Counter(_host(link.getattr("href", "")) for link in document.query_selector_all("a"))
+    hosts = Counter(_host(link.getattr("href", "")) for link in _select(document, "a"))
     hosts.pop(None, None)
     stated = document.query_selector('link[rel="canonical" i][href], base[href]')
     commonest = max(hosts, key=lambda host: (hosts[host], host == ""), default="")

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from textstat import textstat
 
 _LISTS = {
-    "ADULT_SCORE": "adult only, adults only, erotic, escort, fetish, hookup, kinky, naked, naughty, "
+    "ADULT_SCORE": "adults only, erotic, escort, fetish, hookup, kinky, naked, naughty, "
     "nude, porn, seductive, sex, sexy, steamy, stripper, topless, xxx",
     "HATE_SCORE": "brutal, destroy, disgusting, hate, idiot, kill, killer, loser, moron, murder, "
     "pathetic, scum, slaughter, stupid, sucker, ugly, violent",

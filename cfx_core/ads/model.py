@@ -43,14 +43,24 @@ class AdModel:
     def __post_init__(self) -> None:
         if list(self.bundle.table) != [*_NO_FEATURES, *FEATURES, OUTCOME]:
             raise InputError("This saved model is not one of ads. Open it under “Tweak a record”.")
+        self.bundle.explainer  # noqa: B018 - built now, while whoever waits sees progress
 
     @property
     def ads(self) -> pd.DataFrame:
         return self.bundle.table[["title", "body"]]
 
     @property
-    def median_dwell_time(self) -> float:
-        return float(self.bundle.table["dwell time"].median())
+    def origin(self) -> str:
+        kind = "synthetic ads" if self.bundle.is_synthetic else "of your own ads"
+        return f"The model learnt from {len(self.ads):,} {kind}."
+
+    @property
+    def meaning(self) -> str:
+        median = self.bundle.table["dwell time"].median()
+        return (
+            "Quality is the model's chance that visitors stay on the page longer than they do for "
+            f"the typical ad ({median:,.0f} seconds)."
+        )
 
     def question(self, rules: Rules | None = None, aim: float = AIM) -> Question:
         """History stays locked whatever the `rules` say."""

@@ -3,6 +3,8 @@
 Yahoo's ads are private. Nothing here is evidence about real advertising.
 """
 
+import io
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,8 +15,9 @@ from scipy.special import expit
 
 from cfx_core.ads import phrases
 from cfx_core.ads.features import Ad, feature_table, read_ad
+from cfx_core.export import to_csv_file
 
-COUNT = 1500
+COUNT, SAMPLE_PREFIX = 1500, "synthetic-"
 _PAGE = Template(
     """<!doctype html>
 <!-- A synthetic landing page. The business does not exist. -->
@@ -176,3 +179,22 @@ def synthetic_table(count: int = COUNT) -> pd.DataFrame:
     text = {"title": [ad.title for ad in ads], "body": [ad.body for ad in ads]}
     dwell_time = np.exp(level + appeal(table) + 0.25 * luck).round(1)
     return pd.DataFrame({**text, "dwell time": dwell_time}).join(table)
+
+
+def sample_files(count: int = 200) -> tuple[bytes, bytes]:
+    """The first ads as a team would bring them: a CSV table, and a zip of their pages."""
+    names = [f"{SAMPLE_PREFIX}{number + 1}.html" for number in range(count)]
+    table = synthetic_table(count).assign(page=names)
+    headers = {
+        "title": "title",
+        "body": "text",
+        "page": "page",
+        "dwell time": "dwell time",
+        "HISTORICAL_DWELLTIME": "past dwell time",
+        "HISTORICAL_BOUNCE_RATE": "past bounce rate",
+    }
+    pages = io.BytesIO()
+    with zipfile.ZipFile(pages, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, name in enumerate(names):
+            archive.writestr(name, synthetic_ad(number).html)
+    return to_csv_file(table[list(headers)].rename(columns=headers)), pages.getvalue()

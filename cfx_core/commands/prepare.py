@@ -9,10 +9,15 @@ def register(commands: _SubParsersAction) -> None:
 
 
 def run(options: Namespace) -> int:
+    from cfx_core.ads.example import example_model
     from cfx_core.graph.examples import warm_up as warm_up_graphs
     from cfx_core.tabular.examples import warm_up as warm_up_tables
 
-    print("Compiling the searches. This happens once and takes about a minute.", flush=True)
+    print(
+        "Preparing the searches and examples. This happens once and takes about a minute.",
+        flush=True,
+    )
     warm_up_tables()
     warm_up_graphs()
+    example_model()
     return 0

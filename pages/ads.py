@@ -1,0 +1,56 @@
+"""Improve an ad: its predicted quality, and the least work that would raise it."""
+
+import streamlit as st
+
+from cfx_core.ads.brief import feature_list
+from cfx_core.ads.features import read_ad
+from pages.parts.ads.answer import draw_answer
+from pages.parts.ads.inputs import OWN, choose_example, edit_ad
+from pages.parts.ads.models import current_model, draw_model
+from pages.parts.ads.rules import draw_options, visitors_question
+from pages.parts.layout import page
+from pages.parts.links import Address
+from pages.parts.memory import remembered
+from pages.parts.text import input_errors, synthetic_badge
+
+with page("Improve an ad"):
+    address = Address("ads")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        choice = choose_example(address)
+        model = current_model()
+        if model.bundle.is_synthetic or choice != OWN:
+            synthetic_badge()
+        st.caption(model.origin + " This ad is synthetic." * (choice != OWN), width="content")
+    question = visitors_question(model, address)
+
+    ad = reading = None
+    for_answer, for_input = st.columns([5, 3], gap="large")
+    with for_input, input_errors():
+        ad = edit_ad(choice, address)
+    with for_answer, input_errors():
+        if ad and (ad.title + ad.body).strip() and ad.html.strip():
+            reading = remembered("ads_reading", ad, lambda: read_ad(ad))
+            draw_answer(model, choice, ad, reading, question)
+        else:
+            st.info(
+                "Fill in the ad's title and text, and paste or upload its landing page.",
+                icon=":material/edit:",
+            )
+
+    features, options, own_model = st.tabs(
+        ["What was measured", "Options", "Model and your own ads"], key="ads_tab", on_change="rerun"
+    )
+    with features:
+        if features.open and reading:
+            table = feature_list(reading.features)
+            st.dataframe(table, hide_index=True, alt="Every feature of the ad and its page")
+    with options:
+        if options.open:
+            draw_options()
+    with own_model:
+        if own_model.open:
+            draw_model(model)
+    st.page_link(
+        "pages/studies.py", label="Have a team rate plans like these", icon=":material/groups:"
+    )
+    address.write()

@@ -1,0 +1,1 @@
+"""What the ad page draws with."""

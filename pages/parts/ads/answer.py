@@ -1,0 +1,96 @@
+"""An ad's predicted quality, and its plans as cards."""
+
+from functools import partial
+
+import streamlit as st
+
+from cfx_core.ads import advice
+from cfx_core.ads.brief import client_brief
+from cfx_core.ads.features import Ad, Reading
+from cfx_core.ads.model import GOOD, AdModel
+from cfx_core.ads.plans import Plan, next_plan, quality
+from cfx_core.tabular.results import Change
+from cfx_core.tabular.task import Question
+from pages.parts.ads.rules import draw_rules_in_force, lock
+from pages.parts.memory import remembered
+from pages.parts.text import plain
+
+_FEWEST_WORDS = 10
+
+
+def draw_answer(model: AdModel, choice: str, ad: Ad, reading: Reading, question: Question) -> None:
+    features, aim = reading.features, question.min_probability or 0.0
+    explainer, values = model.bundle.explainer, repr(reading.parts)
+    now = remembered(
+        "ads_quality", (model, values), lambda: explainer.predict(features).probabilities[GOOD]
+    )
+    verdict = "That meets" if now >= aim else "Here is how to reach"
+    heading = st.empty()
+    say = partial(heading.subheader, anchor=False)
+    score = f"Predicted quality: {advice.score(now, aim)}{_since_last_edit(model, choice, now)}."
+    say(f"{score} {verdict} the aim of {aim:.0%}.")
+    st.caption(model.meaning)
+    if reading.parts["LANDING_MAIN_TEXT_LENGTH"] < _FEWEST_WORDS:
+        st.warning(
+            "The HTML holds almost no main text. If scripts build the page, save it from your "
+            "browser as “Webpage, complete” and upload that HTML file.",
+            icon=":material/visibility_off:",
+        )
+    draw_rules_in_force()
+    inputs = (model, values, repr(question))
+    plans: list[Plan] = []
+    find = partial(next_plan, model, features, question, plans)
+    with st.container():
+        # One at a time, so that the first shows while the next is being found.
+        while plan := remembered(f"ads_plan_{len(plans)}", inputs, find):
+            plans.append(plan)
+            _draw_plan(len(plans), plan, reading, aim)
+    if now >= aim:
+        st.success("Nothing needs to change. To aim higher, see Options.", icon=":material/check:")
+    elif not plans:
+        say(f"{score} No plan was found that reaches {aim:.0%}.")
+        st.info("Unlock something, or lower the aim under Options.", icon=":material/lock:")
+    st.download_button(
+        "Download a brief for the client",
+        partial(client_brief, model, ad, reading, now, aim, plans),
+        "brief.html",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def _since_last_edit(model: AdModel, choice: str, now: float) -> str:
+    scores = remembered("ads_scores", (model, choice), list[float])
+    if scores[-1:] != [now]:
+        scores[:] = [*scores[-1:], now]
+    return f" (was {scores[0]:.0%})" if len(scores) > 1 else ""
+
+
+def _draw_plan(number: int, plan: Plan, reading: Reading, aim: float) -> None:
+    name = "First stage" if plan.whole else f"{'Or plan' if number > 1 else 'Plan'} {number}"
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(
+            f"##### {name} :green-badge[to {advice.score(quality(plan.tweak), aim)}]", anchors=False
+        )
+        _draw_changes(f"ads_refuse_{number}", plan.tweak.chosen, reading)
+        if following := advice.consequences(plan.tweak):
+            st.caption(plain(following))
+    if plan.whole:
+        reached = advice.score(quality(plan.whole), aim)
+        with st.expander(f"Three changes were not enough. See the rest, which reach {reached}"):
+            _draw_changes("ads_refuse_later", plan.later, reading)
+
+
+def _draw_changes(key: str, changes: list[Change], reading: Reading) -> None:
+    for at, change in enumerate(changes):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            how = plain(advice.how_to(change, reading.found))
+            st.markdown(f"**{plain(advice.advice(change))}.**  \n:small[{how}]", width="stretch")
+            st.button(
+                "I can't do that",
+                key=f"{key}_{at}",
+                icon=":material/lock:",
+                size="small",
+                on_click=lock,
+                args=[change.feature],
+            )

@@ -1,0 +1,128 @@
+"""The model that scores ads: the example's, or one that the visitor trained or opened."""
+
+import io
+from functools import cache, partial
+
+import streamlit as st
+
+from cfx_core.ads.example import example_model
+from cfx_core.ads.model import AdModel
+from cfx_core.ads.own_ads import NEEDED, OPTIONAL, guess_columns, train_on_ads
+from cfx_core.ads.synthetic import sample_files
+from cfx_core.jobs import Progress
+from cfx_core.tables import read_table
+from cfx_core.tabular.saving import load_bundle, save_bundle
+from cfx_core.tabular.wording import capital
+from pages.parts.jobs import job_result
+from pages.parts.record.sources import read_upload
+from pages.parts.text import input_errors, plain
+from pages.parts.uploads import Upload, kept_upload
+
+_MODEL, _WORK = "ads_teams_model", "ads_model_work"
+_sample_files = cache(sample_files)
+
+
+def teams_model() -> AdModel | None:
+    return st.session_state.get(_MODEL)
+
+
+def current_model() -> AdModel:
+    if model := teams_model():
+        return model
+    with st.spinner("Preparing the example's model"):
+        return example_model()
+
+
+def draw_model(model: AdModel) -> None:
+    right = model.bundle.quality.get("accuracy", 0)
+    st.markdown(f"{model.origin} It judged {right:.0%} of the ads kept back as a test correctly.")
+    st.caption(plain(model.bundle.in_words))
+    if model is teams_model():
+        with st.container(horizontal=True):
+            st.download_button(
+                "Save this model",
+                partial(_saved, model),
+                "ads.cfx",
+                on_click="ignore",
+                icon=":material/download:",
+                help="It lasts only while this tab is open. The file holds the ads' text too.",
+            )
+            st.button("Back to the example's model", on_click=st.session_state.pop, args=[_MODEL])
+    to_train, to_open = st.columns([2, 1])
+    with to_train.card("Train on your own ads"), input_errors():
+        _draw_training()
+    with to_open.card("Open a saved model"):
+        file = kept_upload("A model that you saved here", key="ads_saved", types=["cfx"])
+        if file and st.button("Open it"):
+            st.session_state[_WORK] = partial(_opened, file)
+    with input_errors():
+        _finish_work()
+
+
+def _draw_training() -> None:
+    for_table, for_pages = st.columns(2)
+    with for_table:
+        table_file = kept_upload(
+            "A table of ads",
+            key="ads_table",
+            help="A row for each ad: its title, its text, its page's file name and its dwell time.",
+        )
+    with for_pages:
+        pages = kept_upload("A zip of their landing pages", key="ads_pages", types=["zip"])
+    if table_file is None:
+        _offer_samples()
+        return
+    table = read_upload(table_file, "ads_table", None, read_table)
+    if table is None:
+        return
+    headers, guesses, places = [*table.columns], guess_columns(table), st.columns(3)
+    columns = {
+        role: places[at % 3].selectbox(
+            capital(role) + " (optional)" * (role in OPTIONAL),
+            headers,
+            index=None,
+            placeholder="Choose a column",
+            key=_with_default(f"ads_column_{role}_{table_file.id}", guesses[role]),
+            persist_state="session",
+        )
+        for at, role in enumerate([*NEEDED, *OPTIONAL])
+    }
+    if (
+        st.button("Train", type="primary", icon=":material/play_arrow:", disabled=not pages)
+        and pages
+    ):
+        st.session_state[_WORK] = partial(train_on_ads, table_file.open(), pages.data, columns)
+
+
+def _with_default(key: str, default: object) -> str:
+    """A select box can be emptied only if its own default is empty."""
+    st.session_state.setdefault(key, default)
+    return key
+
+
+def _offer_samples() -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("To see the format, take 200 synthetic ads:", width="content")
+        for at, name in enumerate(["synthetic-ads.csv", "synthetic-pages.zip"]):
+            make = partial(lambda at: _sample_files()[at], at)
+            st.download_button(name, make, name, on_click="ignore", type="tertiary")
+
+
+def _finish_work() -> None:
+    if work := st.session_state.get(_WORK):
+        model = job_result("ads_model", work, lambda progress: work(progress=progress))
+        if model is not None:
+            st.session_state[_MODEL] = model
+            del st.session_state[_WORK]
+            st.rerun()
+
+
+def _opened(file: Upload, progress: Progress) -> AdModel:
+    progress(0.1, f"Opening {file.name}")
+    return AdModel(load_bundle(file.open()))
+
+
+def _saved(model: AdModel) -> bytes:
+    file = io.BytesIO()
+    save_bundle(model.bundle, file)
+    return file.getvalue()
