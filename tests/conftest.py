@@ -20,3 +20,13 @@ def scratch_database(tmp_path_factory):
         file = tmp_path_factory.mktemp("data") / "studies.sqlite"
         patch.setenv("CFX_DATABASE_URL", f"sqlite:///{file}")
         yield
+
+
+@pytest.fixture
+def own_store(tmp_path, monkeypatch):
+    """An empty store, which is also the one that pages and commands open."""
+    from cfx_core.study.store import open_store
+
+    monkeypatch.setenv("CFX_DATABASE_URL", f"sqlite:///{tmp_path / 'studies.sqlite'}")
+    yield (store := open_store())
+    store.database.close()

@@ -1,11 +1,13 @@
 """The Batch tab: a whole file of records under the page's rules."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from cfx_core.export import to_csv_file
+from cfx_core.study.sources import Source
 from cfx_core.tabular import report, wording
 from cfx_core.tabular.batch import Batch, explain_batch
 from cfx_core.tabular.bundle import Bundle
@@ -15,6 +17,7 @@ from pages.parts.memory import remembered
 from pages.parts.record.charts import draw_recurring
 from pages.parts.record.inputs import upload_records
 from pages.parts.record.settings import Settings
+from pages.parts.study.visit import start_from_batch
 from pages.parts.text import plain
 
 _STARTED, _SAMPLE_ROWS = "record_batch_started", 200
@@ -47,6 +50,12 @@ def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
                 icon=":material/history:",
             )
         _draw_results(bundle, batch)
+        if batch.recurring().size and st.button(
+            "Make a study of this batch",
+            icon=":material/groups:",
+            help="Have a team rate these suggestions.",
+        ):
+            start_from_batch(Source(bundle, batch.records, replace(question, target=batch.target)))
 
 
 def _draw_results(bundle: Bundle, batch: Batch) -> None:

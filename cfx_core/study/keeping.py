@@ -1,0 +1,82 @@
+"""What a study keeps so that its model can be asked again after a restart. No pickles."""
+
+import io
+import json
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cfx_core.errors import InputError
+from cfx_core.study.content import About
+from cfx_core.study.sources import EXAMPLE_ADS, Source
+from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.rules import Rules
+from cfx_core.tabular.saving import load_bundle, save_bundle
+from cfx_core.tabular.task import Question
+
+LARGEST_MODEL = 100_000_000  # bytes
+
+
+def setup(source: Source) -> dict[str, Any]:
+    """The question, and as much of the schema as a table of rules shows."""
+    schema = source.bundle.schema
+    return _as_json(
+        {
+            "example": source.example,
+            "question": asdict(source.question),
+            "features": [str(feature.name) for feature in source.bundle.explainer.features],
+            "ordered": schema.ordered,
+            "derived": {name: how for name, how in schema.derived.items() if isinstance(how, str)},
+        }
+    )
+
+
+def plain_record(source: Source, row: int) -> dict[str, Any]:
+    """Only what the model reads: names and other extra columns stay out of the database."""
+    records = source.bundle.explainer.knowledge.space.matched(source.records.iloc[[row - 1]])
+    own = records.loc[:, records.columns.isin(source.bundle.features.columns)]
+    return _as_json(own.astype(object).iloc[0].to_dict())
+
+
+def model_file(source: Source) -> bytes | None:
+    """None for a built-in example, and for a model that a .cfx file cannot hold."""
+    if source.example:
+        return None
+    file = io.BytesIO()
+    try:
+        save_bundle(source.bundle, file)
+    except InputError:
+        return None
+    return file.getvalue() if file.tell() <= LARGEST_MODEL else None
+
+
+def kept_question(about: About) -> Question:
+    stored = about.setup["question"]
+    ranges = {name: tuple(ends) for name, ends in stored["rules"]["ranges"].items()}
+    target = tuple(stored["target"]) if isinstance(stored["target"], list) else stored["target"]
+    rules = Rules(**stored["rules"] | {"ranges": ranges})
+    return Question(**stored | {"target": target, "rules": rules})
+
+
+def kept_bundle(about: About, file: bytes | None) -> Bundle:
+    if about.setup["example"] == EXAMPLE_ADS:
+        from cfx_core.ads.example import example_model
+
+        return example_model().bundle
+    if file is None:
+        raise InputError(
+            "This study's model was too large to keep, or of a kind that cannot be saved, so it "
+            "cannot be asked again here. You can still download the rules."
+        )
+    return load_bundle(io.BytesIO(file))
+
+
+def _as_json(value: Any) -> Any:
+    def plain(odd: Any) -> Any:
+        if isinstance(odd, np.generic | np.ndarray):
+            return odd.tolist()
+        return None if odd is pd.NA else list(odd) if isinstance(odd, set | frozenset) else str(odd)
+
+    return json.loads(json.dumps(value, default=plain))

@@ -1,0 +1,112 @@
+"""Turns a study's ratings into rules, and asks its model again under them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from cfx_core.jobs import Progress, no_progress
+from cfx_core.study import keeping
+from cfx_core.study.content import Advice, Item
+from cfx_core.study.results import Results
+from cfx_core.study.sources import advice_in
+from cfx_core.study.store import Store
+from cfx_core.tabular import rule_table
+from cfx_core.tabular.batch import explain_batch
+from cfx_core.tabular.features import Feature
+from cfx_core.tabular.results import Result
+from cfx_core.tabular.rules import Rules
+from cfx_core.tabular.schema import Schema
+
+LOCKING_SHARE = 0.1  # of a feature's ratings: in a large team, one stray tick locks nothing
+MOST_RETRIED = 30
+_HARDEST, _MOST_DIFFICULT = 5.0, 1000.0
+
+
+@dataclass(frozen=True)
+class Retrial:
+    """One suggestion that raters saw, and what its method says under the new rules."""
+
+    item: Item
+    advice: tuple[Advice, ...]
+    why_none: str = ""
+
+    @property
+    def is_same(self) -> bool:
+        return self.advice == self.item.suggestion.advice
+
+
+def features_to_lock(results: Results) -> list[str]:
+    table = results.features
+    return list(table.loc[table["non_actionable"] / table["ratings"] >= LOCKING_SHARE, "feature"])
+
+
+def harder(results: Results, locked: Collection[str]) -> dict[str, float]:
+    """Feature -> a factor on its cost, for those that were helpful less often than not.
+
+    The factor is the odds against helpful, with one rating added to each side so that a few
+    ratings move it little.
+    """
+    table = results.features.set_index("feature")
+    table = table[~table.index.isin(list(locked))]
+    odds = (table["ratings"] - table["helpful"] + 1) / (table["helpful"] + 1)
+    return odds[odds > 1].astype(float).clip(1.1, _HARDEST).round(1).to_dict()
+
+
+def learnt_rules(results: Results, locked: Collection[str]) -> Rules:
+    """The study's own rules, with these features locked and the unhelpful ones made harder."""
+    rules = keeping.kept_question(results.study.about).rules
+    difficulty = {
+        name: min(rules.difficulty.get(name, 1.0) * factor, _MOST_DIFFICULT)
+        for name, factor in harder(results, locked).items()
+    }
+    return replace(
+        rules,
+        locked=list(dict.fromkeys([*rules.locked, *locked])),
+        difficulty={**rules.difficulty, **difficulty},
+    )
+
+
+def rules_file(results: Results, rules: Rules) -> pd.DataFrame:
+    """The table that /record and `cfx tweak` read. It needs no model."""
+    setup = results.study.about.setup
+    features = [Feature(name, name) for name in setup["features"]]
+    schema = Schema(ordered=setup["ordered"], derived=setup["derived"])
+    return rule_table.as_file_table(rule_table.to_table(features, rules, schema))
+
+
+def retried_method(results: Results) -> str:
+    """The one that answered most often."""
+    return max(results.study.about.methods, key=lambda method: len(results.made_by(method)))
+
+
+def retry(
+    store: Store, results: Results, rules: Rules, progress: Progress = no_progress
+) -> list[Retrial]:
+    """The first of the study's suggestions, found again under `rules`."""
+    about, method = results.study.about, retried_method(results)
+    items = list(results.made_by(method).values())[:MOST_RETRIED]
+    progress(0.0, "Opening the study's model")
+    records, file = store.kept_model(results.study.results_key)
+    explainer = keeping.kept_bundle(about, file).explainer
+    question = replace(keeping.kept_question(about), method=method, rules=rules, alternatives=1)
+    table = pd.DataFrame([records[item.row] for item in items], dtype=object)
+    batch = explain_batch(explainer, table, n_jobs=1, progress=progress, **vars(question))
+    retrials = []
+    for item, result in zip(items, batch.results, strict=True):
+        if not isinstance(result, Result):
+            retrials.append(Retrial(item, (), str(result)))
+        elif result.tweaks:
+            retrials.append(Retrial(item, advice_in(result.tweaks[0], about.subject)))
+        else:
+            retrials.append(Retrial(item, (), result.status.in_words))
+    return retrials
+
+
+def feature_counts(retrials: list[Retrial]) -> pd.DataFrame:
+    """Feature label -> the suggestions that change it, before and after."""
+    before = [each.label for trial in retrials for each in trial.item.suggestion.advice]
+    after = [each.label for trial in retrials for each in trial.advice]
+    counts = {"before": pd.Series(before).value_counts(), "after": pd.Series(after).value_counts()}
+    table = pd.DataFrame(counts).fillna(0).astype(int)
+    return table.loc[table.max(axis=1).sort_values(ascending=False, kind="stable").index]

@@ -1,0 +1,121 @@
+"""Draws a study: low-scoring rows at random, and each method's suggestion for them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+
+from cfx_core.errors import InputError
+from cfx_core.jobs import Progress, no_progress
+from cfx_core.study import keeping
+from cfx_core.study.content import About, Draft, Item, Suggestion
+from cfx_core.study.sources import Source
+from cfx_core.tabular.batch import explain_batch
+from cfx_core.tabular.goals import make_goal
+from cfx_core.tabular.results import Result
+from cfx_core.tabular.wording import outcome_words
+
+USUAL_SIZE, LARGEST_SIZE = 100, 1000
+_TRIES_FOR_EACH, _ROWS_AT_ONCE = 3, 256
+
+
+def draw_study(
+    source: Source,
+    methods: Sequence[str],
+    size: int = USUAL_SIZE,
+    *,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Draft:
+    """Suggestions for `size` rows, or for as many as have one, in a random order.
+
+    A row that no method can answer is replaced by another. Methods that make the same suggestion
+    share one item.
+    """
+    methods = list(dict.fromkeys(methods))
+    if not methods:
+        raise InputError("Choose at least one method.")
+    if not 1 <= size <= LARGEST_SIZE:
+        raise InputError(f"A study takes 1 to {LARGEST_SIZE:,} {source.subject}s, not {size:,}.")
+    random = np.random.default_rng(seed)
+    waiting = islice(_low_scoring(source, random), max(_TRIES_FOR_EACH * size, 30))
+    answers: dict[int, dict[str, Result]] = {}
+    asked = 0
+    while rows := list(islice(waiting, size - len(answers))):
+        asked += len(rows)
+        answers |= _ask(source, rows, methods, len(answers), size, progress)
+    if not answers:
+        raise InputError(_why_none(source, asked))
+
+    items = [item for row, results in answers.items() for item in _items(source, row, results)]
+    progress(1.0, "Keeping the model with the study")
+    records = {row: keeping.plain_record(source, row) for row in answers}
+    goal = outcome_words(source.question.target, source.bundle.outcome)
+    about = About(
+        source.subject, goal, source.bundle.is_synthetic, methods, asked, keeping.setup(source)
+    )
+    shuffled = [items[at] for at in random.permutation(len(items))]
+    return Draft(about, shuffled, records, keeping.model_file(source))
+
+
+def _low_scoring(source: Source, random: np.random.Generator) -> Iterator[int]:
+    """Rows, from 1, that lack the wanted outcome. Those that the model cannot read are left out."""
+    known, question = source.bundle.explainer.knowledge, source.question
+    # An ad that is predicted good is not low-scoring, even if advice would aim higher.
+    least = question.min_probability if source.ads is None else None
+    goal = make_goal(known.model.classes, question.target, least)
+    records = known.space.matched(source.records)
+    order = random.permutation(len(records))
+    for start in range(0, len(order), _ROWS_AT_ONCE):
+        chunk, encoded = order[start : start + _ROWS_AT_ONCE], {}
+        for at, (_, record) in zip(
+            chunk, records.iloc[chunk].astype(object).iterrows(), strict=True
+        ):
+            with suppress(InputError):
+                encoded[int(at) + 1] = known.encode(record)
+        predictions = known.predict(np.array(list(encoded.values()))) if encoded else []
+        yield from (
+            row for row, each in zip(encoded, predictions, strict=True) if not goal.met_by(each)
+        )
+
+
+def _ask(
+    source: Source, rows: list[int], methods: list[str], done: int, size: int, progress: Progress
+) -> dict[int, dict[str, Result]]:
+    """Row -> method -> its result, where there is a suggestion."""
+    records = source.records.iloc[[row - 1 for row in rows]]
+    answers: dict[int, dict[str, Result]] = defaultdict(dict)
+    for turn, method in enumerate(methods):
+
+        def report(share: float, _: str, turn: int = turn) -> None:
+            count = done + len(rows) * (turn + share) / len(methods)
+            progress(count / size, f"Finding suggestions: {count:,.0f} of {size:,}")
+
+        report(0.0, "")
+        settings = vars(source.question) | {"method": method, "alternatives": 1}
+        batch = explain_batch(
+            source.bundle.explainer, records, n_jobs=1, progress=report, **settings
+        )
+        for row, result in zip(rows, batch.results, strict=True):
+            # A learnt method gets no credit for what the search found in its place.
+            if isinstance(result, Result) and result.tweaks and not getattr(result, "fell_back", 0):
+                answers[row][method] = result
+    return answers
+
+
+def _items(source: Source, row: int, results: dict[str, Result]) -> list[Item]:
+    makers: dict[Suggestion, list[str]] = defaultdict(list)
+    for method, result in results.items():
+        makers[source.suggestion(row, result)].append(method)
+    return [Item(suggestion, row, tuple(methods)) for suggestion, methods in makers.items()]
+
+
+def _why_none(source: Source, asked: int) -> str:
+    if asked:
+        return (
+            f"No suggestion was found for any of {asked:,} low-scoring {source.subject}s. "
+            "Choose another method, or loosen the rules."
+        )
+    return f"There is nothing to rate: no readable {source.subject} lacks the wanted outcome."

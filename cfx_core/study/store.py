@@ -1,0 +1,272 @@
+"""Studies, raters and ratings in the database. Each request is allowed by a secret key."""
+
+import json
+import secrets
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import cache
+from threading import Lock
+from typing import Any
+
+from sqlalchemy import Column, Connection, Select, delete, func, insert, select, update
+
+from cfx_core.errors import InputError
+from cfx_core.study.content import (
+    LONGEST_NAME,
+    LONGEST_TITLE,
+    About,
+    Advice,
+    Draft,
+    Invitation,
+    Item,
+    Rating,
+    Row,
+    Study,
+    Suggestion,
+    Verdict,
+    one_line,
+)
+from cfx_core.study.database import Database, configured_url
+from cfx_core.study.schema import items, models, raters, ratings, studies
+
+MOST_RATERS = 1000
+_OPENING = Lock()
+_CLOSED = "This study is closed: it takes no more ratings."
+
+
+class UnknownLink(InputError):
+    def __init__(self) -> None:
+        super().__init__("No study has this link. It may be cut short, or the study was deleted.")
+
+
+@dataclass(frozen=True)
+class Seat:
+    """One rater's place in a study."""
+
+    study: Invitation
+    name: str
+    rated: set[int]  # items' numbers
+
+
+@dataclass(frozen=True)
+class Rater:
+    number: int  # from 1, in order of joining: it tells namesakes apart
+    name: str
+    key: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (#{self.number})"
+
+
+@dataclass(frozen=True)
+class Vote:
+    item: int
+    rater: Rater
+    rating: Rating
+    time: datetime
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        self.database = Database(url)
+
+    # For the host
+
+    def all_studies(self) -> list[Study]:
+        with self.database.reading() as db:
+            return [_study(row) for row in db.execute(select(studies).order_by(studies.c.id))]
+
+    # For owners
+
+    def create(self, title: str, draft: Draft) -> Study:
+        row = {
+            "title": one_line(title, "A title", LONGEST_TITLE),
+            "rate_key": _new_key(),
+            "results_key": _new_key(),
+            "about": json.dumps(asdict(draft.about)),
+            "size": len(draft.items),
+            "created_at": _now(),
+        }
+        item_rows = [
+            {
+                "number": number,
+                "source_row": item.row,
+                "methods": json.dumps(item.methods),
+                "suggestion": json.dumps(asdict(item.suggestion)),
+            }
+            for number, item in enumerate(draft.items, 1)
+        ]
+        kept = {"records": json.dumps(draft.records), "file": draft.model}
+        with self.database.writing() as db:
+            made = db.execute(insert(studies).values(row).returning(studies)).one()
+            db.execute(insert(items).values(study_id=made.id), item_rows)
+            db.execute(insert(models).values(study_id=made.id, **kept))
+        return _study(made)
+
+    def study(self, results_key: str) -> Study:
+        with self.database.reading() as db:
+            return _study(_owned(db, results_key))
+
+    def items(self, results_key: str) -> dict[int, Item]:
+        with self.database.reading() as db:
+            own = select(items).where(items.c.study_id == _owned(db, results_key).id)
+            rows = db.execute(own.order_by(items.c.number)).all()
+        return {
+            row.number: Item(_suggestion(row), row.source_row, tuple(json.loads(row.methods)))
+            for row in rows
+        }
+
+    def raters(self, results_key: str) -> list[Rater]:
+        with self.database.reading() as db:
+            return list(_raters(db, _owned(db, results_key).id).values())
+
+    def votes(self, results_key: str) -> list[Vote]:
+        with self.database.reading() as db:
+            study_id = _owned(db, results_key).id
+            own = select(ratings).join(raters).where(raters.c.study_id == study_id)
+            rows = db.execute(own.order_by(ratings.c.item_number, ratings.c.rater_id)).all()
+            team = _raters(db, study_id)  # second, so that it has everyone who rated
+        if not team.keys() >= {row.rater_id for row in rows}:
+            raise UnknownLink  # deleted between the two reads
+        return [
+            Vote(row.item_number, team[row.rater_id], _rating(row), _utc(row.rated_at))
+            for row in rows
+        ]
+
+    def kept_model(self, results_key: str) -> tuple[dict[int, dict[str, Any]], bytes | None]:
+        """The sampled records by their row, and the model's file if one was kept."""
+        with self.database.reading() as db:
+            row = _found(db, select(models).join(studies), studies.c.results_key, results_key)
+        return {int(at): record for at, record in json.loads(row.records).items()}, row.file
+
+    def set_closed(self, results_key: str, is_closed: bool) -> None:
+        with self.database.writing() as db:
+            own = update(studies).where(studies.c.id == _owned(db, results_key).id)
+            db.execute(own.values(closed_at=_now() if is_closed else None))
+
+    def delete(self, results_key: str) -> None:
+        with self.database.writing() as db:
+            db.execute(delete(studies).where(studies.c.id == _owned(db, results_key).id))
+
+    # For raters
+
+    def invitation(self, rate_key: str) -> Invitation:
+        with self.database.reading() as db:
+            return _invitation(_found(db, select(studies), studies.c.rate_key, rate_key))
+
+    def join(self, rate_key: str, name: str) -> str:
+        """Add a rater, and return the key of their personal link."""
+        row = {"name": one_line(name, "A name", LONGEST_NAME), "rater_key": _new_key()}
+        with self.database.writing() as db:
+            study = _found(db, select(studies), studies.c.rate_key, rate_key)
+            if study.closed_at:
+                raise InputError(_CLOSED)
+            team = db.execute(select(func.count()).where(raters.c.study_id == study.id))
+            if team.scalar_one() >= MOST_RATERS:
+                raise InputError(f"This study is full: it takes {MOST_RATERS:,} raters.")
+            db.execute(insert(raters).values(study_id=study.id, joined_at=_now(), **row))
+        return row["rater_key"]
+
+    def seat(self, rater_key: str) -> Seat:
+        with self.database.reading() as db:
+            place = select(studies, raters.c.name, raters.c.id.label("rater_id")).join(raters)
+            row = _found(db, place, raters.c.rater_key, rater_key)
+            rated = select(ratings.c.item_number).where(ratings.c.rater_id == row.rater_id)
+            return Seat(_invitation(row), row.name, set(db.scalars(rated)))
+
+    def view(self, rater_key: str, number: int) -> tuple[Suggestion, Rating | None]:
+        """An item, and this rater's own rating of it."""
+        with self.database.reading() as db:
+            row = _item_for(db, rater_key, number)
+            own = (ratings.c.rater_id == row.rater_id, ratings.c.item_number == number)
+            rating = db.execute(select(ratings).where(*own)).first()
+        return _suggestion(row), _rating(rating) if rating else None
+
+    def rate(self, rater_key: str, number: int, rating: Rating) -> None:
+        """Commit a rating, in place of this rater's earlier one of the item."""
+        with self.database.writing() as db:
+            item = _item_for(db, rater_key, number)
+            if item.closed_at:
+                raise InputError(_CLOSED)
+            rating = rating.checked(_suggestion(item))
+            row = {
+                "rater_id": item.rater_id,
+                "item_number": number,
+                "verdict": str(rating.verdict),
+                "blocked": json.dumps(rating.blocked),
+                "comment": rating.comment,
+                "rated_at": _now(),
+            }
+            db.execute(self.database.upsert(ratings, row))
+
+
+_store_at = cache(Store)
+
+
+def open_store() -> Store:
+    """The process's one store, at the configured address."""
+    with _OPENING:
+        return _store_at(configured_url())
+
+
+def _new_key() -> str:
+    return secrets.token_hex(16)  # no "-" or "_", which mail and chat programs cut or restyle
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+
+
+def _utc(stored: datetime) -> datetime:
+    return stored.replace(tzinfo=UTC)
+
+
+def _found(db: Connection, query: Select, column: Column, key: str) -> Any:
+    is_key = key.isascii() and key.isalnum()
+    row = db.execute(query.where(column == key)).first() if is_key else None
+    if row is None:
+        raise UnknownLink
+    return row
+
+
+def _owned(db: Connection, results_key: str) -> Any:
+    return _found(db, select(studies), studies.c.results_key, results_key)
+
+
+def _item_for(db: Connection, rater_key: str, number: int) -> Any:
+    query = (
+        select(items.c.suggestion, studies.c.closed_at, raters.c.id.label("rater_id"))
+        .select_from(raters.join(studies).join(items))
+        .where(items.c.number == number)
+    )
+    return _found(db, query, raters.c.rater_key, rater_key)
+
+
+def _raters(db: Connection, study_id: int) -> dict[int, Rater]:
+    rows = db.execute(select(raters).where(raters.c.study_id == study_id).order_by(raters.c.id))
+    return {row.id: Rater(number, row.name, row.rater_key) for number, row in enumerate(rows, 1)}
+
+
+def _study(row: Any) -> Study:
+    about, is_closed = About(**json.loads(row.about)), row.closed_at is not None
+    return Study(row.title, row.rate_key, row.results_key, _utc(row.created_at), is_closed, about)
+
+
+def _invitation(row: Any) -> Invitation:
+    study = _study(row)
+    about = study.about
+    return Invitation(
+        study.title, row.size, study.is_closed, about.subject, about.goal, about.is_synthetic
+    )
+
+
+def _suggestion(row: Any) -> Suggestion:
+    stored = json.loads(row.suggestion)
+    advice = tuple(Advice(*each) for each in stored["advice"])
+    table = tuple(Row(*each) for each in stored["table"])
+    return Suggestion(stored["title"], stored["body"], advice, table)
+
+
+def _rating(row: Any) -> Rating:
+    return Rating(Verdict(row.verdict), tuple(json.loads(row.blocked)), row.comment)

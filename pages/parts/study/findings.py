@@ -1,0 +1,191 @@
+"""What the ratings say: the overview, and the tabs that only read."""
+
+from collections.abc import Iterable, Mapping
+from html import escape
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+from jinja2 import Template
+
+from cfx_core.study import talk
+from cfx_core.study.content import Verdict
+from cfx_core.study.results import Results
+from pages.parts.study.words import counted, interval, method_name, percent
+
+_ACCENT = "#0d9488"
+_MOST_DISPUTED, _MOST_COMMENTS, _MOST_BARS = 20, 200, 40
+# Not st.dataframe: advice and comments are sentences, which must wrap, on a phone too.
+_TABLE = Template(
+    """
+<style>
+  .cfx-findings { max-height: 32rem; overflow: auto; border: 1px solid #8884; border-radius: .5rem }
+  .cfx-findings table { width: 100%; border-collapse: collapse; font-size: .9rem; margin: 0 }
+  .cfx-findings :is(th, td) { padding: .38rem .6rem; text-align: left; vertical-align: top }
+  .cfx-findings th { font-weight: 600; opacity: .7 }
+  .cfx-findings td { border-top: 1px solid #8883; white-space: pre-line }
+  .cfx-findings td { max-width: 24rem; overflow-wrap: break-word }
+</style>
+<div class="cfx-findings" tabindex="0"><table aria-label="{{ name }}">
+  <tr>{% for heading in columns %}<th scope="col">{{ heading }}</th>{% endfor %}</tr>
+  {% for row in rows %}<tr>{% for cell in row %}<td>{{ cell }}</td>{% endfor %}</tr>{% endfor %}
+</table></div>
+""",
+    autoescape=True,
+)
+
+
+def draw_table(name: str, columns: Mapping[str, Iterable[object]]) -> None:
+    rows = zip(*columns.values(), strict=True)
+    st.html(_TABLE.render(name=name, columns=columns, rows=rows))
+
+
+def draw_overview(results: Results) -> None:
+    shares, things = results.shares, f"{results.study.about.subject}s"
+    raters = counted(results.ratings["rater"].nunique(), "rater")
+    st.markdown(
+        f"#### {percent(shares['share'][0])} helpful, in {counted(len(results.votes), 'rating')} "
+        f"by {raters}",
+        anchors=False,
+    )
+    for_shares, for_agreement = st.columns([2, 1], gap="medium")
+    with for_shares:
+        quoted = [percent(share, 1) for share in shares["talk"]]
+        columns = {
+            "Rating": shares["rating"],
+            "Share": [percent(share, 1) for share in shares["share"]],
+            "95% interval": _intervals(shares),
+            "Count": [f"{n:,} of {of:,}" for n, of in shares[["count", "of"]].to_numpy()],
+            "The talk's": [*quoted[:-1], f"about {talk.NEUTRAL_AMONG_NON_HELPFUL:.0%}"],
+        }
+        draw_table("Shares of each rating", columns)
+        st.caption(
+            f"An interval says what these same raters might say of other such {things}. It allows "
+            f"for ratings of one {things[:-1]} going together, but not for a different team. The "
+            f"talk's figures are quoted: Yahoo's strategists, on {talk.ADS} real ads."
+        )
+    with for_agreement:
+        _draw_agreement(results)
+
+
+def _draw_agreement(results: Results) -> None:
+    alpha = "–" if pd.isna(results.alpha) else f"{results.alpha:.2f}"
+    with st.container(horizontal=True, gap="xsmall"):
+        st.metric("Agreement", percent(results.agreement.mean(), 1), border=True)
+        st.metric("Krippendorff's α", alpha, border=True)
+    if results.agreement.empty:
+        meaning = "These need a suggestion that two people have rated."
+    else:
+        shared = counted(len(results.agreement), "suggestion")
+        meaning = f"How often two raters gave the same rating, on {shared}. "
+        meaning += (
+            "α is undefined while those ratings are all the same."
+            if pd.isna(results.alpha)
+            else "α is 1 for full agreement and 0 for chance."
+        )
+    st.caption(f"{meaning} The talk's agreement: {talk.AGREEMENT:.1%}.")
+
+
+def draw_features(results: Results) -> None:
+    st.caption(
+        "A feature's helpfulness, as the talk defines it: the helpful ratings among all ratings of "
+        "suggestions that change it. Lines are 95% intervals."
+    )
+    table = results.features
+    table = table.loc[table.nlargest(_MOST_BARS, "ratings").index.sort_values()]
+    share = table["helpfulness"]
+    # Plotly reads tags in its labels.
+    labels = [
+        f"{escape(label, quote=False)}<br><b>{percent(value)}</b> of {count:,}"
+        for label, value, count in zip(table["label"], share, table["ratings"], strict=True)
+    ]
+    spans = {"array": table["high"] - share, "arrayminus": share - table["low"]}
+    dots = go.Scatter(
+        x=share,
+        y=list(range(len(table))),
+        mode="markers",
+        marker={"size": 12, "color": _ACCENT},
+        error_x=spans | {"color": "#0d948888", "width": 0, "thickness": 3},
+        text=_intervals(table),
+        hovertemplate="%{x:.0%} helpful (%{text})<extra></extra>",
+    )
+    figure = go.Figure(dots)
+    figure.update_xaxes(tickformat=".0%", range=[-0.03, 1.03], side="top", showgrid=True)
+    figure.update_xaxes(tickvals=[0, 0.5, 1], fixedrange=True, zeroline=False)
+    figure.update_yaxes(tickvals=dots.y, ticktext=labels, range=[len(table) - 0.5, -0.5])
+    figure.update_yaxes(fixedrange=True, showgrid=False, zeroline=False)
+    figure.update_layout(height=50 + 42 * len(table), margin={"l": 0, "r": 20, "t": 30, "b": 0})
+    st.plotly_chart(figure, alt="Helpfulness by feature", config={"displayModeBar": False})
+    if len(table) < len(results.features):
+        st.caption(f"The {len(table)} most rated. The Excel file has every feature.")
+
+
+def draw_methods(results: Results) -> None:
+    table, subject = results.methods, results.study.about.subject
+    columns = {
+        "Method": table["method"].map(method_name),
+        "Helpful": table["helpful"].map(percent),
+        "95% interval": _intervals(table),
+        "Ratings": table["ratings"],
+        "Had a suggestion for": [
+            f"{n:,} of {table['asked'][0]:,} {subject}s" for n in table["answered"]
+        ],
+        "Changes, on average": ["–" if pd.isna(n) else f"{n:.1f}" for n in table["mean_changes"]],
+    }
+    draw_table("Methods", columns)
+    if results.pairs.empty:
+        st.caption("This study has one method. Make one with several to compare them, blind.")
+        return
+    for pair in results.pairs.itertuples():
+        first, second = method_name(pair.first), method_name(pair.second)
+        if not pair.compared:
+            st.markdown(f"**{first} against {second}:** nobody has rated both on one {subject}.")
+            continue
+        verdict = "no clear difference"
+        if pair.low > 0 or pair.high < 0:
+            verdict = f"{first if pair.low > 0 else second} is rated higher"
+        st.markdown(
+            f"**{first} against {second}: {verdict}.** On the {counted(pair.compared, subject)} "
+            f"rated for both, the first is {100 * pair.difference:+.0f} points more often helpful "
+            f"(95% interval {100 * pair.low:+.0f} to {100 * pair.high:+.0f}). They made the same "
+            f"suggestion for {pair.same_suggestion:,}."
+        )
+    st.caption("A suggestion that several methods made is rated once, and counts for each.")
+
+
+def draw_disputed(results: Results) -> None:
+    table = results.disputed.head(_MOST_DISPUTED)
+    if table.empty:
+        st.caption("No suggestion has ratings that differ.")
+        return
+    st.caption("Least agreement first. Neutral counts as non-helpful.")
+    columns = {
+        "No.": table["item"],
+        results.study.about.subject.capitalize(): table["title"],
+        "Suggestion": table["suggestion"],
+        **{verdict.in_words: table[str(verdict)] for verdict in Verdict},
+    }
+    draw_table("The most disputed suggestions", columns)
+
+
+def draw_comments(results: Results) -> None:
+    votes = [vote for vote in results.votes if vote.rating.comment]
+    if not votes:
+        st.caption("No comments yet.")
+        return
+    newest = sorted(votes, key=lambda vote: vote.time, reverse=True)[:_MOST_COMMENTS]
+    suggestions = [results.items[vote.item].suggestion for vote in newest]
+    columns = {
+        "Comment": [vote.rating.comment for vote in newest],
+        "Rater": [vote.rater.label for vote in newest],
+        "Rating": [vote.rating.verdict.in_words for vote in newest],
+        results.study.about.subject.capitalize(): [each.title for each in suggestions],
+        "Suggestion": [each.in_words for each in suggestions],
+    }
+    draw_table("Comments", columns)
+    if len(newest) < len(votes):
+        st.caption(f"The newest {len(newest):,} of {len(votes):,}. The exports have them all.")
+
+
+def _intervals(table: pd.DataFrame) -> list[str]:
+    return [interval(low, high) for low, high in table[["low", "high"]].to_numpy()]

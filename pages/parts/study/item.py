@@ -1,0 +1,40 @@
+"""One suggestion, as raters see it."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+import streamlit as st
+from jinja2 import Template
+
+from cfx_core.study.content import Invitation, Row, Suggestion
+from pages.parts.before_after import draw_before_after
+
+_ITEM = Template(
+    """
+<style>
+  .cfx-item { overflow-wrap: anywhere }
+  .cfx-item .subject { padding: .6rem .9rem; border-radius: .5rem; background: #8881 }
+  .cfx-item .subject { max-height: 11rem; overflow: auto; white-space: pre-line }
+  .cfx-item .subject b { display: block; font-size: 1.1rem }
+  .cfx-item p { margin: .7rem 0 .1rem; font-size: .875rem; opacity: .75 }
+  .cfx-item ul { margin: 0; padding-left: 1.2rem; font-size: 1.2rem; font-weight: 600 }
+</style>
+<div class="cfx-item">
+  <div class="subject" tabindex="0"><b>{{ item.title }}</b>{{ item.body }}</div>
+  <p>{% if study.subject == "ad" %}To improve this ad and its landing page:
+     {%- else %}For the model to predict {{ study.goal }}:{% endif %}</p>
+  <ul>{% for advice in item.advice %}<li>{{ advice.words }}</li>{% endfor %}</ul>
+</div>
+""",
+    autoescape=True,
+)
+
+
+def draw_item(study: Invitation, suggestion: Suggestion) -> None:
+    st.html(_ITEM.render(study=study, item=suggestion))
+    # An ad speaks for itself, but a record is nothing without its values.
+    draw_rows(row for row in suggestion.table if row.changed or study.subject != "ad")
+
+
+def draw_rows(rows: Iterable[Row]) -> None:
+    draw_before_after(pd.DataFrame(rows, columns=Row._fields), {})

@@ -1,0 +1,138 @@
+"""The Studies page without a link: make a study, or open one's own."""
+
+from dataclasses import dataclass, field
+from secrets import token_hex
+
+import streamlit as st
+
+from cfx_core.ads.example import example_model
+from cfx_core.jobs import Progress
+from cfx_core.study import links
+from cfx_core.study.content import LONGEST_TITLE, Study, one_line
+from cfx_core.study.sampling import LARGEST_SIZE, USUAL_SIZE, draw_study
+from cfx_core.study.sources import EXAMPLE_ADS, Source
+from cfx_core.study.store import open_store
+from pages.parts.ads.models import teams_model
+from pages.parts.jobs import job_result
+from pages.parts.memory import remembered
+from pages.parts.study.site import note_if_unshared
+from pages.parts.study.visit import BATCH, SOURCE, go_to, known_studies, offered_batch
+from pages.parts.study.words import method_name
+from pages.parts.text import input_errors, plain, synthetic_badge
+
+_EXAMPLE, _TEAM = "Example ads", "Your team's ads"
+_ORDER = "studies_order"
+
+
+@dataclass
+class _Order:
+    title: str
+    source: Source
+    methods: list[str]
+    size: int
+    id: str = field(default_factory=token_hex)
+    study: Study | None = None  # once stored, so that a second run does not store it again
+
+
+def draw_start() -> None:
+    st.markdown(
+        "Have your team judge the model's advice. Make a study and send out its link; then read "
+        "the results, and turn them into rules."
+    )
+    for_new, for_own = st.columns([3, 2], gap="large")
+    with for_own, input_errors():
+        _draw_own()
+    with for_new.container(border=True), input_errors():
+        st.subheader("Make a study", anchor=False)
+        if source := _choose_source():
+            _draw_form(source)
+        if _ORDER in st.session_state:
+            _fill(st.session_state[_ORDER])
+
+
+def _choose_source() -> Source | None:
+    team, batch = teams_model(), offered_batch()
+    choices = [_EXAMPLE, *[_TEAM] * (team is not None), *[BATCH] * (batch is not None)]
+    st.session_state.setdefault(SOURCE, _TEAM if team else _EXAMPLE)
+    choice = st.segmented_control(
+        "Suggestions for", choices, required=True, key=SOURCE, persist_state="session"
+    )
+    if choice == BATCH:
+        return batch
+    if choice == _TEAM and team:
+        return remembered("studies_team", team, lambda: Source.of_ads(team))
+    return job_result("studies_example", None, _example)
+
+
+def _example(progress: Progress) -> Source:
+    progress(0.3, "Preparing the example ads")
+    return Source.of_ads(example_model(), EXAMPLE_ADS)
+
+
+def _draw_form(source: Source) -> None:
+    things, offered = (
+        f"{source.subject}s",
+        list(getattr(source.bundle.explainer, "methods", ["exact", "epsilon"])),
+    )
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if source.bundle.is_synthetic:
+            synthetic_badge()
+        learnt = f" The model learnt from synthetic {things}." * source.bundle.is_synthetic
+        st.caption(f"{len(source.records):,} {things}.{learnt}", width="content")
+    with st.form("studies_form", border=False):
+        for_title, for_size = st.columns([2, 1])
+        title = for_title.text_input("Title", f"Advice for our {things}", max_chars=LONGEST_TITLE)
+        size = for_size.number_input(
+            f"Low-scoring {things}",
+            1,
+            LARGEST_SIZE,
+            USUAL_SIZE,
+            help=f"Drawn at random. If fewer {things} have a suggestion, the study takes them all.",
+        )
+        methods = st.pills(
+            "Methods",
+            offered,
+            default=offered[:1],
+            selection_mode="multi",
+            format_func=method_name,
+        )
+        st.caption("Pick several to compare them. Raters are never told which made a suggestion.")
+        if st.form_submit_button("Make the study", type="primary"):
+            open_store()  # fail now, rather than after the search
+            title = one_line(title, "A title", LONGEST_TITLE)
+            st.session_state[_ORDER] = _Order(title, source, methods, size)
+
+
+def _fill(order: _Order) -> None:
+    draft = job_result(
+        "studies_draft",
+        order.id,
+        lambda progress: draw_study(order.source, order.methods, order.size, progress=progress),
+    )
+    if draft is not None:
+        order.study = order.study or open_store().create(order.title, draft)
+        known_studies()[order.study.results_key] = order.title
+        del st.session_state[_ORDER]
+        go_to(order.study.results_key)
+        st.rerun()
+
+
+def _draw_own() -> None:
+    st.subheader("Your studies", anchor=False)
+    for key, title in known_studies().items():
+        st.button(
+            plain(title),
+            key=f"studies_open_{key}",
+            icon=":material/bar_chart:",
+            on_click=go_to,
+            args=[key],
+        )
+    link = st.text_input("Open one by its results link", placeholder="Paste the link")
+    st.caption("Lost it? On the computer that runs CFX, `cfx studies` prints every study's links.")
+    note_if_unshared()
+    st.page_link("pages/rate.py", label="Try a practice study", icon=":material/thumbs_up_down:")
+    st.page_link("pages/ads.py", label="Train on your team's ads", icon=":material/campaign:")
+    st.page_link("pages/record.py", label="Start from a batch of records", icon=":material/tune:")
+    if link:
+        go_to(open_store().study(links.results_key_in(link)).results_key)
+        st.rerun()

@@ -1,0 +1,103 @@
+"""A study as its owner sees it: the links, the results, and closing or deleting it."""
+
+import streamlit as st
+
+from cfx_core.export import to_csv_file, to_excel
+from cfx_core.study import links
+from cfx_core.study.content import Study
+from cfx_core.study.results import Results
+from cfx_core.study.store import Store, open_store
+from pages.parts.study import findings
+from pages.parts.study.rules_tab import draw_rules
+from pages.parts.study.site import draw_link, draw_qr_code, is_shared, note_if_unshared, site
+from pages.parts.study.visit import go_to, known_studies
+from pages.parts.study.words import counted
+from pages.parts.text import input_errors, plain, synthetic_badge
+
+
+def draw_study(results_key: str) -> None:
+    store = open_store()
+    results = Results.read(store, results_key)
+    known_studies()[results_key] = results.study.title
+    _draw_heading(results)
+    if not results.votes:
+        st.markdown("No ratings yet. Send your team the link for raters.")
+        _draw_links(store, results.study)
+        return
+    findings.draw_overview(results)
+    tabs = {
+        "Features": lambda: findings.draw_features(results),
+        "Methods": lambda: findings.draw_methods(results),
+        "Disputed": lambda: findings.draw_disputed(results),
+        "Comments": lambda: findings.draw_comments(results),
+        "Rules": lambda: draw_rules(store, results),
+        "Links and closing": lambda: _draw_links(store, results.study),
+    }
+    places = st.tabs(list(tabs), key="studies_tab", on_change="rerun")
+    for tab, draw in zip(places, tabs.values(), strict=True):
+        if tab.open:
+            with tab, input_errors():
+                draw()
+
+
+def _draw_heading(results: Results) -> None:
+    study, about = results.study, results.study.about
+    for_title, for_buttons = st.columns([5, 4], vertical_alignment="center")
+    for_title.subheader(plain(study.title), anchor=False)
+    with for_buttons.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
+        st.button("Refresh", icon=":material/refresh:")
+        files = {
+            "CSV": ("csv", lambda: to_csv_file(results.sheets()["Ratings"])),
+            "Excel": ("xlsx", lambda: to_excel(results.sheets())),
+        }
+        for label, (ending, make) in files.items() if results.votes else ():
+            st.download_button(
+                label, make, f"ratings.{ending}", on_click="ignore", icon=":material/download:"
+            )
+        st.button("New study", icon=":material/add:", on_click=go_to, args=[None])
+    subjects = counted(len({item.row for item in results.items.values()}), about.subject)
+    suggestions = counted(len(results.items), "suggestion")
+    facts = f"{suggestions} for {subjects}, made on {study.created:%Y-%m-%d}."
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if study.is_closed:
+            st.badge("Closed", color="gray", icon=":material/lock:")
+        if about.is_synthetic:
+            synthetic_badge()
+            facts += f" The model learnt from synthetic {about.subject}s."
+        st.caption(facts, width="content")
+
+
+def _draw_links(store: Store, study: Study) -> None:
+    for_raters = links.rating_link(site(), study)
+    with st.container(horizontal=True, gap="medium"):
+        with st.container(gap="xsmall"):
+            st.markdown("**For raters.** Everyone gets the same link.")
+            draw_link(for_raters)
+            st.markdown("**For results.** Keep it, and keep it private: it can delete the study.")
+            draw_link(links.results_link(site(), study))
+        if is_shared():
+            draw_qr_code(for_raters)
+    note_if_unshared()
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download both links",
+            links.both_links(site(), study),
+            "study-links.txt",
+            on_click="ignore",
+            type="primary",
+            icon=":material/download:",
+        )
+        st.link_button("Rate it yourself", for_raters, icon=":material/open_in_new:")
+        label, icon = ("Reopen", "lock_open") if study.is_closed else ("Close", "lock")
+        is_switching = st.button(f"{label} the study", icon=f":material/{icon}:")
+        with st.popover("Delete", icon=":material/delete:"):
+            st.markdown("This deletes the study and all its ratings, for good.")
+            is_deleting = st.button("Delete the study", type="primary")
+    if is_switching:
+        store.set_closed(study.results_key, not study.is_closed)
+        st.rerun()
+    if is_deleting:
+        store.delete(study.results_key)
+        known_studies().pop(study.results_key)
+        go_to(None)
+        st.rerun()

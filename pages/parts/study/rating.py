@@ -1,0 +1,166 @@
+"""The rating page: joining a study, its items one at a time, and the end."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from cfx_core.errors import InputError
+from cfx_core.study import links
+from cfx_core.study.content import LONGEST_NAME, Invitation, Rating
+from cfx_core.study.database import StorageError
+from cfx_core.study.practice import Practice
+from cfx_core.study.sitting import Sitting
+from cfx_core.study.store import Seat, open_store
+from pages.parts.study.ballot import draw_ballot
+from pages.parts.study.item import draw_item, draw_rows
+from pages.parts.study.site import draw_link, site
+from pages.parts.text import plain, synthetic_badge
+
+VISIT, _JOINED = "rate_visit", "rate_joined"
+_PRACTICE = ""  # in place of a rater's key
+
+
+@dataclass
+class Visit:
+    """A sitting in this browser tab. Changing it never hands control to Streamlit midway."""
+
+    sitting: Sitting
+    turn: int = 0
+    problem: str = ""
+    showing: tuple | None = None  # what was last drawn
+
+    def act(self, number: int, rating: Rating | None, step: int | None) -> None:
+        self.turn, self.problem = self.turn + 1, ""
+        try:
+            self.sitting.act(number, rating, step)
+        except InputError as error:
+            self.problem = f"Your rating was not saved. {error}" if rating else str(error)
+
+
+def draw_rating() -> None:
+    query = st.query_params
+    if links.INVITATION in query and links.PERSONAL not in query:
+        _draw_door(query[links.INVITATION])
+    else:
+        _draw_visit(_visit(query.get(links.PERSONAL, _PRACTICE)))
+
+
+def _draw_door(rate_key: str) -> None:
+    store = open_store()
+    study = store.invitation(rate_key)
+    joined = st.session_state.setdefault(_JOINED, {})
+    if rate_key not in joined:
+        st.subheader(plain(study.title), anchor=False)
+        if study.is_closed:
+            _say_closed()
+            return
+        st.markdown(
+            f"You will see {study.size:,} suggestions, one at a time, and say whether each would "
+            "help. Stop when you like: you get a personal link to carry on with."
+        )
+        with st.form("rate_join", border=False, width=420):
+            name = st.text_input("Your name", max_chars=LONGEST_NAME)
+            st.caption("The study's owner sees your name and ratings. Other raters do not.")
+            if not st.form_submit_button("Start rating", type="primary"):
+                return
+        joined[rate_key] = store.join(rate_key, name)
+    st.query_params.from_dict({links.PERSONAL: joined[rate_key]})
+    st.rerun()
+
+
+def _visit(key: str) -> Visit:
+    visit = st.session_state.get(VISIT)
+    if visit is None or visit.sitting.key != key:
+        sitting = Sitting(Practice() if key == _PRACTICE else open_store(), key)
+        sitting.resume()
+        visit = st.session_state[VISIT] = Visit(sitting)
+    return visit
+
+
+def _draw_visit(visit: Visit) -> None:
+    sitting = visit.sitting
+    try:
+        seat = sitting.desk.seat(sitting.key)
+        is_rating = sitting.number <= seat.study.size and not seat.study.is_closed
+        item = sitting.desk.view(sitting.key, sitting.number) if is_rating else None
+        visit.showing = sitting.number, seat, item
+    except StorageError as error:
+        if visit.showing is None:
+            raise
+        # The item stays, and with it the comment that was typed.
+        visit.problem = visit.problem or str(error)
+    number, seat, item = visit.showing
+
+    _draw_progress(seat, number if item else None, is_practice=sitting.key == _PRACTICE)
+    if item is None:
+        _draw_problem(visit)
+        _draw_end(visit, seat)
+    else:
+        for_item, for_ballot = st.columns([3, 2], gap="medium")
+        with for_item:
+            draw_item(seat.study, item[0])
+        with for_ballot:
+            draw_ballot(number, *item, turn=visit.turn, act=visit.act)
+            _draw_problem(visit)
+        if any(not row.changed for row in item[0].table) and seat.study.subject == "ad":
+            with st.expander("All of this ad's features"):
+                draw_rows(item[0].table)
+    if sitting.key != _PRACTICE and not seat.study.is_closed:
+        st.caption(
+            f"You are rating as **{plain(seat.name)}**. This personal link carries on where you "
+            "stop, on any day. Bookmark it, and do not pass it on."
+        )
+        draw_link(links.personal_link(site(), sitting.key))
+
+
+def _draw_progress(seat: Seat, number: int | None, *, is_practice: bool) -> None:
+    study, done = seat.study, len(seat.rated)
+    with st.container(key="rate_top", gap="xsmall"):
+        st.html("<style>.st-key-rate_top {scroll-margin-top: 4rem}</style>")
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.markdown(f"**{plain(study.title)}**", width="content")
+            _note_origin(study, is_practice)
+        place = f"Suggestion {number:,} of {study.size:,} · " if number else ""
+        st.progress(done / study.size, f"{place}{done:,} rated")
+
+
+def _note_origin(study: Invitation, is_practice: bool) -> None:
+    if is_practice:
+        st.caption(
+            "Made-up ads and suggestions. Nothing is stored. To rate a real study, open its link.",
+            width="content",
+        )
+    elif study.is_synthetic:
+        synthetic_badge()
+        st.caption(f"The model learnt from synthetic {study.subject}s.", width="content")
+
+
+def _draw_problem(visit: Visit) -> None:
+    if visit.problem:
+        st.error(plain(visit.problem), icon=":material/error:")
+        visit.problem = ""
+
+
+def _draw_end(visit: Visit, seat: Seat) -> None:
+    if seat.study.is_closed:
+        _say_closed()
+        return
+    size = seat.study.size
+    skipped, is_practice = size - len(seat.rated), visit.sitting.key == _PRACTICE
+    if skipped:
+        st.subheader(f"That was the last. You skipped {skipped:,}.", anchor=False)
+    else:
+        thanks = (
+            "That is all there is to it." if is_practice else "Thank you. Your ratings are saved."
+        )
+        st.subheader(f"All rated. {thanks}", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Back", shortcut="Left", on_click=visit.act, args=[size + 1, None, -1])
+        if skipped:
+            st.button("Rate the skipped", type="primary", on_click=visit.act, args=[0, None, None])
+        if is_practice:
+            st.page_link("pages/studies.py", label="Run a study", icon=":material/groups:")
+
+
+def _say_closed() -> None:
+    st.info("This study is closed: it takes no more ratings.", icon=":material/lock:")

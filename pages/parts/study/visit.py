@@ -1,0 +1,27 @@
+"""What a visitor's own session knows of studies."""
+
+import streamlit as st
+
+from cfx_core.study import links
+from cfx_core.study.sources import Source
+
+SOURCE, BATCH = "studies_source", "Your batch of records"  # the widget, and one of its choices
+_OFFERED = "studies_batch"
+
+
+def known_studies() -> dict[str, str]:
+    """Results key -> title, for those that this visitor made or opened."""
+    return st.session_state.setdefault("studies_known", {})
+
+
+def go_to(results_key: str | None) -> None:
+    st.query_params.from_dict({links.RESULTS: results_key} if results_key else {})
+
+
+def start_from_batch(source: Source) -> None:
+    st.session_state[_OFFERED], st.session_state[SOURCE] = source, BATCH
+    st.switch_page("pages/studies.py")
+
+
+def offered_batch() -> Source | None:
+    return st.session_state.get(_OFFERED)

@@ -1,0 +1,172 @@
+"""From a model to a study, and from its ratings back to the model."""
+
+import io
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.tree import DecisionTreeRegressor
+
+from cfx_core.errors import InputError
+from cfx_core.export import to_csv_file
+from cfx_core.study import keeping, learning
+from cfx_core.study.content import Verdict
+from cfx_core.study.results import Results
+from cfx_core.study.sampling import draw_study
+from cfx_core.study.sources import Source
+from cfx_core.study.store import Store
+from cfx_core.tables import read_table
+from cfx_core.tabular import rule_table
+from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.examples import diabetes
+from cfx_core.tabular.rules import Rules
+from cfx_core.tabular.task import Question
+from tests.study.helpers import HELPFUL, NON_HELPFUL, blocked, rate_all
+
+
+@pytest.fixture(scope="module")
+def source():
+    bundle = diabetes("tree")
+    records = bundle.table.head(120).assign(patient="a private name")
+    return Source(bundle, records, Question(bundle.target, rules=bundle.rules))
+
+
+@pytest.fixture(scope="module")
+def drawn(source):
+    return draw_study(source, ["exact", "epsilon"], 20)
+
+
+def features_of(advice):
+    return [each.feature for each in advice]
+
+
+def test_every_suggestion_is_for_a_low_scoring_row_and_works_as_shown(source, drawn):
+    assert len(drawn.records) == len({item.row for item in drawn.items}) == 20
+    assert max(drawn.records) > 100  # not just the first rows
+    predict = source.bundle.explainer.predict
+    for item in drawn.items:
+        before = {row.feature: row.before for row in item.suggestion.table}
+        after = {row.feature: row.after for row in item.suggestion.table}
+        assert before["age"] == str(source.records["age"].iloc[item.row - 1]) == after["age"]
+        assert (predict(before).outcome, predict(after).outcome) == ("diabetes", "no diabetes")
+
+
+def test_methods_are_hidden_mixed_and_share_the_same_suggestion(source, drawn):
+    suggestions = [item.suggestion for item in drawn.items]
+    assert len(set(suggestions)) == len(suggestions)
+    assert any(item.methods == ("exact", "epsilon") for item in drawn.items)
+    assert not {"exact", "epsilon"} & set(repr(suggestions).replace("'", " ").split())
+    rows = [item.row for item in drawn.items]
+    assert rows != [row for row in drawn.records for _ in range(rows.count(row))]
+    assert draw_study(source, ["exact", "epsilon"], 20).items == drawn.items
+
+
+def test_extra_columns_are_not_kept(drawn):
+    assert "private" not in repr((drawn.items, drawn.records, drawn.about))
+
+
+def test_a_short_batch_gives_what_it_has_and_bad_rows_are_left_out(source, drawn):
+    records = source.records.iloc[[row - 1 for row in drawn.records][:3]].copy()
+    records.iloc[1, records.columns.get_loc("smoker")] = "Perhaps"
+    assert sorted(draw_study(replace(source, records=records), ["exact"]).records) == [1, 3]
+
+
+def test_what_cannot_make_a_study_is_refused(source):
+    stuck = replace(source, question=replace(source.question, rules=Rules(max_changes=0)))
+    well = source.records[
+        source.bundle.model.predict(source.bundle.features.head(120)) != "diabetes"
+    ]
+    refusals = {
+        "at least one method": (source, [], 5),
+        "1 to 1,000 records": (source, ["exact"], 1001),
+        "Unknown method": (source, ["magic"], 5),
+        "No suggestion was found for any of 30": (stuck, ["exact"], 5),
+        "nothing to rate": (replace(source, records=well), ["exact"], 5),
+    }
+    for message, arguments in refusals.items():
+        with pytest.raises(InputError, match=message):
+            draw_study(*arguments)
+
+
+def test_ratings_become_rules_that_change_the_advice_after_a_restart(source, drawn, store, url):
+    study = store.create("Study", drawn)
+    changed = [features_of(item.suggestion.advice) for item in drawn.items]
+    ratings = [
+        blocked("fat level")
+        if "fat level" in each
+        else NON_HELPFUL
+        if "exercise level" in each
+        else HELPFUL
+        for each in changed
+    ]
+    rate_all(store, study, "Ann", ratings)
+    store.database.close()
+
+    store = Store(url)
+    results = Results.read(store, study.results_key)
+    rules = learning.learnt_rules(results, learning.features_to_lock(results))
+    assert rules.locked == ("age", "gender", "fat level")
+    assert rules.difficulty["exercise level"] > 1
+    assert rules.increase_only == source.question.rules.increase_only
+    retrials = learning.retry(store, results, rules)
+    counts = learning.feature_counts(retrials)
+    assert counts.at["fat level", "before"] > 0 == counts.at["fat level", "after"]
+    assert counts["after"].sum() > 0
+    assert all(each.is_same for each in learning.retry(store, results, source.question.rules))
+    store.database.close()
+
+    saved = read_table(io.BytesIO(to_csv_file(learning.rules_file(results, rules))))
+    table = rule_table.from_file_table(saved, source.bundle.explainer.features)
+    read, schema = rule_table.from_table(table, Rules(), source.bundle.schema)
+    assert (set(read.locked), read.difficulty) == (set(rules.locked), rules.difficulty)
+    assert schema == source.bundle.schema
+
+
+def test_a_range_of_a_regressor_and_empty_cells_are_kept(own_store):
+    table = pd.DataFrame({"size": np.arange(40.0), "rooms": [np.nan, 1, 2, 3] * 10})
+    model = DecisionTreeRegressor(random_state=0).fit(table, table["size"])
+    question = Question((30.0, np.inf), rules=Rules(ranges={"size": (None, 35)}))
+    source = Source(Bundle(model, table, None, "A tree"), table, question)
+    study = own_store.create("Study", draw_study(source, ["exact"], 12))
+    results = Results.read(own_store, study.results_key)
+    assert keeping.kept_question(results.study.about) == question
+    assert [each.is_same for each in learning.retry(own_store, results, question.rules)] == [
+        True
+    ] * 12
+
+
+def test_a_model_that_is_not_kept_still_gives_a_study_and_rules(source, own_store, monkeypatch):
+    monkeypatch.setattr(keeping, "LARGEST_MODEL", 10)
+    study = own_store.create("Study", draw_study(source, ["exact"], 2))
+    rate_all(own_store, study, "Ann", [NON_HELPFUL])
+    results = Results.read(own_store, study.results_key)
+    rules = learning.learnt_rules(results, [])
+    assert set(learning.rules_file(results, rules)["difficulty"].dropna()) == {2.0}
+    with pytest.raises(InputError, match="too large to keep"):
+        learning.retry(own_store, results, rules)
+
+
+def test_a_study_of_schema_version_1_still_opens(tmp_path):
+    """The dump is never remade."""
+    with closing(sqlite3.connect(tmp_path / "old.sqlite")) as connection:
+        connection.executescript(Path(__file__).with_name("version-1.sql").read_text("utf-8"))
+    store = Store(f"sqlite:///{tmp_path / 'old.sqlite'}")
+    (study,) = store.all_studies()
+    results = Results.read(store, study.results_key)
+    assert study.title == "Test data, version 1"
+    assert [vote.rating.verdict for vote in results.votes] == [
+        Verdict.NON_ACTIONABLE,
+        Verdict.NEUTRAL,
+    ]
+    assert results.votes[1].rating.comment == "Café"
+    assert results.items[1].suggestion.in_words == "Raise a from 0 to 2"
+    rules = learning.learnt_rules(results, learning.features_to_lock(results))
+    assert rules.locked == ("a",)
+    assert features_of(learning.retry(store, results, rules)[0].advice) == ["b"]
+    store.rate(store.raters(study.results_key)[0].key, 1, HELPFUL)
+    assert store.votes(study.results_key)[0].rating == HELPFUL
+    store.database.close()
