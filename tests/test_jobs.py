@@ -1,15 +1,16 @@
 from concurrent.futures import CancelledError
-from threading import Event
+from threading import Event, Lock
 
 import pytest
 
+from cfx_core import jobs
 from cfx_core.clock import alarm
 from cfx_core.errors import InputError
 from cfx_core.jobs import JobRunner
 
 
 def test_progress_cancelling_and_the_bound_on_waiting_work():
-    runner, started, go_on = JobRunner(workers=1, most_jobs=2), Event(), Event()
+    runner, started, go_on = JobRunner(cores=1, most_jobs=2), Event(), Event()
 
     def work(progress):
         progress(0.25, "a quarter")
@@ -17,7 +18,7 @@ def test_progress_cancelling_and_the_bound_on_waiting_work():
         go_on.wait()
         progress(0.5, "half")
 
-    running, waiting = runner.submit(work), runner.submit(lambda progress: "done")
+    running, waiting = runner.submit(work), runner.submit(lambda progress: go_on.wait() and "done")
     started.wait()
     assert (running.share, running.doing) == (0.25, "a quarter")
     with pytest.raises(InputError, match="Too much work"):
@@ -28,6 +29,44 @@ def test_progress_cancelling_and_the_bound_on_waiting_work():
         running.future.result()
     assert waiting.future.result() == "done"
     assert runner.submit(lambda progress: "again").future.result() == "again"
+
+
+def test_a_short_job_does_not_wait_for_an_endless_one():
+    runner, started = JobRunner(cores=1), Event()
+
+    def endless(progress):
+        started.set()
+        while True:
+            progress(0.5, "still going")
+
+    long = runner.submit(endless)
+    started.wait()
+    try:
+        assert runner.submit(lambda progress: "done").future.result(timeout=60) == "done"
+        assert not long.future.done()
+    finally:
+        long.cancel()
+
+
+def test_a_job_that_gave_way_while_holding_a_lock_still_ends(monkeypatch):
+    monkeypatch.setattr(jobs, "_PATIENCE", 0.05)
+    runner, lock, held, wanted = JobRunner(cores=1), Lock(), Event(), Event()
+
+    def holding(progress):
+        with lock:
+            held.set()
+            while not wanted.is_set():
+                progress(0.5, "holding")
+            progress(0.9, "nearly done")
+
+    def wanting(progress):
+        wanted.set()
+        with lock:
+            return "done"
+
+    runner.submit(holding)
+    held.wait()
+    assert runner.submit(wanting).future.result(timeout=60) == "done"
 
 
 def test_the_alarm_rings_only_when_its_time_is_up():
