@@ -1,5 +1,7 @@
 """Improve an ad: its predicted quality, and the least work that would raise it."""
 
+from functools import partial
+
 import streamlit as st
 
 from cfx_core.ads.brief import feature_list
@@ -29,7 +31,7 @@ with page("Improve an ad"):
         ad = edit_ad(choice, address)
     with for_answer, input_errors():
         if ad and (ad.title + ad.body).strip() and ad.html.strip():
-            reading = remembered("ads_reading", ad, lambda: read_ad(ad))
+            reading = remembered("ads_reading", ad, partial(read_ad, ad))
             draw_answer(model, choice, ad, reading, question)
         else:
             st.info(

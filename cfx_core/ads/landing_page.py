@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
-from resiliparse.parse.html import DOMNode, HTMLTree
+from resiliparse.parse.html import ElementNode, HTMLTree
 
 from cfx_core.errors import InputError
 
@@ -46,19 +46,19 @@ class LandingPage:
 
 def decode_page(data: bytes) -> str:
     _require_size(len(data))
-    return bytes_to_str(data, detect_encoding(data, from_html_meta=True)).removeprefix("\ufeff")
+    return bytes_to_str(data, detect_encoding(data, from_html_meta=True) or "utf-8").removeprefix(
+        "\ufeff"
+    )
 
 
 def read_page(html: str) -> LandingPage:
     tree = _parse(html)
-    document = tree.document
-    for unseen in _select(document, "noscript, template"):
+    root = _root(tree)
+    for unseen in _select(root, "noscript, template"):
         unseen.remove()
-    counts = {name: len(_select(document, css)) for name, css in _COUNTED.items()}
-    counts |= {
-        name: int(document.query_selector(css) is not None) for name, css in _PRESENT.items()
-    }
-    counts |= {"MEDIA_QUERIES": int(_adapts_to_width(document)), **_link_counts(document)}
+    counts = {name: len(_select(root, css)) for name, css in _COUNTED.items()}
+    counts |= {name: int(root.query_selector(css) is not None) for name, css in _PRESENT.items()}
+    counts |= {"MEDIA_QUERIES": int(_adapts_to_width(root)), **_link_counts(root)}
     main_text, all_text = (
         extract_plain_text(tree, main_content=is_main, alt_texts=False, list_bullets=False)
         for is_main in (True, False)
@@ -66,9 +66,14 @@ def read_page(html: str) -> LandingPage:
     return LandingPage(main_text, all_text, counts)
 
 
-def _select(document: DOMNode, css: str) -> tuple[DOMNode, ...]:
+def _root(tree: HTMLTree) -> ElementNode:
+    assert tree.head and tree.head.parent_element  # the parser always makes both
+    return tree.head.parent_element
+
+
+def _select(root: ElementNode, css: str) -> tuple[ElementNode, ...]:
     """The library's own list is live: iterating over it runs the query again for each element."""
-    return document.query_selector_all(css).values()
+    return root.query_selector_all(css).values()
 
 
 def _require_size(size: int) -> None:
@@ -86,23 +91,23 @@ def _parse(html: str) -> HTMLTree:
         raise InputError(f"This has no HTML tags, and CFX opens no web address. {_HOW_TO_GET_IT}")
     tree = HTMLTree.parse(html)
     # Finding the main text takes time in proportion to the square of the depth.
-    if tree.document.query_selector(" > ".join("*" * (DEEPEST + 1))) is not None:
+    if _root(tree).query_selector(" > ".join("*" * (DEEPEST + 1))) is not None:
         del tree  # only this thread may free it, and the error may travel to another
         raise InputError(f"The page's tags are nested more than {DEEPEST} deep.")
     return tree
 
 
-def _adapts_to_width(document: DOMNode) -> bool:
-    styles = (style.text for style in _select(document, "style"))
-    linked = document.query_selector('link[media*="width" i], style[media*="width" i]')
+def _adapts_to_width(root: ElementNode) -> bool:
+    styles = (style.text or "" for style in _select(root, "style"))
+    linked = root.query_selector('link[media*="width" i], style[media*="width" i]')
     return linked is not None or any(map(_WIDTH_QUERY.search, styles))
 
 
-def _link_counts(document: DOMNode) -> dict[str, int]:
+def _link_counts(root: ElementNode) -> dict[str, int]:
     """The site is the page's stated address, or else the one that most of its links lead to."""
-    hosts = Counter(_host(link.getattr("href", "")) for link in _select(document, "a"))
+    hosts = Counter(_host(link.getattr("href", "")) for link in _select(root, "a"))
     hosts.pop(None, None)
-    stated = document.query_selector('link[rel="canonical" i][href], base[href]')
+    stated = root.query_selector('link[rel="canonical" i][href], base[href]')
     commonest = max(hosts, key=lambda host: (hosts[host], host == ""), default="")
     site = (stated and _host(stated["href"])) or commonest
     internal = sum(n for host, n in hosts.items() if host in ("", site) or _is_under(host, site))

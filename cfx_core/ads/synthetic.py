@@ -98,7 +98,7 @@ class _Writer:
         return range(1, 1 + self.random.negative_binomial(3, 3 / (3 + usual)))
 
     def pick(self, choices: Sequence[str]) -> str:
-        return choices[self.random.integers(len(choices))]
+        return choices[int(self.random.integers(len(choices)))]
 
     def fill(self, sentence: str) -> str:
         benefit, topics = phrases.TRADES[self.product]

@@ -44,7 +44,7 @@ def draw_rules_in_force() -> None:
         _note(f"No plan changes {labels}.", "Unlock", partial(state.update, {_LOCKED: []}))
 
 
-def _note(words: str, action: str, undo: Callable[[], object]) -> None:
+def _note(words: str, action: str, undo: Callable[[], None]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f":material/lock: {words}", width="content")
         st.button(action, type="tertiary", on_click=undo)
