@@ -24,7 +24,9 @@ Reader = Callable[[str], Any]
 _SEPARATOR = "|"
 _LONGEST_QUOTE = 60
 # Where there is room, the controls stand beside the title and cost the answer no height.
-_STYLE = "<style>@media (min-width: 760px) {.st-key-links {margin-top: -4rem}}</style>"
+_STYLE = """<style>
+@media (min-width: 760px) {.st-key-links {margin-top: -3.5rem; position: relative; z-index: 1}}
+</style>"""
 
 
 def as_text(value: Any) -> str:
@@ -111,6 +113,16 @@ class Address:
             )
         # Its place is always taken, so that what follows is not drawn anew when a note goes.
         self._note_place = st.empty()
+
+    @property
+    def is_reset(self) -> bool:
+        """For what Reset undoes, but no link holds."""
+        return bool(self._memory.request and self._memory.request.is_reset)
+
+    def is_asked_for(self, *names: str) -> bool:
+        """Whether a link that is being followed has any of these choices."""
+        request = self._memory.request
+        return bool(request and request.link.keys() & names)
 
     def value(
         self, name: str, current: Any, default: Any, read: Reader, *, stays: bool = False
