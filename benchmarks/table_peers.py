@@ -120,14 +120,16 @@ METHODS = {
 }
 
 
-def capped(method: Method, query: np.ndarray) -> tuple[np.ndarray | None, bool]:
+def capped(
+    method: Method, query: np.ndarray, seconds: int = CAP_SECONDS
+) -> tuple[np.ndarray | None, bool]:
     """DiCE has no time limit of its own, and some of its queries would take an hour."""
 
     def give_up(*_):
         raise TimeoutError
 
     signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(CAP_SECONDS)
+    signal.alarm(seconds)
     try:
         return method(query)
     except TimeoutError:

@@ -28,7 +28,8 @@ def _model_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("model").add_argument
     add("--train", type=Path, metavar="TABLE", help="the training table")
     add("--target", metavar="COLUMN", help="its outcome column")
-    add("--kind", default="forest", help="what to train: forest (default), gbdt, tree or best")
+    kinds = "forest (default), gbdt, tree, best (of those), logistic, svm or network"
+    add("--kind", default="forest", help=f"what to train: {kinds}")
     add("--model", type=Path, metavar="FILE", help="a .cfx, skops, XGBoost or LightGBM file")
     add("--category", action="append", default=[], metavar="COLUMN", help="numbers that are codes")
     add("--no-one-hot", action="store_true", help="let a one-hot group's columns move apart")
@@ -45,7 +46,11 @@ def _question_options(parser: ArgumentParser) -> None:
     add("--typical", type=float, metavar="SHARE", help="the least typicality, from 0 to 1")
     add("--no-rounding", action="store_true", help="allow values off their column's step")
     add("--alternatives", type=int, metavar="N", help="answers for each record (default: 1)")
-    add("--method", help="exact (default) or epsilon")
+    add(
+        "--method",
+        help="exact (default for trees), epsilon, search (else default), rl or generative",
+    )
+    add("--seed", type=int, metavar="N", help="for training and unproven searches (default: 0)")
     add("--cost", help="effort (default), l1, l2 or count; epsilon takes the talk's five too")
     add("--epsilon", type=float, metavar="E", help="in standard deviations (default: 0.1)")
     add("--time-limit", type=float, metavar="SECONDS", help="for each record (default: 2)")

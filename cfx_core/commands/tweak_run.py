@@ -50,6 +50,7 @@ def tweak(options: Namespace) -> int:
         alternatives=options.alternatives,
         time_limit=options.time_limit,
         epsilon=options.epsilon,
+        seed=options.seed,
     )
     hint = "" if options.want else " (choose with --want)"
     _note(f"Wanted: {wording.outcome_words(batch.target, bundle.outcome)}{hint}")
@@ -168,15 +169,21 @@ def _details(bundle: Bundle, result: Result, tweak: Tweak) -> dict[str, Any]:
 
 def _note_failures(bundle: Bundle, batch: Batch) -> int:
     rows = list(enumerate(batch.results, 1))
+    answered = [(row, each) for row, each in rows if isinstance(each, Result)]
+    if fell_back := sum(each.fell_back for _, each in answered):
+        _note(f"The learnt method found nothing for {fell_back:,} of the rows: search took over.")
     stuck = [
         (row, each)
-        for row, each in rows
-        if isinstance(each, Result) and each.status == "impossible"
+        for row, each in answered
+        if each.status == "impossible" or (each.status == "not_found" and each.is_finished)
     ]
     for row, result in stuck[:_MOST_TO_DIAGNOSE]:
         ways = [each.words for each in rules_to_relax(bundle.explainer, result)[:3]]
         way_out = f"To get an answer, {wording.joined(ways, 'or')}." if ways else ""
-        _note(f"Row {row}: no allowed change works. {way_out or 'No single rule is the cause.'}")
+        verdict = "works" if result.status == "impossible" else "was found"
+        _note(
+            f"Row {row}: no allowed change {verdict}. {way_out or 'No single rule is the cause.'}"
+        )
     errors = [(row, each) for row, each in rows if isinstance(each, InputError)]
     for row, error in errors:
         _note(f"Row {row}: {error}")

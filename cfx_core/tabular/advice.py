@@ -11,8 +11,8 @@ from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.status import Status
 from cfx_core.tabular.explainer import TabularExplainer
-from cfx_core.tabular.forest import Forest
 from cfx_core.tabular.goals import Goal
+from cfx_core.tabular.knowledge import Knowledge
 from cfx_core.tabular.limits import Limits
 from cfx_core.tabular.results import Result, Tweak, make_tweak
 from cfx_core.tabular.space import Record
@@ -31,6 +31,7 @@ _RELAXING = {
 }
 _LEVELS = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 _STEPS_TO_TRY = 300
+_SHARES = np.append(np.geomspace(1e-4, 0.02, 25), np.linspace(0.03, 1, 98))  # of the way to a limit
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def effort_curve(
     """
     if not explainer.classes:
         raise InputError("This model predicts a number, so it has no probability to ask for.")
+    explainer.knowledge.goal(result.target, 1.0)  # refuses a model that gives only a class
     question = replace(result.question, alternatives=1, time_limit=result.question.time_limit / 4)
     points: list[tuple[float, float, str, Status]] = []
     reached = 0.0
@@ -114,14 +116,14 @@ def working_values(
     """For each change of `tweak` (the best by default), what else works with the others held.
 
     For a number, (lowest, highest) of the unbroken run around its value, within the rules. For a
-    category, every one that works.
+    category, every one that works. Without trees to read, the run is one of sampled values.
     """
     if not result.tweaks:
         return {}
     tweak, known, question = tweak or result.tweaks[0], explainer.knowledge, result.question
     space, goal = known.space, Goal(question.target, question.min_probability)
     limits = Limits(space, question.rules, space.encode(result.record))
-    scores, row = known.scores(goal, question.rules), space.encode(tweak.record)
+    scores, row = known.judge(goal, question.rules), space.encode(tweak.record)
 
     def with_values(at: int, values: np.ndarray) -> np.ndarray:
         return space.follow(
@@ -130,7 +132,7 @@ def working_values(
 
     found = {}
     for at in (space.position(change.feature) for change in tweak.chosen):
-        values = _telling_values(scores.forest, limits, at, row[at])
+        values = _telling_values(known, limits, at, row[at])
         rows = with_values(at, values)
         works = (limits.allows(rows) & (scores.shortfall(rows, row) == 0)) | (values == row[at])
         if not space.is_category[at]:
@@ -148,9 +150,15 @@ def working_values(
     return shown
 
 
-def _telling_values(forest: Forest, limits: Limits, at: int, value: float) -> np.ndarray:
-    """Values of feature `at` between which the prediction cannot change."""
+def _telling_values(known: Knowledge, limits: Limits, at: int, value: float) -> np.ndarray:
+    """Values of feature `at` between which the prediction cannot change, or else a fine sample."""
     space, feature = limits.space, np.array([at])
+    if not known.has_trees:
+        if space.is_category[at]:
+            return limits.categories(at)
+        ways = np.array([limits.low[at], limits.high[at]]) - value
+        return np.union1d(limits.nearest(feature, value + np.outer(ways, _SHARES).ravel()), [value])
+    forest = known.copy.forest
     if space.is_derived.any() and not space.is_category[at]:
         # Derived features cross their own thresholds, so go step by step.
         step = limits.step[at] or space.step[at]

@@ -1,7 +1,7 @@
 """Puts records' questions to a method. Every answer leaves through `_confirm`."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from time import perf_counter
@@ -12,17 +12,20 @@ import pandas as pd
 from cfx_core.clock import alarm
 from cfx_core.errors import InputError
 from cfx_core.status import Status
+from cfx_core.tabular.black_box.asking import Asker
+from cfx_core.tabular.black_box.method import propose_black_box
 from cfx_core.tabular.costs import COSTS
 from cfx_core.tabular.epsilon.method import index_pays, propose_epsilon
 from cfx_core.tabular.exact.method import propose_exact
-from cfx_core.tabular.goals import Goal, make_goal
+from cfx_core.tabular.goals import Goal
 from cfx_core.tabular.knowledge import Knowledge
 from cfx_core.tabular.limits import Limits
 from cfx_core.tabular.meter import UNITS_PER_SECOND, Meter
-from cfx_core.tabular.models.model import Prediction
+from cfx_core.tabular.models.model import Prediction, Tally
 from cfx_core.tabular.results import Result, Tweak, make_tweak
-from cfx_core.tabular.space import Record
-from cfx_core.tabular.task import Proposal, Question, Task
+from cfx_core.tabular.scoring import Scores
+from cfx_core.tabular.space import Record, differs
+from cfx_core.tabular.task import LEARNT_METHODS, TREE_METHODS, Proposal, Question, Task
 
 # The model may round a sum that is a hair past the line to the other side. Then aim further past.
 _MARGINS = (1e-9, 1e-6, 1e-4)
@@ -35,7 +38,8 @@ class _Attempt:
     goal: Goal
     limits: Limits
     seconds_left: float
-    proposal: Proposal
+    tally: Tally
+    proposal: Proposal = field(default_factory=Proposal)
     seemed_met: bool = False
 
 
@@ -43,6 +47,7 @@ def answer(
     known: Knowledge, records: Iterable[Record], question: Question
 ) -> list[Result | InputError]:
     """A result for each record, or what is wrong with it. The model checks them in one call."""
+    question = replace(question, method=known.method(question))
     outcomes: list[_Attempt | InputError] = []
     for record in records:
         try:
@@ -51,7 +56,11 @@ def answer(
             outcomes.append(error)
     attempts = [each for each in outcomes if isinstance(each, _Attempt)]
     rows = [row for each in attempts for row in (each.limits.record, *each.proposal.rows)]
-    predictions = iter(known.predict(np.array(rows)) if rows else [])
+    check = Tally()
+    predictions = iter(known.predict(np.array(rows), check) if rows else [])
+    for each in attempts:
+        each.tally.calls += check.calls
+        each.tally.rows += check.calls * (1 + len(each.proposal.rows))
     return [
         _confirm(known, each, list(islice(predictions, 1 + len(each.proposal.rows))))
         if isinstance(each, _Attempt)
@@ -62,9 +71,12 @@ def answer(
 
 def _attempt(known: Knowledge, record: pd.Series, question: Question) -> _Attempt:
     row, classes, target = known.encode(record), known.model.classes, question.target
+    tally, reads_trees = Tally(), question.method in TREE_METHODS
+    own = None if reads_trees else known.predict(row[None], tally)[0]
     if target is None and len(classes) == 2:
-        target = next(each for each in classes if each != _outcome(known, row))
-    goal = make_goal(classes, target, question.min_probability)
+        outcome = own.outcome if own else _outcome(known, row, tally)
+        target = next(each for each in classes if each != outcome)
+    goal = known.goal(target, question.min_probability)
     attempt = _Attempt(
         known.space.to_record(record, row, row),
         replace(question, target=goal.target),
@@ -72,60 +84,107 @@ def _attempt(known: Knowledge, record: pd.Series, question: Question) -> _Attemp
         Limits(known.space, question.rules, row),
         # Leave time for the model's own check.
         max(question.time_limit - 1.5 * known.seconds_to_predict, question.time_limit / 2),
-        Proposal(),
+        tally,
     )
-    attempt.seemed_met = known.copy.scores(goal).shortfall(row[None])[0] == 0
+    attempt.seemed_met = (
+        goal.met_by(own) if own else known.copy.scores(goal).shortfall(row[None])[0] == 0
+    )
     if not attempt.seemed_met:
         attempt.proposal = _propose(known, attempt, 0.0)
     return attempt
 
 
-def _outcome(known: Knowledge, row: np.ndarray) -> object:
+def _outcome(known: Knowledge, row: np.ndarray, tally: Tally) -> object:
     """One of two classes. The copy answers far sooner than the model, unless it is a near thing."""
     for each in known.model.classes if known.can_prove else []:
         if known.copy.scores(Goal(each)).raised(_MARGINS[-1]).shortfall(row[None])[0] == 0:
             return each
-    return known.predict(row[None])[0].outcome
+    return known.predict(row[None], tally)[0].outcome
 
 
 def _propose(known: Knowledge, attempt: _Attempt, margin: float) -> Proposal:
-    question, target = attempt.question, attempt.goal.target
-    method: Callable[[Task], Proposal] = propose_exact
-    if question.method == "epsilon":
-        indexed = index_pays(known.copy, known.space, question.cost)
-        method = partial(propose_epsilon, positive=known.positive_paths(target, indexed))
-    scores = known.scores(attempt.goal, question.rules).raised(margin)
-    started = perf_counter()
+    question, goal = attempt.question, attempt.goal
+    method = _method(known, question)
+    scores: Scores | Asker
+    if question.method in TREE_METHODS:
+        scores, real_rows = (
+            known.scores(goal, question.rules),
+            partial(known.real_rows, goal.target),
+        )
+    else:
+        scores = asker = known.asker(goal, question.rules, attempt.tally)
+        real_rows = partial(np.asarray, asker.gauge.real_rows)
+    scores, started = scores.raised(margin), perf_counter()
     with alarm(attempt.seconds_left * 0.95) as rung:
         meter = Meter(question.time_limit * UNITS_PER_SECOND, rung)
-        real_rows = partial(known.real_rows, target)
-        proposal = method(Task(question, attempt.goal, attempt.limits, scores, real_rows, meter))
+        if isinstance(scores, Asker):
+            scores = replace(scores, deadline=started + attempt.seconds_left * 0.95)
+        proposal = method(Task(question, goal, attempt.limits, scores, real_rows, meter))
     attempt.seconds_left -= perf_counter() - started
     return proposal
+
+
+def _method(known: Knowledge, question: Question) -> Callable[[Task], Proposal]:
+    """Any training or indexing happens here, before the clock starts."""
+    if question.method == "epsilon":
+        indexed = index_pays(known.copy, known.space, question.cost)
+        return partial(propose_epsilon, positive=known.positive_paths(question.target, indexed))
+    if question.method in LEARNT_METHODS:
+        learnt = known.learnt(question.method, question.target, question.seed)
+        return partial(propose_black_box, learnt=learnt)
+    return propose_exact if question.method == "exact" else propose_black_box
 
 
 def _confirm(known: Knowledge, attempt: _Attempt, predictions: list[Prediction]) -> Result:
     """Keep the rows that the user's own model and the rules accept, and say what is proven."""
     before, *after = predictions
-    result = partial(Result, record=attempt.record, prediction=before, question=attempt.question)
+    first = proposal = attempt.proposal
+
+    def result(status: Status, tweaks: list[Tweak], lower_bound: float | None = None) -> Result:
+        moves = _moves(known, attempt, tweaks[0]) if tweaks else []
+        return Result(
+            status,
+            tweaks,
+            attempt.record,
+            before,
+            attempt.question,
+            lower_bound,
+            moves,
+            attempt.proposal.fell_back,
+            attempt.proposal.is_finished,
+            attempt.tally.calls,
+            attempt.tally.rows,
+        )
+
     if attempt.goal.met_by(before):
         return result(Status.ALREADY_MET, [])
-    first = proposal = attempt.proposal
     tweaks = _accepted(known, attempt, proposal.rows, after)
     for margin in _MARGINS:
         if len(tweaks) == len(proposal.rows) and (proposal is not first or not attempt.seemed_met):
             break
         proposal = _propose(known, attempt, margin)
-        after = known.predict(np.array(proposal.rows)) if proposal.rows else []
-        tweaks = _accepted(known, attempt, proposal.rows, after) or tweaks
+        after = known.predict(np.array(proposal.rows), attempt.tally) if proposal.rows else []
+        if accepted := _accepted(known, attempt, proposal.rows, after):
+            tweaks, attempt.proposal = accepted, proposal
     is_proven = first.proven and known.can_prove
     if not tweaks:
         return result(Status.IMPOSSIBLE if is_proven and not first.rows else Status.NOT_FOUND, [])
     best = tweaks[0].cost
     if is_proven and first.rows and best <= _cost(attempt, first.rows[0]) * (1 + 1e-12):
-        return result(Status.OPTIMAL, tweaks, lower_bound=best)
+        return result(Status.OPTIMAL, tweaks, best)
     bound = first.lower_bound if known.can_prove else None
-    return result(Status.BEST_FOUND, tweaks, lower_bound=bound and min(bound, best))
+    return result(Status.BEST_FOUND, tweaks, bound and min(bound, best))
+
+
+def _moves(known: Knowledge, attempt: _Attempt, best: Tweak) -> list[Tweak]:
+    """The agent's way to `best`, with the model's own prediction after each move."""
+    if attempt.question.method != "rl" or attempt.proposal.fell_back:
+        return []
+    end = known.space.encode(best.record)
+    *way, _ = min(attempt.proposal.paths, key=lambda path: differs(end, path[-1]).sum())
+    predictions = known.predict(np.array(way), attempt.tally) if way else []
+    tweak = partial(make_tweak, attempt.record, attempt.limits, attempt.question.cost)
+    return [*map(tweak, way, predictions), best]
 
 
 def _cost(attempt: _Attempt, row: np.ndarray) -> float:

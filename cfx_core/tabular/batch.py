@@ -16,11 +16,11 @@ from cfx_core.jobs import Progress, no_progress
 from cfx_core.status import Status
 from cfx_core.tabular.answering import answer
 from cfx_core.tabular.explainer import TabularExplainer
-from cfx_core.tabular.goals import likely_wanted, make_goal
+from cfx_core.tabular.goals import likely_wanted
 from cfx_core.tabular.knowledge import Knowledge
 from cfx_core.tabular.limits import Limits
 from cfx_core.tabular.results import Result, Tweak
-from cfx_core.tabular.task import Question
+from cfx_core.tabular.task import LEARNT_METHODS, Question
 from cfx_core.tabular.wording import all_advice, capital
 
 MOST_RECORDS = 100_000
@@ -97,6 +97,8 @@ def _summary(at: int, result: Result | InputError, tweak: Tweak | None) -> dict[
     if tweak is not None and tweak is not result.tweaks[0]:
         row["status"] = "alternative"
     row |= {"changes": capital(all_advice(tweak)) if tweak else "", "cost": tweak and tweak.cost}
+    if result.question.method in LEARNT_METHODS:
+        row["found_by"] = tweak and ("search" if result.fell_back else result.question.method)
     for when, prediction in (
         ("before", result.prediction),
         ("after", (tweak or result).prediction),
@@ -130,9 +132,10 @@ def explain_batch(
     if target is None and len(explainer.classes) == 2:
         target = default_target(explainer, records)
     # A fault in the question is one error, not one for each row.
-    goal = make_goal(explainer.classes, target, question.min_probability)
+    goal = known.goal(target, question.min_probability)
     Limits(known.space, question.rules, known.space.low)
     question = replace(question, target=goal.target)
+    explainer.prepare(question.method, goal.target, seed=question.seed, progress=progress)
 
     size = int(np.clip(len(records) // 8, 1, _LARGEST_CHUNK))
     starts = range(0, len(records), size)

@@ -6,6 +6,7 @@ import numpy as np
 
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.goals import likely_wanted, make_goal
+from cfx_core.tabular.rules import Rules
 
 _ROWS_TO_LOOK_AT = 500
 
@@ -24,7 +25,7 @@ def usual_target(bundle: Bundle) -> Any:
 
 def first_row_to_fix(bundle: Bundle, target: Any) -> int:
     known = bundle.explainer.knowledge
-    scores = known.copy.scores(make_goal(known.model.classes, target))
+    scores = known.judge(known.goal(target), Rules())
     return int(np.argmax(scores.shortfall(_first_rows(bundle)) > 0))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from cfx_core.errors import InputError
+from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular.answering import answer
 from cfx_core.tabular.features import Feature
 from cfx_core.tabular.goals import make_goal
@@ -14,7 +15,7 @@ from cfx_core.tabular.results import Result
 from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.schema import Schema
 from cfx_core.tabular.space import Record
-from cfx_core.tabular.task import Question
+from cfx_core.tabular.task import LEARNT_METHODS, Question
 
 
 class TabularExplainer:
@@ -23,7 +24,8 @@ class TabularExplainer:
     It keeps nothing of a question, so threads can share one.
 
     Args:
-        model: A fitted tree model from scikit-learn, XGBoost or LightGBM, bare or in a Pipeline.
+        model: Any fitted model or Pipeline, or any object with `predict` or `predict_proba`.
+            Answers can be proven for the tree models of scikit-learn, XGBoost and LightGBM.
         features: The training frame without its target, in the user's own units.
         schema: What the columns mean, where their types do not say.
 
@@ -51,6 +53,30 @@ class TabularExplainer:
         """The outcomes that the model can predict; none for a regressor."""
         return self.knowledge.model.classes
 
+    @property
+    def has_probabilities(self) -> bool:
+        return self.knowledge.model.has_probabilities
+
+    @property
+    def methods(self) -> list[str]:
+        """The methods that apply to this model, the default first."""
+        return list(self.knowledge.methods)
+
+    def prepare(
+        self, method: str | None, target: Any, *, seed: int = 0, progress: Progress = no_progress
+    ) -> None:
+        """Train "rl" or "generative" for `target` now, which `explain` would do on first use.
+
+        Other methods need no training. The last eight trainings are kept.
+        """
+        known = self.knowledge
+        method = known.method(Question(method=method, seed=seed))
+        goal = known.goal(target)
+        if method in LEARNT_METHODS:
+            known.learnt(method, goal.target, seed, progress)
+        elif method == "search":
+            known.gauge(goal.target)
+
     def explain(
         self,
         record: Record,
@@ -70,19 +96,20 @@ class TabularExplainer:
         Args:
             record: A Series, dict or one-row frame, matched by column name.
             target: A class, or (low, high) for a regressor. By default, the other of two classes.
-            method: "exact" (the default), or "epsilon" (Tolomei et al., KDD 2017).
+            method: For trees, "exact" or "epsilon" (Tolomei et al., KDD 2017). For any model,
+                "search", "rl" or "generative". By default "exact" if it applies, else "search".
             cost: "effort", "l1", "l2" or "count". With "epsilon", also "feature_rate",
                 "euclidean", "cosine", "jaccard" or "pearson".
             rules: What may change, and how.
             min_probability: The least probability of the target, which must also be the prediction.
             alternatives: The most answers to give. None changes all the features of an earlier one.
             time_limit: Seconds, after which the best answer so far is returned.
-            seed: Steers the search for good answers to questions too hard to prove in time.
+            seed: Steers training, and the search for answers that are not proven.
             epsilon: How far past a threshold "epsilon" moves, in standard deviations.
         """
         question = Question(
             target,
-            method or "exact",
+            method or None,
             cost,
             rules or Rules(),
             min_probability,

@@ -32,7 +32,8 @@ class Goal:
     def met_by(self, prediction: Prediction) -> bool:
         if self.is_range:
             return self.target[0] <= prediction.outcome <= self.target[1]
-        is_sure_enough = prediction.probabilities[self.target] >= (self.min_probability or 0)
+        least = self.min_probability
+        is_sure_enough = not least or prediction.probabilities[self.target] >= least
         return prediction.outcome == self.target and is_sure_enough
 
 

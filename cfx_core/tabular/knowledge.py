@@ -1,7 +1,8 @@
 """Everything that is worked out from a model and its training frame, whatever the question."""
 
 from copy import deepcopy
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
+from importlib import import_module
 from time import perf_counter
 from typing import Any
 
@@ -9,58 +10,79 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.errors import InputError, listing
+from cfx_core.jobs import Progress, no_progress
+from cfx_core.tabular.black_box.asking import Asker, Gauge, Sample
+from cfx_core.tabular.black_box.method import Finder
+from cfx_core.tabular.black_box.shelf import Shelf
 from cfx_core.tabular.costs import ADDITIVE_COSTS
 from cfx_core.tabular.epsilon.method import PositivePaths
 from cfx_core.tabular.exact.problem import Options
 from cfx_core.tabular.exact.search import compile_for
 from cfx_core.tabular.forest import Forest
-from cfx_core.tabular.goals import Goal
+from cfx_core.tabular.goals import Goal, make_goal
 from cfx_core.tabular.limits import Limits
-from cfx_core.tabular.models.model import Model, Prediction, read_ensemble
+from cfx_core.tabular.models.model import Model, Prediction, Tally, fitting_the_table
 from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.schema import Schema
 from cfx_core.tabular.scoring import ModelCopy, Scores
 from cfx_core.tabular.space import FeatureSpace
 from cfx_core.tabular.splits import read_splits
+from cfx_core.tabular.task import BLACK_BOX_METHODS, TREE_METHODS, Question
 from cfx_core.tabular.typicality import FEWEST_ROWS, Typicality
 
 _SAMPLE_ROWS, _CHECKED_ROWS, _OUTCOMES_KEPT = 2000, 64, 4
-_CACHED = ("real_rows", "typicality", "positive_paths")
+_CACHED = ("real_rows", "typicality", "positive_paths", "gauge")
 
 
 class Knowledge:
     def __init__(self, estimator: Any, frame: pd.DataFrame, schema: Schema) -> None:
         if frame.empty or frame.columns.has_duplicates:
             raise InputError("The training table needs rows, and a different name for each column.")
-        ensemble = read_ensemble(estimator)
-        self.model = model = Model(estimator, ensemble, frame)
+        self.model = model = Model(estimator, frame)
         frame = model.conformed(frame)
         self.space = space = FeatureSpace(frame, schema, model.encoded_columns)
         sample = frame.sample(min(len(frame), _SAMPLE_ROWS), random_state=0)
         self._sample = space.encode_training(sample)
         checked, started = self._sample[:_CHECKED_ROWS], perf_counter()
-        try:
+        with fitting_the_table():
             predictions = self.predict(checked)
             self.seconds_to_predict = perf_counter() - started
-            splits = read_splits(ensemble, model.inputs, self._tree_inputs, space)
-        except (ValueError, TypeError) as error:
-            cause = str(error).partition("\n")[0]
-            raise InputError(f"The model does not fit this table: {cause}") from error
-        self.copy = ModelCopy(
-            Forest(space, [splits]),
-            ensemble.base,
-            ensemble.link,
-            ensemble.tie_goes_to_last,
-            model.classes,
-        )
+            self._copy = self._copy_trees()
+        self.has_trees = self._copy is not None
+        self.methods = [*TREE_METHODS * self.has_trees, *BLACK_BOX_METHODS]
         # If the copy is not the model, a search of the copy proves nothing.
-        self.can_prove = not model.has_own_rule and self.copy.agrees(checked, predictions)
+        self.can_prove = (
+            self.has_trees and not model.has_own_rule and self.copy.agrees(checked, predictions)
+        )
+        self._shelf = Shelf()
         self._wake()
+
+    def _copy_trees(self) -> ModelCopy | None:
+        model = self.model
+        ensemble, model.ensemble = model.ensemble, None  # the copy takes its place in memory
+        if ensemble is None:
+            return None
+        splits = read_splits(ensemble, model.inputs, self._tree_inputs, self.space)
+        forest = Forest(self.space, [splits])
+        return ModelCopy(
+            forest, ensemble.base, ensemble.link, ensemble.tie_goes_to_last, model.classes
+        )
+
+    @property
+    def copy(self) -> ModelCopy:
+        if self._copy is None:
+            raise InputError(
+                f"{self.model.why_no_trees} The methods {listing(TREE_METHODS)} need trees: choose "
+                f"from {listing(BLACK_BOX_METHODS)}."
+            )
+        return self._copy
 
     def _wake(self) -> None:
         for name in _CACHED:
             setattr(self, name, lru_cache(_OUTCOMES_KEPT)(getattr(self, name)))
         self._takes_empty = cache(self._tries_empty)
+        if not self.has_trees:
+            return
         forest, limits = self.copy.forest, Limits(self.space, Rules(), self._sample[0])
         options = Options(forest, limits, ADDITIVE_COSTS["l1"])
         no_sets = np.zeros((0, len(self.space)), bool)
@@ -77,9 +99,9 @@ class Knowledge:
         vars(self).update(deepcopy(state))
         self._wake()
 
-    def predict(self, rows: np.ndarray) -> list[Prediction]:
+    def predict(self, rows: np.ndarray, tally: Tally | None = None) -> list[Prediction]:
         """What the user's own model says."""
-        return self.model.predict(self.space.to_frame(rows))
+        return self.model.predict(self.space.to_frame(rows), tally)
 
     def _tree_inputs(self, rows: np.ndarray) -> tuple[np.ndarray, bool]:
         return self.model.tree_inputs(self.space.to_frame(rows))
@@ -95,28 +117,73 @@ class Knowledge:
         row = self._sample[:1].copy()
         row[0, feature] = np.nan
         try:
-            self.predict(row)
+            (prediction,) = self.predict(row)
         except (ValueError, TypeError):
             return False
-        return True
+        return not pd.isna([prediction.outcome, *prediction.probabilities.values()]).any()
+
+    def goal(self, target: Any, min_probability: float | None = None) -> Goal:
+        goal = make_goal(self.model.classes, target, min_probability)
+        if min_probability and not self.model.has_probabilities:
+            raise InputError("This model gives only a class, so it has no probability to ask for.")
+        return goal
+
+    def method(self, question: Question) -> str:
+        """The question's method, which must apply to this model; by default, the best that does."""
+        if question.method in TREE_METHODS:
+            self.copy  # noqa: B018 - says why there are no trees
+        return question.method or self.methods[0]
 
     def scores(self, goal: Goal, rules: Rules) -> Scores:
+        typical = self._typical(goal, rules)
+        return self.copy.scores(goal, typical and typical[0].demand(typical[1]))
+
+    def asker(self, goal: Goal, rules: Rules, tally: Tally | None = None) -> Asker:
+        return Asker(self.gauge(goal.target), goal, tally or Tally(), self._typical(goal, rules))
+
+    def judge(self, goal: Goal, rules: Rules) -> Scores | Asker:
+        """The quickest way to the shortfall of some rows."""
+        return self.scores(goal, rules) if self.has_trees else self.asker(goal, rules)
+
+    def _typical(self, goal: Goal, rules: Rules) -> tuple[Typicality, float] | None:
         if not rules.min_typicality:
-            return self.copy.scores(goal)
+            return None
         typicality = self.typicality(goal.target)
         if typicality is None:
             raise InputError(
                 "Too few training rows have the wanted outcome to say what is typical."
             )
-        return self.copy.scores(goal, typicality.demand(rules.min_typicality))
+        return typicality, rules.min_typicality
+
+    def gauge(self, target: Any) -> Gauge:
+        return Gauge(self.model, self.space, self._asked_sample, target)
+
+    @cached_property
+    def _asked_sample(self) -> Sample:
+        started = perf_counter()
+        with fitting_the_table():
+            outputs = self.model.outputs(self.space.to_frame(self._sample))
+        return Sample(self._sample, outputs, (perf_counter() - started) / len(self._sample))
+
+    def learnt(
+        self, method: str, target: Any, seed: int, progress: Progress = no_progress
+    ) -> Finder:
+        def train() -> Finder:
+            progress(0.0, "Getting ready to train")
+            learner = import_module(f"cfx_core.tabular.learnt.{method}")  # brings in torch
+            return learner.train(self.asker(Goal(target), Rules()), seed, progress)
+
+        return self._shelf.get((method, target, seed), train, progress)
 
     def real_rows(self, target: Any) -> np.ndarray:
         """The sampled training rows for which the model predicts `target`."""
+        if not self.has_trees:
+            return self.gauge(target).real_rows
         return self._sample[self.copy.scores(Goal(target)).shortfall(self._sample) == 0]
 
     def typicality(self, target: Any) -> Typicality | None:
-        rows = self.real_rows(target)
-        return Typicality(self.space, self.copy.forest, rows) if len(rows) >= FEWEST_ROWS else None
+        rows, forest = self.real_rows(target), self._copy and self._copy.forest
+        return Typicality(self.space, forest, rows) if len(rows) >= FEWEST_ROWS else None
 
     def positive_paths(self, target: Any, indexed: bool) -> PositivePaths:
         return PositivePaths(self.copy, self.space, Goal(target), indexed)

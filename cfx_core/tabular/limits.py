@@ -133,6 +133,20 @@ class Limits:
     def round_down(self, features: np.ndarray, values: np.ndarray) -> np.ndarray:
         return -self.round_up(features, -values) + 0.0
 
+    def nearest(self, features: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The nearest value on each feature's step, from its lowest to its highest."""
+        with np.errstate(invalid="ignore"):
+            first = self.round_up(features, self.low[features])
+            last = self.round_down(features, self.high[features])
+            return np.clip(self.round_down(features, values + self.step[features] / 2), first, last)
+
+    def categories(self, at: int) -> np.ndarray:
+        """The codes that a category feature may end at."""
+        codes = np.arange(len(self.space.features[at].categories), dtype=float)
+        is_allowed = (self.low[at] <= codes) & (codes <= self.high[at])
+        is_allowed[self.barred.get(at, [])] = False
+        return codes[is_allowed]
+
     def ends(
         self, features: np.ndarray, above: np.ndarray, up_to: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from cfx_core.tabular.costs import ADDITIVE_COSTS
+from cfx_core.tabular.moves import Moves
 from cfx_core.tabular.task import Task
 
 _REACHES = np.geomspace(1 / 256, 1, 13)  # tried moves, as shares of the way to a feature's limit
 _RETREATS = np.array([0, 1, 2, 3, 4, 5, 6, 7, 7.5, 7.75, 7.94]) / 8  # shares of a change to keep
 _STRIDE = 0.2  # a move that closes less of the shortfall than this counts for less
 _REAL_STARTS, _LEAPS = 3, 12
-_WORK_PER_CALL, _WORK_PER_TREE, _WORK_PER_CELL = 200_000, 3, 12
 
 
 class LocalSearch:
@@ -19,18 +18,17 @@ class LocalSearch:
     """
 
     def __init__(self, task: Task, home: np.ndarray, excluded: np.ndarray) -> None:
-        self._task, self._limits, self._excluded = task, task.limits, excluded
-        self._space = task.limits.space
-        self._home = self._follow(home[None])[0]
-        self._movable = ~self._space.is_derived & (self._limits.low < self._limits.high)
-        self._movable &= ~np.isnan(home)
+        self._task, self._limits, self._space = task, task.limits, task.limits.space
+        self._moves = moves = Moves(task, home, excluded)
+        self._home, self._movable, self._cost = moves.home, moves.movable, moves.cost
 
     def best_from(self, starts: list[np.ndarray]) -> np.ndarray | None:
         found = [self._descend(start, self._movable) for start in [*starts, self._home]]
-        if np.isfinite([self._limits.low, self._limits.high])[:, self._space.is_derived].any():
+        if self._moves.limits_derived:
             found += [self._descend(start, self._movable) for start in self._single_leaps()]
         if all(row is None for row in found):
-            found = [self._descend(start, self._movable) for start in self._nearest_real_rows()]
+            real = self._moves.nearest_real_rows(_REAL_STARTS)
+            found = [self._descend(start, self._movable) for start in real]
         best = self._cheapest(found)
         if best is None:
             return None
@@ -55,17 +53,12 @@ class LocalSearch:
         order = np.lexsort([self._cost(rows), self._task.scores.shortfall(held, self._home)])
         return rows[order[:_LEAPS]]
 
-    def _nearest_real_rows(self) -> np.ndarray:
-        rows = self._task.real_rows()
-        rows = np.where(self._limits.permits(rows), rows, self._home)
-        return rows[np.argsort(self._cost(rows), kind="stable")[:_REAL_STARTS]]
-
     def _cheapest(self, rows: list[np.ndarray | None]) -> np.ndarray | None:
         found = np.array([row for row in rows if row is not None])
         return found[self._cost(found).argmin()] if len(found) else None
 
     def _descend(self, start: np.ndarray, movable: np.ndarray) -> np.ndarray | None:
-        row = self._climb(self._follow(start[None])[0], movable)
+        row = self._climb(self._moves.follow(start[None])[0], movable)
         return None if row is None else self._pull_back(row)
 
     def _climb(self, row: np.ndarray, movable: np.ndarray) -> np.ndarray | None:
@@ -116,26 +109,11 @@ class LocalSearch:
     def _moved(self, row: np.ndarray, values: dict[int, np.ndarray]) -> np.ndarray:
         """One copy of `row` for each of each feature's `values`."""
         features = np.repeat(list(values), [len(each) for each in values.values()]).astype(int)
-        rows = np.tile(row, (len(features), 1))
-        rows[np.arange(len(rows)), features] = np.concatenate([[], *values.values()])
-        return self._follow(rows)
-
-    def _follow(self, rows: np.ndarray) -> np.ndarray:
-        return self._space.follow(self._limits.record, rows)
-
-    def _cost(self, rows: np.ndarray) -> np.ndarray:
-        size = ADDITIVE_COSTS["l1"](self._limits, rows)  # breaks ties
-        return ADDITIVE_COSTS[self._task.question.cost](self._limits, rows) + 1e-6 * size
+        return self._moves.moved(row, features, np.concatenate([[], *values.values()]))
 
     def _shortfall(self, rows: np.ndarray, near: np.ndarray) -> np.ndarray:
         """0 for an answer. A derived value past its limits adds to it; other faults are fatal."""
-        task, limits, derived = self._task, self._limits, self._space.is_derived
-        per_row = len(task.scores.forest.roots) * _WORK_PER_TREE + len(near) * _WORK_PER_CELL
-        task.meter.spend(_WORK_PER_CALL + len(rows) * per_row)
-        changed, permitted = task.changed(rows), limits.permits(rows)
-        is_fit = permitted[:, ~derived].all(axis=1) & (changed.sum(axis=1) <= limits.max_changes)
-        is_fit &= ~np.any((self._excluded <= changed[:, None]).all(axis=2), axis=1)
-        with np.errstate(invalid="ignore"):
-            outside = np.maximum(limits.low - rows, rows - limits.high) / self._space.spread
-        outside = np.where(permitted, 0, np.where(outside > 0, outside, np.inf))[:, derived]
-        return np.where(is_fit, task.scores.shortfall(rows, near) + outside.sum(axis=1), np.inf)
+        scores, moves = self._task.scores, self._moves
+        self._task.meter.spend(scores.work(rows))
+        short = scores.shortfall(rows, near) + moves.overshoot(rows)
+        return np.where(moves.is_fit(rows), short, np.inf)

@@ -1,7 +1,7 @@
 """What `TabularExplainer.explain` returns."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -47,8 +47,13 @@ class Result:
     tweaks: list[Tweak]  # best first
     record: pd.Series  # as it was, in the model's spellings
     prediction: Prediction  # of the record as it was
-    question: Question  # the settings, with the target filled in
+    question: Question  # the settings, with the target and the method filled in
     lower_bound: float | None = None  # no answer costs less
+    moves: list[Tweak] = field(default_factory=list)  # the agent's, up to the best tweak ("rl")
+    fell_back: bool = False  # the learnt method found nothing, so "search" was asked
+    is_finished: bool = False  # a method that proves nothing stopped before its time limit
+    model_calls: int = 0  # of predict or predict_proba, the final check included
+    model_rows: int = 0  # in all those calls
 
     @property
     def target(self) -> Any:

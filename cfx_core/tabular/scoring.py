@@ -13,6 +13,7 @@ from cfx_core.tabular.models.trees import Link
 
 # Scores are scaled to about 1, so sums this close are a tie that rounding has blurred.
 _TIE = 1e-11
+_WORK_PER_CALL, _WORK_PER_TREE, _WORK_PER_CELL = 200_000, 3, 12
 
 # (value of each leaf, the least sum, whether the sum must exceed it)
 _Demand = tuple[np.ndarray, float, bool]
@@ -43,6 +44,11 @@ class Scores:
             wanted = Link.SIGMOID.invert(self.probability)
             short += np.maximum(wanted - log_odds, 0) / self.scale.max()
         return short
+
+    def work(self, rows: np.ndarray) -> int:
+        """What a local search spends of its meter on the shortfall of `rows`."""
+        walks = len(rows) * len(self.forest.roots)
+        return _WORK_PER_CALL + walks * _WORK_PER_TREE + rows.size * _WORK_PER_CELL
 
     def sufficient_need(self) -> np.ndarray:
         """Needs that ensure the probability: a lead over each rival that covers all of them."""

@@ -10,8 +10,8 @@ from pandas.api.types import is_datetime64_any_dtype
 from cfx_core.errors import InputError, listing
 from cfx_core.tables import is_date_column, match_columns
 from cfx_core.tabular.features import MOST_CATEGORIES, holds_categories
+from cfx_core.tabular.models.plain import MOST_CLASSES
 
-MOST_CLASSES = 20
 FEWEST_ROWS = 10
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_])|^(row|index|key|no|nr|#)\.?$)|[a-z]I[dD]$"

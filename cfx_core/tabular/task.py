@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -13,11 +13,18 @@ from cfx_core.tabular.goals import Goal
 from cfx_core.tabular.limits import Limits
 from cfx_core.tabular.meter import Meter
 from cfx_core.tabular.rules import Rules
-from cfx_core.tabular.scoring import Scores
 from cfx_core.tabular.space import differs
 
-METHOD_COSTS: dict[str, Collection[str]] = {"exact": ADDITIVE_COSTS, "epsilon": COSTS}
+TREE_METHODS, LEARNT_METHODS = ("exact", "epsilon"), ("rl", "generative")
+BLACK_BOX_METHODS = ("search", *LEARNT_METHODS)
+METHOD_COSTS: dict[str, Collection[str]] = {
+    "exact": ADDITIVE_COSTS,
+    "epsilon": COSTS,
+    **dict.fromkeys(BLACK_BOX_METHODS, ADDITIVE_COSTS),
+}
 MOST_ALTERNATIVES = 20
+
+S = TypeVar("S")
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,7 @@ class Question:
     """The settings of `TabularExplainer.explain`, which describes them."""
 
     target: Any = None
-    method: str = "exact"
+    method: str | None = None
     cost: str = "effort"
     rules: Rules = field(default_factory=Rules)
     min_probability: float | None = None
@@ -37,8 +44,10 @@ class Question:
     def __post_init__(self) -> None:
         if not isinstance(self.rules, Rules):
             raise InputError("`rules` must be a cfx.Rules.")
-        require_choice("method", self.method, METHOD_COSTS)
-        require_choice(f"cost for the {self.method} method:", self.cost, METHOD_COSTS[self.method])
+        method = "exact" if self.method is None else self.method
+        require_choice("method", method, METHOD_COSTS)
+        whose = "" if self.method is None else f" for the {method} method:"
+        require_choice(f"cost{whose}", self.cost, METHOD_COSTS[method])
         chance, count = self.min_probability, self.alternatives
         if chance is not None and not (isinstance(chance, Real) and 0 <= chance <= 1):
             raise InputError(f"The least probability must be from 0 to 1, not '{chance}'.")
@@ -52,11 +61,11 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Task:
+class Task(Generic[S]):
     question: Question
     goal: Goal
     limits: Limits
-    scores: Scores
+    scores: S  # `Scores` for a tree method, and an `Asker` for the others
     real_rows: Callable[[], np.ndarray]  # training rows that have the wanted outcome
     meter: Meter
 
@@ -67,8 +76,11 @@ class Task:
 
 @dataclass
 class Proposal:
-    """Rows that pass on the copy of the model. `proven` of no rows means that none exists."""
+    """Rows that pass, as far as the method can tell. `proven` of no rows means that none exists."""
 
     rows: list[np.ndarray] = field(default_factory=list)
     proven: bool = False
     lower_bound: float | None = None
+    paths: list[list[np.ndarray]] = field(default_factory=list)  # the way to each of `rows`
+    fell_back: bool = False
+    is_finished: bool = False

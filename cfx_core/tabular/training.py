@@ -1,4 +1,4 @@
-"""Trains the talk's three models on a user's table."""
+"""Trains the talk's three models, or one that is not trees, on a user's table."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -9,18 +9,20 @@ import numpy as np
 import pandas as pd
 from sklearn import ensemble, metrics, tree
 from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from cfx_core.errors import InputError, require_choice
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.features import describe_features, holds_categories
 from cfx_core.tabular.models.boosters import input_width, library_of
-from cfx_core.tabular.models.model import Model, one_thread, read_ensemble
+from cfx_core.tabular.models.model import Model, one_thread
 from cfx_core.tabular.schema import Schema, suggest_schema
 from cfx_core.tabular.screening import columns_to_leave_out, find_column, predicts_a_number
+from cfx_core.tabular.smooth_models import SMOOTH_KINDS, fit_smooth
 from cfx_core.tabular.spellings import with_booleans
 
 KINDS = {
@@ -28,6 +30,7 @@ KINDS = {
     "gbdt": "Gradient-boosted trees",
     "tree": "Decision tree",
     "best": "Best of the three, by cross-validation",
+    **SMOOTH_KINDS,
 }
 _DEPTHS = {"tree": (6, 3, 10), "gbdt": (4, 2, 6), "forest": (10, 6, 16)}  # the default first
 _TREES, _FOLDS = 100, 10
@@ -82,7 +85,8 @@ def train(
     """Train on four fifths of `table`, and measure on the rest.
 
     Text columns are categories. Ids, dates and empty columns are left out, as are rows with no
-    outcome. `kind` is "forest", "gbdt", "tree", or "best" to choose by 10-fold cross-validation.
+    outcome. `kind` is "forest", "gbdt", "tree", or "best" to choose among them by 10-fold
+    cross-validation; or, with no trees and so no proofs, "logistic", "svm" or "network".
     """
     require_choice("kind of model", kind, KINDS)
     table, outcome = with_booleans(table), find_column(table, outcome)
@@ -97,21 +101,22 @@ def train(
     describe_features(features, Schema())  # refuses what could not be explained, before the wait
 
     # The encoder sees no outcomes, so it may see every row, and then knows every category.
-    encoder = _encoder(features)
+    encoder = _encoder(features, scales=kind in SMOOTH_KINDS)
     rows = encoder.fit_transform(features)[is_labelled]
     outcomes = _as_labels(table[outcome][is_labelled], is_regression)
     seen, held_out = _split(outcomes, is_regression)
     trials = _compare(rows[seen], outcomes[seen], is_regression, progress) if kind == "best" else {}
-    if trials:
-        recipe = max(trials, key=trials.__getitem__)
+    if kind in SMOOTH_KINDS:
+        model, description = fit_smooth(kind, rows[seen], outcomes[seen], is_regression, progress)
     else:
-        recipe = _Recipe(kind, _DEPTHS[kind][0], is_regression)
-    model = recipe.fit(rows[seen], outcomes[seen], progress)
+        usual = None if trials else _Recipe(kind, _DEPTHS[kind][0], is_regression)
+        recipe = usual or max(trials, key=trials.__getitem__)
+        model, description = recipe.fit(rows[seen], outcomes[seen], progress), str(recipe)
     return Bundle(
         Pipeline([("columns", encoder), ("model", model)]),
         table,
         outcome,
-        str(recipe),
+        description,
         left_out,
         _quality(model, rows[held_out], outcomes[held_out]),
         {str(each): score for each, score in trials.items()},
@@ -119,12 +124,13 @@ def train(
     )
 
 
-def _encoder(features: pd.DataFrame) -> ColumnTransformer:
+def _encoder(features: pd.DataFrame, scales: bool = False) -> ColumnTransformer:
     text = [at for at, name in enumerate(features) if holds_categories(features[name])]
     switches = OneHotEncoder(
         handle_unknown="infrequent_if_exist", max_categories=_MOST_SWITCHES, sparse_output=False
     )
-    return ColumnTransformer([("categories", switches, text)], remainder="passthrough")
+    numbers = make_pipeline(SimpleImputer(), StandardScaler()) if scales else "passthrough"
+    return ColumnTransformer([("categories", switches, text)], remainder=numbers)
 
 
 def _as_labels(outcomes: pd.Series, is_regression: bool) -> np.ndarray:
@@ -154,8 +160,10 @@ def _quality(model: Any, rows: np.ndarray, outcomes: np.ndarray) -> dict[str, fl
         if not hasattr(model, "classes_"):
             error = metrics.mean_absolute_error(outcomes, predicted)
             return {"R²": metrics.r2_score(outcomes, predicted), "mean error": float(error)}
+        quality = {"accuracy": float(np.mean(predicted == outcomes))}
+        if not hasattr(model, "predict_proba"):
+            return quality
         chances = model.predict_proba(rows)
-    quality = {"accuracy": float(np.mean(predicted == outcomes))}
     areas = [
         metrics.roc_auc_score(outcomes == label, chances[:, at])
         for at, label in enumerate(model.classes_)
@@ -197,7 +205,7 @@ def adopt(model: Any, table: pd.DataFrame, outcome: Hashable | None = None) -> B
         left_out = {}
     description = f"Your own {library_of(model) or 'scikit-learn'} model"
     features = features.drop(columns=list(left_out))
-    own = features[Model(model, read_ensemble(model), features).columns]
+    own = features[Model(model, features).columns]
     return Bundle(model, table, outcome, description, left_out, schema=_with_groups(own))
 
 

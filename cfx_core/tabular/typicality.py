@@ -21,7 +21,7 @@ _TREES = 50
 class Typicality:
     """Typical rows take many random splits to isolate, so their paths are long."""
 
-    def __init__(self, space: FeatureSpace, model: Forest, rows: np.ndarray) -> None:
+    def __init__(self, space: FeatureSpace, model: Forest | None, rows: np.ndarray) -> None:
         self._space, self._model = space, model
         # Categories are numbered by frequency, which puts the rare ones out at the edge.
         self._ranks = {
@@ -62,11 +62,20 @@ class Typicality:
 
     def demand(self, share: float) -> tuple[Forest, float]:
         """The model's forest joined with this one, and the path length that `share` asks for."""
+        return self._joined, self._least_length(share)
+
+    def leads(self, rows: np.ndarray, share: float) -> np.ndarray:
+        """How far each row is past `share`, in standard deviations of the real rows' lengths."""
+        lengths = self.path_lengths(rows) * (1 + 1e-10)
+        return (lengths - self._least_length(share)) / (self._real_lengths.std() or 1.0)
+
+    def _least_length(self, share: float) -> float:
         shares = np.arange(1, len(self._real_lengths) + 1) / len(self._real_lengths)
-        return self._joined, float(self._real_lengths[np.searchsorted(shares, share)])
+        return float(self._real_lengths[np.searchsorted(shares, share)])
 
     @cached_property
     def _joined(self) -> Forest:
+        assert self._model is not None
         return Forest(self._space, [*self._model.models, self._splits])
 
 

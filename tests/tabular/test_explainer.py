@@ -209,8 +209,10 @@ def test_a_cell_that_is_no_ordinary_number_is_named(lender, applicant, value):
 )
 def test_models_that_cannot_be_read_say_so(loans, model, message):
     features = loans[["missed", "rate"]]
-    with pytest.raises(cfx.InputError, match=message):
-        cfx.TabularExplainer(model.fit(features, loans.decision), features)
+    explainer = cfx.TabularExplainer(model.fit(features, loans.decision), features)
+    assert explainer.methods == ["search", "rl", "generative"]
+    with pytest.raises(cfx.InputError, match=f"{message}.*choose from 'search'"):
+        explainer.explain(features.iloc[0], method="exact")
 
 
 def test_a_model_that_does_not_fit_the_table_says_so(lender, loans):

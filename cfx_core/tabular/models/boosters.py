@@ -17,10 +17,10 @@ def library_of(model: Any) -> str | None:
     return next((name for name in ("xgboost", "lightgbm") if name in homes), None)
 
 
-def input_width(model: Any) -> int:
-    """How many columns a model or Booster takes."""
-    if hasattr(model, "n_features_in_"):
-        return model.n_features_in_
+def input_width(model: Any) -> int | None:
+    """How many columns a model or Booster takes, if it says."""
+    if hasattr(model, "n_features_in_") or not library_of(model):
+        return getattr(model, "n_features_in_", None)
     return model.num_features() if library_of(model) == "xgboost" else model.num_feature()
 
 

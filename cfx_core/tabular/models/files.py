@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from cfx_core.errors import InputError, listing
+from cfx_core.tabular.models.audit import OPENS, audit
 from cfx_core.tabular.models.boosters import library_of
 from cfx_core.tabular.models.lightgbm_trees import read_lightgbm
-from cfx_core.tabular.models.model import read_ensemble, unwrap
-from cfx_core.tabular.models.trees import check_structure
 from cfx_core.tabular.models.xgboost_trees import read_xgboost
 
 MOST_BYTES = 1_000_000_000  # unzipped
@@ -22,8 +21,12 @@ _PICKLE_STARTS = (b"\x80", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"ZF", b"c
 _TRUSTED = {
     "functools.partial",
     "numpy.dtype",
+    "sklearn.calibration._CalibratedClassifier",
+    "sklearn.calibration._SigmoidCalibration",
     "sklearn.ensemble._hist_gradient_boosting.binning._BinMapper",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
     "sklearn.tree._tree.Tree",
     "sklearn.utils.validation.check_array",
 }
@@ -88,18 +91,10 @@ def _load_skops(data: bytes) -> Any:
     wanted = skops.get_untrusted_types(data=data)
     if refused := [name for name in wanted if name not in _TRUSTED]:
         raise InputError(
-            f"The file holds {listing(refused)}, which CFX does not open. It opens scikit-learn's "
-            f"tree models, bare or in a Pipeline. {_HOW_TO_SAVE}"
+            f"The file holds {listing(refused)}, which CFX does not open. {OPENS} {_HOW_TO_SAVE}"
         )
     model = skops.loads(data, trusted=wanted)
-    _, final = unwrap(model)
-    ensemble = read_ensemble(model)
-    is_category: Any = getattr(getattr(final, "_bin_mapper", None), "is_categorical_", None)
-    for tree in ensemble.trees:
-        check_structure(tree.left, tree.right, tree.column, final.n_features_in_)
-        has_stray_sets = any(not is_category[tree.column[node]] for node in tree.left_codes)
-        if tree.value.shape[1] != len(ensemble.base) or has_stray_sets:
-            raise InputError("The model is damaged: its trees do not belong together.")
+    audit(model)
     return model
 
 

@@ -52,6 +52,14 @@ class Input:
         return last_that_fits(lambda values: self.scale(values) <= thresholds, -far, far)
 
 
+class LostTrackError(UnreadableModelError):
+    """A step mixes or reshapes its columns. `reached` is the columns as last seen."""
+
+    def __init__(self, message: str, reached: list[Input]) -> None:
+        super().__init__(message)
+        self.reached = reached
+
+
 def trace(steps: Sequence[Any], inputs: list[Input]) -> list[Input]:
     """What `inputs` become on their way through the fitted `steps`."""
     for step in steps:
@@ -69,7 +77,7 @@ def _through(step: Any, inputs: list[Input]) -> list[Input]:
     if isinstance(step, ColumnTransformer) and not step.transformer_weights:
         taken = step._transformer_to_input_indices
         parts = [(each, [inputs[at] for at in taken[name]]) for name, each, _ in step.transformers_]
-        return [output for each, part in parts for output in _through(each, part)]
+        return _side_by_side(parts)
     if isinstance(step, _SCALERS):
         pairs = zip(inputs, _scalings(step), strict=True)
         return [replace(each, scalings=(*each.scalings, scaling)) for each, scaling in pairs]
@@ -82,11 +90,24 @@ def _through(step: Any, inputs: list[Input]) -> list[Input]:
         return kept + [Input(each.source, each.encoded, flags_missing=True) for each in flagged]
     if isinstance(step, SelectorMixin):
         return [inputs[at] for at in step.get_support(indices=True)]
-    raise UnreadableModelError(
+    raise LostTrackError(
         f"The Pipeline's {type(step).__name__} step cannot be followed column by column. CFX reads "
         "one-hot, ordinal and target encoders, linear scalers, feature selectors, and "
-        "SimpleImputer for empty cells."
+        "SimpleImputer for empty cells.",
+        inputs,
     )
+
+
+def _side_by_side(parts: list[tuple[Any, list[Input]]]) -> list[Input]:
+    outputs, lost = [], ""
+    for step, inputs in parts:
+        try:
+            outputs += _through(step, inputs)
+        except LostTrackError as error:
+            outputs, lost = outputs + error.reached, str(error)
+    if lost:
+        raise LostTrackError(lost, outputs)
+    return outputs
 
 
 def _encoded(column: Input, categories: np.ndarray) -> Input:

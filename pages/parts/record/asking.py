@@ -36,10 +36,10 @@ def ask(slot: str, bundle: Bundle, record: pd.Series, question: Question) -> Res
 
     def briefly() -> Result:
         result = explainer.ask(record, replace(question, time_limit=_QUICK_SECONDS))
-        return replace(result, question=question)
+        return replace(result, question=replace(result.question, time_limit=question.time_limit))
 
     quick = remembered(slot, inputs, briefly)
-    if quick.status not in (Status.BEST_FOUND, Status.NOT_FOUND):
+    if quick.is_finished or quick.status not in (Status.BEST_FOUND, Status.NOT_FOUND):
         return quick
 
     def in_full(progress: Progress) -> Result:

@@ -12,6 +12,7 @@ from cfx_core.status import Status
 from cfx_core.tabular.models.model import Prediction
 from cfx_core.tabular.results import Result
 from cfx_core.tabular.wording import capital, outcome_words, percent
+from pages.parts.text import plain
 
 _ACCENT, _MUTED = "#0d9488", "#8a919c"
 _MOST_BARS = 15
@@ -20,6 +21,10 @@ _MOST_BARS = 15
 def draw_shift(result: Result, after: Prediction | None, *, key: str, then: str = "After") -> None:
     """The prediction before and after, against the line that it has to cross."""
     steps = {"Before": result.prediction, then: after} if after else {"Now": result.prediction}
+    if not (result.prediction.probabilities or isinstance(result.target, tuple)):
+        said = [f"{step}: {outcome_words(each.outcome)}." for step, each in steps.items()]
+        st.caption(plain(f"{' '.join(said)} This model gives only a class, with no probability."))
+        return
     draw = _probability_bars if result.prediction.probabilities else _number_dots
     figure, in_words = draw(result, steps)
     figure.update_yaxes(autorange="reversed", type="category")

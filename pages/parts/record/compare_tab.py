@@ -1,6 +1,7 @@
 """The Compare tab: other answers to the same question."""
 
 from dataclasses import replace
+from time import perf_counter
 from typing import Any
 
 import streamlit as st
@@ -11,6 +12,7 @@ from cfx_core.tabular import wording
 from cfx_core.tabular.advice import effort_curve, evaluate
 from cfx_core.tabular.costs import TALK_COSTS
 from cfx_core.tabular.results import Result, Tweak
+from cfx_core.tabular.task import LEARNT_METHODS, TREE_METHODS
 from pages.parts.jobs import job_result
 from pages.parts.record.answer import refusal_buttons
 from pages.parts.record.asking import Case
@@ -20,6 +22,13 @@ from pages.parts.record.options_tab import typicality_words
 from pages.parts.text import plain, status_badge
 
 _ALTERNATIVES, _CARDS_IN_A_ROW = 5, 3
+_METHODS = {
+    "exact": ("Exact search", "Reads the model's trees, and can prove."),
+    "epsilon": ("The talk's method", "Follows one path of one tree."),
+    "search": ("Plain search", "Asks the model about many changes."),
+    "rl": ("Trained agent", "Has practised making cheap moves."),
+    "generative": ("Generator", "Has learnt what real rows look like."),
+}
 
 
 def draw_compare(case: Case) -> None:
@@ -27,6 +36,7 @@ def draw_compare(case: Case) -> None:
         "Alternatives": _draw_alternatives,
         "Effort and probability": _draw_curve,
         "The talk's method": _draw_talks_method,
+        "All methods": _draw_all_methods,
         "Try your own values": _draw_own_values,
     }
     if not case.bundle.explainer.classes:
@@ -85,6 +95,9 @@ def _draw_plan(result: Result, tweak: Tweak) -> None:
 
 def _draw_curve(case: Case) -> None:
     explainer, result = case.bundle.explainer, case.result
+    if not explainer.has_probabilities:
+        st.caption("This model gives only a class, so there is no probability to aim for.")
+        return
     curve = job_result(
         "record_curve", result, lambda progress: effort_curve(explainer, result, progress=progress)
     )
@@ -105,6 +118,12 @@ def _draw_talks_method(case: Case) -> None:
         "Feature tweaking (Tolomei et al., 2017) moves the record ε past the thresholds of one "
         "positive path of one tree, and keeps the cheapest such move that flips the whole model."
     )
+    if "epsilon" not in case.bundle.explainer.methods:
+        st.info(
+            "This model has no trees that CFX can read. All methods shows those that work on it.",
+            icon=":material/info:",
+        )
+        return
     own_cost, settings = case.result.question.cost, case.settings
     for_epsilon, for_cost = st.columns(2)
     epsilon = for_epsilon.select_slider(
@@ -133,6 +152,50 @@ def _draw_talks_method(case: Case) -> None:
                 _draw_plan(
                     result, evaluate(case.bundle.explainer, case.result, result.tweaks[0].record)
                 )
+
+
+def _draw_all_methods(case: Case) -> None:
+    if case.result.status is Status.ALREADY_MET:
+        st.caption("No change is needed, so there is nothing to compare.")
+        return
+    st.caption(
+        "The same question, put to every method that works on this model. The agent and the "
+        "generator are trained once for each model and outcome; times leave that out."
+    )
+    methods = case.bundle.explainer.methods
+    # The methods that read trees have a row of their own.
+    for reads_trees in (True, False):
+        if row := [each for each in methods if (each in TREE_METHODS) == reads_trees]:
+            for place, method in zip(st.columns(_CARDS_IN_A_ROW), row, strict=False):
+                title, about = _METHODS[method]
+                with place.card(title, key=f"record_card_{method}", height="stretch"):
+                    st.caption(about)
+                    _draw_method(case, method)
+
+
+def _draw_method(case: Case, method: str) -> None:
+    explainer, question = case.bundle.explainer, replace(case.result.question, method=method)
+
+    def work(progress: Progress) -> tuple[Result, float]:
+        explainer.prepare(method, question.target, seed=question.seed, progress=progress)
+        progress(1.0, "Answering")
+        started = perf_counter()
+        return explainer.ask(case.result.record, question), perf_counter() - started
+
+    wait = 0.1 if method in LEARNT_METHODS else 0.5
+    done = job_result(f"record_method_{method}", (explainer, case.result), work, wait_seconds=wait)
+    if done is None:
+        return
+    result, seconds = done
+    status_badge(result.status)
+    if result.fell_back and result.tweaks:
+        st.markdown("**It found nothing itself.** This is the plain search's answer.")
+    if result.tweaks:
+        _draw_plan(result, result.tweaks[0])
+        st.caption(typicality_words(replace(case, result=result), 0))
+    calls = f"{result.model_calls:,} model call{'s' * (result.model_calls != 1)}"
+    rows = f"{result.model_rows:,} row{'s' * (result.model_rows != 1)}"
+    st.caption(f"{1000 * seconds:,.0f} ms · {calls} · {rows}")
 
 
 def _draw_own_values(case: Case) -> None:

@@ -20,6 +20,11 @@ def draw_model(settings: Settings, bundle: Bundle | None, target: Any) -> None:
     if settings.source.is_trained_here:
         with for_kind:
             choose_kind()
+    if "exact" not in settings.source.bundle.explainer.methods:
+        for_kind.caption(
+            "This model has no trees that CFX can read, so CFX searches by asking it. Every answer "
+            "works, but none is proven smallest."
+        )
     base = settings.source.bundle
     with for_rest:
         if base.trials:

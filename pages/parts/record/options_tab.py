@@ -26,6 +26,7 @@ def draw_options(settings: Settings, case: Case | None) -> None:
 
 def _draw_settings(settings: Settings, case: Case | None) -> None:
     default, widget = settings.default, settings.widget
+    explainer = settings.source.bundle.explainer
     cost, most, probability, typical = st.columns([6, 4, 4, 5])
     cost.selectbox(
         "What counts as small",
@@ -49,7 +50,9 @@ def _draw_settings(settings: Settings, case: Case | None) -> None:
         value=None,
         step=5,
         placeholder="Just flip it",
-        disabled=not settings.source.bundle.explainer.classes,
+        # One that was set for another model must stay within reach, to be cleared.
+        disabled=not (explainer.has_probabilities or settings.get("probability") is not None),
+        help=None if explainer.has_probabilities else "This model gives no probabilities.",
         **widget("probability"),
     )
     levels = sorted({*_TYPICALITY, default("typicality")})

@@ -118,7 +118,7 @@ def _shared_example(choice: str) -> Bundle:
 def _prepared(inputs: Any, make: Callable[..., Bundle]) -> Bundle | None:
     def work(progress: Progress) -> Bundle:
         bundle = make(progress=progress)
-        progress(1.0, "Reading the model's trees")
+        progress(1.0, "Reading the model")
         bundle.explainer  # noqa: B018 - built here, off the page's own thread
         return bundle
 

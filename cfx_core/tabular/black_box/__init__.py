@@ -1,0 +1,1 @@
+"""Methods that only call the model, and so work on any."""
