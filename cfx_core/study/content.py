@@ -33,6 +33,7 @@ class Advice(NamedTuple):
     feature: str
     label: str
     words: str
+    how: str = ""  # the way to make the change, for an ad
 
 
 class Row(NamedTuple):

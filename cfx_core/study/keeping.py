@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cfx_core.ads.example import example_model
 from cfx_core.errors import InputError
 from cfx_core.study.content import About
 from cfx_core.study.sources import EXAMPLE_ADS, Source
@@ -47,7 +48,7 @@ def model_file(source: Source) -> bytes | None:
     file = io.BytesIO()
     try:
         save_bundle(source.bundle, file)
-    except InputError:
+    except (ValueError, TypeError):  # CFX, Parquet and skops each refuse in their own way
         return None
     return file.getvalue() if file.tell() <= LARGEST_MODEL else None
 
@@ -62,8 +63,6 @@ def kept_question(about: About) -> Question:
 
 def kept_bundle(about: About, file: bytes | None) -> Bundle:
     if about.setup["example"] == EXAMPLE_ADS:
-        from cfx_core.ads.example import example_model
-
         return example_model().bundle
     if file is None:
         raise InputError(

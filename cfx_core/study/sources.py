@@ -1,19 +1,16 @@
 """What a study can be drawn from: the ads, or a batch of records."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from cfx_core.ads import advice as ad_words
+from cfx_core.ads.model import AdModel
 from cfx_core.study.content import Advice, Row, Suggestion
 from cfx_core.tabular import wording
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.results import Change, Result, Tweak
 from cfx_core.tabular.task import Question
-
-if TYPE_CHECKING:
-    from cfx_core.ads.model import AdModel
 
 EXAMPLE_ADS = "ads"
 
@@ -27,7 +24,7 @@ class Source:
     example: str | None = None  # a built-in model's name: a study need not keep that model
 
     @classmethod
-    def of_ads(cls, model: "AdModel", example: str | None = None) -> "Source":
+    def of_ads(cls, model: AdModel, example: str | None = None) -> "Source":
         return cls(model.bundle, model.bundle.features, model.question(), model.ads, example)
 
     @property
@@ -40,7 +37,7 @@ class Source:
         title, body = f"Record {row}", ""
         if self.ads is not None:
             title, body = self.ads[["title", "body"]].iloc[row - 1].fillna("").map(str)
-        _, shown = _words_for(self.subject)
+        shown = (lambda _, value: wording.show(value)) if self.ads is None else ad_words.shown
         table = wording.before_after(self.bundle.explainer.features, result, tweak)
         rows = tuple(
             Row(str(label), shown(name, before), shown(name, after), changed)
@@ -50,14 +47,12 @@ class Source:
 
 
 def advice_in(tweak: Tweak, subject: str) -> tuple[Advice, ...]:
-    advise, _ = _words_for(subject)
-    return tuple(Advice(str(each.feature), str(each.label), advise(each)) for each in tweak.chosen)
+    return tuple(
+        Advice(str(each.feature), str(each.label), *_words(each, subject)) for each in tweak.chosen
+    )
 
 
-def _words_for(subject: str) -> tuple[Callable[[Change], str], Callable[[Any, Any], str]]:
-    """How a change, and a feature's value, are put into words."""
+def _words(change: Change, subject: str) -> tuple[str, str]:
     if subject == "ad":
-        from cfx_core.ads.advice import advice, shown
-
-        return advice, shown
-    return lambda change: wording.capital(wording.advice(change)), lambda _, v: wording.show(v)
+        return ad_words.advice(change), ad_words.how_to(change, {})
+    return wording.capital(wording.advice(change)), ""

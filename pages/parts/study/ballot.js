@@ -145,6 +145,7 @@ class Ballot {
     const [target] = event.composedPath();
     const isTyping = target.matches?.("textarea, input:not([type=checkbox]), [contenteditable]");
     const isOwnEnter = event.key === "Enter" && target.matches?.("button, a, summary");
+    if (isOwnEnter && event.repeat) event.preventDefault();
     if (isTyping || isOwnEnter || event.ctrlKey || event.metaKey || event.altKey) return;
     // By position too: on some keyboards the digits need Shift.
     const key = event.code?.match(/^Digit(\d)$/)?.[1] ?? event.key;

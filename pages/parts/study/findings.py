@@ -24,11 +24,13 @@ _TABLE = Template(
   .cfx-findings :is(th, td) { padding: .38rem .6rem; text-align: left; vertical-align: top }
   .cfx-findings th { font-weight: 600; opacity: .7 }
   .cfx-findings td { border-top: 1px solid #8883; white-space: pre-line }
-  .cfx-findings td { max-width: 24rem; overflow-wrap: break-word }
+  .cfx-findings .long { min-width: 11rem; max-width: 24rem; overflow-wrap: anywhere }
 </style>
 <div class="cfx-findings" tabindex="0"><table aria-label="{{ name }}">
   <tr>{% for heading in columns %}<th scope="col">{{ heading }}</th>{% endfor %}</tr>
-  {% for row in rows %}<tr>{% for cell in row %}<td>{{ cell }}</td>{% endfor %}</tr>{% endfor %}
+  {% for row in rows %}<tr>{% for cell in row %}
+    <td {% if cell | string | length > 30 %}class="long"{% endif %}>{{ cell }}</td>
+  {% endfor %}</tr>{% endfor %}
 </table></div>
 """,
     autoescape=True,
@@ -146,9 +148,9 @@ def draw_methods(results: Results) -> None:
             verdict = f"{first if pair.low > 0 else second} is rated higher"
         st.markdown(
             f"**{first} against {second}: {verdict}.** On the {counted(pair.compared, subject)} "
-            f"rated for both, the first is {100 * pair.difference:+.0f} points more often helpful "
-            f"(95% interval {100 * pair.low:+.0f} to {100 * pair.high:+.0f}). They made the same "
-            f"suggestion for {pair.same_suggestion:,}."
+            "rated for both, the first's helpful share less the second's is "
+            f"{100 * pair.difference:+.0f} points (95% interval {100 * pair.low:+.0f} to "
+            f"{100 * pair.high:+.0f}). They made the same suggestion for {pair.same_suggestion:,}."
         )
     st.caption("A suggestion that several methods made is rated once, and counts for each.")
 

@@ -18,12 +18,16 @@ _ITEM = Template(
   .cfx-item .subject b { display: block; font-size: 1.1rem }
   .cfx-item p { margin: .7rem 0 .1rem; font-size: .875rem; opacity: .75 }
   .cfx-item ul { margin: 0; padding-left: 1.2rem; font-size: 1.2rem; font-weight: 600 }
+  .cfx-item small { display: block; font-size: .85rem; font-weight: 400; opacity: .75 }
+  @media (max-width: 700px) { .cfx-item ul { font-size: 1.05rem; line-height: 1.35 } }
 </style>
 <div class="cfx-item">
   <div class="subject" tabindex="0"><b>{{ item.title }}</b>{{ item.body }}</div>
   <p>{% if study.subject == "ad" %}To improve this ad and its landing page:
      {%- else %}For the model to predict {{ study.goal }}:{% endif %}</p>
-  <ul>{% for advice in item.advice %}<li>{{ advice.words }}</li>{% endfor %}</ul>
+  <ul>{% for advice in item.advice %}
+    <li>{{ advice.words }}<small>{{ advice.how }}</small></li>
+  {% endfor %}</ul>
 </div>
 """,
     autoescape=True,
@@ -32,9 +36,16 @@ _ITEM = Template(
 
 def draw_item(study: Invitation, suggestion: Suggestion) -> None:
     st.html(_ITEM.render(study=study, item=suggestion))
+
+
+def draw_tables(study: Invitation, suggestion: Suggestion) -> None:
     # An ad speaks for itself, but a record is nothing without its values.
-    draw_rows(row for row in suggestion.table if row.changed or study.subject != "ad")
+    rows = [row for row in suggestion.table if row.changed or study.subject != "ad"]
+    _draw_rows(rows)
+    if len(rows) < len(suggestion.table):
+        with st.expander("All of this ad's features"):
+            _draw_rows(suggestion.table)
 
 
-def draw_rows(rows: Iterable[Row]) -> None:
+def _draw_rows(rows: Iterable[Row]) -> None:
     draw_before_after(pd.DataFrame(rows, columns=Row._fields), {})

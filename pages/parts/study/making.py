@@ -6,7 +6,6 @@ from secrets import token_hex
 import streamlit as st
 
 from cfx_core.ads.example import example_model
-from cfx_core.jobs import Progress
 from cfx_core.study import links
 from cfx_core.study.content import LONGEST_TITLE, Study, one_line
 from cfx_core.study.sampling import LARGEST_SIZE, USUAL_SIZE, draw_study
@@ -14,7 +13,6 @@ from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import open_store
 from pages.parts.ads.models import teams_model
 from pages.parts.jobs import job_result
-from pages.parts.memory import remembered
 from pages.parts.study.site import note_if_unshared
 from pages.parts.study.visit import BATCH, SOURCE, go_to, known_studies, offered_batch
 from pages.parts.study.words import method_name
@@ -44,29 +42,24 @@ def draw_start() -> None:
         _draw_own()
     with for_new.container(border=True), input_errors():
         st.subheader("Make a study", anchor=False)
-        if source := _choose_source():
-            _draw_form(source)
+        _draw_form(_choose_source())
         if _ORDER in st.session_state:
             _fill(st.session_state[_ORDER])
 
 
-def _choose_source() -> Source | None:
+def _choose_source() -> Source:
     team, batch = teams_model(), offered_batch()
     choices = [_EXAMPLE, *[_TEAM] * (team is not None), *[BATCH] * (batch is not None)]
     st.session_state.setdefault(SOURCE, _TEAM if team else _EXAMPLE)
     choice = st.segmented_control(
         "Suggestions for", choices, required=True, key=SOURCE, persist_state="session"
     )
-    if choice == BATCH:
+    if choice == BATCH and batch:
         return batch
     if choice == _TEAM and team:
-        return remembered("studies_team", team, lambda: Source.of_ads(team))
-    return job_result("studies_example", None, _example)
-
-
-def _example(progress: Progress) -> Source:
-    progress(0.3, "Preparing the example ads")
-    return Source.of_ads(example_model(), EXAMPLE_ADS)
+        return Source.of_ads(team)
+    with st.spinner("Preparing the example's model"):
+        return Source.of_ads(example_model(), EXAMPLE_ADS)
 
 
 def _draw_form(source: Source) -> None:

@@ -44,7 +44,7 @@ def _draw_heading(results: Results) -> None:
     study, about = results.study, results.study.about
     for_title, for_buttons = st.columns([5, 4], vertical_alignment="center")
     for_title.subheader(plain(study.title), anchor=False)
-    with for_buttons.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
+    with for_buttons.container(horizontal=True, horizontal_alignment="right", gap="xxsmall"):
         st.button("Refresh", icon=":material/refresh:")
         files = {
             "CSV": ("csv", lambda: to_csv_file(results.sheets()["Ratings"])),
@@ -54,7 +54,9 @@ def _draw_heading(results: Results) -> None:
             st.download_button(
                 label, make, f"ratings.{ending}", on_click="ignore", icon=":material/download:"
             )
-        st.button("New study", icon=":material/add:", on_click=go_to, args=[None])
+        st.button(
+            "New", icon=":material/add:", help="Make another study", on_click=go_to, args=[None]
+        )
     subjects = counted(len({item.row for item in results.items.values()}), about.subject)
     suggestions = counted(len(results.items), "suggestion")
     facts = f"{suggestions} for {subjects}, made on {study.created:%Y-%m-%d}."

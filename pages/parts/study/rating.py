@@ -6,18 +6,27 @@ import streamlit as st
 
 from cfx_core.errors import InputError
 from cfx_core.study import links
-from cfx_core.study.content import LONGEST_NAME, Invitation, Rating
+from cfx_core.study.content import LONGEST_NAME, Invitation, Rating, Suggestion
 from cfx_core.study.database import StorageError
 from cfx_core.study.practice import Practice
 from cfx_core.study.sitting import Sitting
 from cfx_core.study.store import Seat, open_store
 from pages.parts.study.ballot import draw_ballot
-from pages.parts.study.item import draw_item, draw_rows
+from pages.parts.study.item import draw_item, draw_tables
 from pages.parts.study.site import draw_link, site
 from pages.parts.text import plain, synthetic_badge
 
-VISIT, _JOINED = "rate_visit", "rate_joined"
+VISIT, _JOINED, _LAST_KEY = "rate_visit", "rate_joined", "rate_last_key"
 _PRACTICE = ""  # in place of a rater's key
+# The ballot stands beside the item and its table; on a phone, between them, within reach.
+_LAYOUT = """<style>
+  .st-key-rate_top { scroll-margin-top: 4rem }
+  @media (min-width: 700px) {
+    .st-key-rate_item { display: grid; gap: 1rem 2rem; align-items: start }
+    .st-key-rate_item { grid-template: auto 1fr / minmax(0, 3fr) minmax(0, 2fr) }
+    .st-key-rate_item > :nth-child(2) { grid-area: 1 / 2 / span 2 }
+  }
+</style>"""
 
 
 @dataclass
@@ -27,7 +36,7 @@ class Visit:
     sitting: Sitting
     turn: int = 0
     problem: str = ""
-    showing: tuple | None = None  # what was last drawn
+    showing: tuple[int, Seat, tuple[Suggestion, Rating | None] | None] | None = None  # last drawn
 
     def act(self, number: int, rating: Rating | None, step: int | None) -> None:
         self.turn, self.problem = self.turn + 1, ""
@@ -41,8 +50,15 @@ def draw_rating() -> None:
     query = st.query_params
     if links.INVITATION in query and links.PERSONAL not in query:
         _draw_door(query[links.INVITATION])
-    else:
-        _draw_visit(_visit(query.get(links.PERSONAL, _PRACTICE)))
+        return
+    key = query.get(links.PERSONAL, _PRACTICE)
+    visit = _visit(key)
+    if key != _PRACTICE:
+        st.session_state[_LAST_KEY] = key
+    elif last_key := st.session_state.get(_LAST_KEY):  # the menu drops a link's key
+        back = {links.PERSONAL: last_key}
+        st.button("Back to your study", type="primary", on_click=query.from_dict, args=[back])
+    _draw_visit(visit)
 
 
 def _draw_door(rate_key: str) -> None:
@@ -60,7 +76,10 @@ def _draw_door(rate_key: str) -> None:
         )
         with st.form("rate_join", border=False, width=420):
             name = st.text_input("Your name", max_chars=LONGEST_NAME)
-            st.caption("The study's owner sees your name and ratings. Other raters do not.")
+            st.caption(
+                "The study's owner sees your name and ratings; other raters do not. If you have "
+                "started already, open your personal link instead."
+            )
             if not st.form_submit_button("Start rating", type="primary"):
                 return
         joined[rate_key] = store.join(rate_key, name)
@@ -96,15 +115,14 @@ def _draw_visit(visit: Visit) -> None:
         _draw_problem(visit)
         _draw_end(visit, seat)
     else:
-        for_item, for_ballot = st.columns([3, 2], gap="medium")
-        with for_item:
+        st.html(_LAYOUT)
+        with st.container(key="rate_item"):
             draw_item(seat.study, item[0])
-        with for_ballot:
-            draw_ballot(number, *item, turn=visit.turn, act=visit.act)
-            _draw_problem(visit)
-        if any(not row.changed for row in item[0].table) and seat.study.subject == "ad":
-            with st.expander("All of this ad's features"):
-                draw_rows(item[0].table)
+            with st.container():
+                _draw_problem(visit)
+                draw_ballot(number, *item, turn=visit.turn, act=visit.act)
+            with st.container():
+                draw_tables(seat.study, item[0])
     if sitting.key != _PRACTICE and not seat.study.is_closed:
         st.caption(
             f"You are rating as **{plain(seat.name)}**. This personal link carries on where you "
@@ -116,7 +134,6 @@ def _draw_visit(visit: Visit) -> None:
 def _draw_progress(seat: Seat, number: int | None, *, is_practice: bool) -> None:
     study, done = seat.study, len(seat.rated)
     with st.container(key="rate_top", gap="xsmall"):
-        st.html("<style>.st-key-rate_top {scroll-margin-top: 4rem}</style>")
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.markdown(f"**{plain(study.title)}**", width="content")
             _note_origin(study, is_practice)
@@ -136,8 +153,9 @@ def _note_origin(study: Invitation, is_practice: bool) -> None:
 
 
 def _draw_problem(visit: Visit) -> None:
+    place = st.empty()  # always taken, or the ballot would move and lose its comment
     if visit.problem:
-        st.error(plain(visit.problem), icon=":material/error:")
+        place.error(plain(visit.problem), icon=":material/error:")
         visit.problem = ""
 
 

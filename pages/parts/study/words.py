@@ -4,10 +4,10 @@ import pandas as pd
 
 _METHODS = {
     "exact": "Exact search",
-    "epsilon": "The talk's ε-tweaks",
-    "search": "Black-box search",
-    "rl": "Learning agent",
-    "generative": "Generative model",
+    "epsilon": "The talk's method",
+    "search": "Plain search",
+    "rl": "Trained agent",
+    "generative": "Generator",
 }
 
 

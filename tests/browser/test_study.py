@@ -1,0 +1,187 @@
+"""From an ad to a team's ratings, and what only a browser shows of rating."""
+
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from cfx_core.study.content import Rating, Verdict
+from cfx_core.study.store import Store
+from cfx_core.tables import read_table
+from tests.browser.driving import database_in, serve, settle
+from tests.study.helpers import FORMULA, HELPFUL, MARKUP, NEUTRAL, draft, item
+
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+LANDING_PAGE = (
+    "<html><body><p>Boots for sale.</p>"
+    + "".join(f'<a href="/{at}">More</a>' for at in range(40))
+    + "</body></html>"
+)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a link as somebody else."""
+    contexts = []
+
+    def open_link(link, **device):
+        contexts.append(browser.new_context(**device))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.goto(link)
+        return page
+
+    yield open_link
+    for context in contexts:
+        context.close()
+
+
+def ready(page, number):
+    """Wait until this item is showing and takes a rating."""
+    page.locator(f'.ballot[data-number="{number}"][aria-busy=false]').wait_for()
+    return page
+
+
+def join(page, name):
+    page.get_by_label("Your name").fill(name)
+    page.get_by_role("button", name="Start rating").click()
+    return ready(page, 1)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name).first
+
+
+def sees(page, text):
+    expect(page.get_by_text(text).first).to_be_visible()
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).first.click()
+    settle(page)
+
+
+def test_from_a_pasted_ad_to_results_with_two_raters(page, visit):
+    page.set_default_timeout(120_000)
+    page.goto("/ads")
+    page.get_by_text("Your own ad", exact=True).first.click()
+    settle(page)
+    for label, text in {
+        "Title": "BUY NOW!!!",
+        "Text": "Free!",
+        "Landing page's HTML": LANDING_PAGE,
+    }.items():
+        page.get_by_role("textbox", name=label, exact=True).first.fill(text)
+        page.keyboard.press("Tab")
+        settle(page)
+    sees(page, "I can't do that")
+    page.get_by_role("link", name="Have a team rate").first.click()
+    page.get_by_role("spinbutton", name="Low-scoring ads").fill("2")
+    button(page, "Make the study").click()
+    expect(page.get_by_text("No ratings yet").first).to_be_visible(timeout=180_000)
+    sees(page, "Links work on this computer alone")
+    with page.expect_download() as download:
+        button(page, "Download both links").click()
+    lines = download.value.path().read_text("utf-8").splitlines()
+    for_raters, for_results = (line.split()[-1] for line in lines[-2:])
+    assert for_results == page.url
+
+    desk = join(visit(for_raters), "Sam")
+    sees(desk, "The model learnt from synthetic ads")
+    desk.keyboard.press("1")
+    ready(desk, 2).keyboard.press("m")
+    desk.keyboard.type("1 or 2? r")
+    desk.keyboard.press("ArrowLeft")
+    desk.keyboard.press("Escape")
+    desk.keyboard.press("2")
+    sees(desk, "All rated")
+
+    phone = join(visit(for_raters, **PHONE), "Sam")
+    expect(button(phone, "Helpful It would")).to_be_in_viewport()
+    expect(phone.locator("[data-verdict][aria-pressed=true]")).to_have_count(0)
+    button(phone, "Helpful It would").tap()
+    ready(phone, 2).reload()
+    button(ready(phone, 2), "Non-helpful, but neutral").tap()
+    sees(phone, "All rated")
+
+    button(page, "Refresh").click()
+    sees(page, "50% helpful, in 4 ratings by 2 raters")
+    expect(page.get_by_test_id("stMetricValue")).to_have_text(["100.0%", "1.00"])
+    with page.expect_download() as download:
+        button(page, "CSV").click()
+    ratings = read_table(download.value.path())
+    assert list(ratings["rater"]) == [1, 2, 1, 2]
+    assert list(ratings["rating"]) == ["helpful"] * 2 + ["non-helpful"] * 2
+    assert list(ratings["comment"].dropna()) == ["1 or 2? r"]
+    open_tab(page, "Rules")
+    button(page, "Turn the ratings into rules").click()
+    sees(page, "The advice changes for")
+    button(page, "Use them in Improve an ad").click()
+    sees(page, "The plans follow the rules from a study's ratings")
+
+
+def test_ratings_are_exact_and_outlive_a_killed_shared_server(visit, tmp_path):
+    store = Store(database_in(tmp_path))
+    items = [item(row, ("links", MARKUP), title=MARKUP, body=FORMULA) for row in range(1, 6)]
+    study = store.create(MARKUP, draft(items))
+    command = shutil.which("cfx", path=Path(sys.executable).parent)
+
+    def stored():
+        return {vote.item: vote.rating for vote in store.votes(study.results_key)}
+
+    def shows_markup_as_text(page):
+        settle(page)
+        assert MARKUP in page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
+        assert page.locator("img[src=x], a[href=b]").count() == 0
+
+    with serve(command, tmp_path, share="127.0.0.2") as site:
+        rater = join(visit(f"{site}/rate?study={study.rate_key}"), MARKUP)
+        shows_markup_as_text(rater)
+        rater.evaluate("""() => {
+            const press = (key, repeat) =>
+                dispatchEvent(new KeyboardEvent("keydown", {key, repeat}));
+            for (const key of "1232") press(key, false);
+            window.held = setInterval(press, 30, "1", true);
+        }""")
+        ready(rater, 2).wait_for_timeout(100)
+        rater.evaluate("clearInterval(window.held)")
+        button(rater, "but neutral").dblclick()
+        ready(rater, 3)
+        assert stored() == {1: HELPFUL, 2: NEUTRAL}
+
+        for key in ("4", "Enter", "2", "Enter"):  # the first Enter comes before any tick
+            rater.keyboard.press(key)
+        ready(rater, 4).keyboard.press("ArrowLeft")
+        ready(rater, 3).get_by_label("Comment").fill(MARKUP)
+        button(rater, "Next").click()
+
+        with closing(sqlite3.connect(tmp_path / "studies.sqlite")) as other:
+            ready(rater, 4).get_by_label("Comment").fill("Kept")
+            other.execute("BEGIN EXCLUSIVE")
+            button(rater, "Helpful It would").click()
+            sees(rater, "Your rating was not saved")
+        button(ready(rater, 4), "Helpful It would").click()
+        personal = urlsplit(ready(rater, 5).url).query
+    assert stored()[3] == Rating(Verdict.NON_ACTIONABLE, (MARKUP,), MARKUP)
+    assert stored()[4] == Rating(Verdict.HELPFUL, (), "Kept")
+
+    store.rate(store.join(study.rate_key, "Kim"), 1, NEUTRAL)
+    with serve(command, tmp_path, share="127.0.0.2") as site:
+        assert site in (tmp_path / "server.log").read_text("utf-8")
+        sees(ready(visit(f"{site}/rate?{personal}"), 5), "4 rated")
+        owner = visit(f"{site}/studies?results={study.results_key}")
+        sees(owner, "5 ratings by 2 raters")
+        expect(owner.locator(".ytick").get_by_text("<Img Src=X").first).to_be_attached()
+        for tab in ("Disputed", "Comments"):
+            open_tab(owner, tab)
+            expect(owner.get_by_role("cell", name=MARKUP).first).to_be_visible()
+            shows_markup_as_text(owner)
+        open_tab(owner, "Links and closing")
+        expect(owner.get_by_alt_text("QR code").first).to_be_visible()
+        expect(owner.get_by_text("this computer alone")).to_have_count(0)
+    store.database.close()

@@ -1,0 +1,105 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from cfx_core.locations import APP_FOLDER
+from tests.pages.test_record import finish
+from tests.study.helpers import HELPFUL, NON_HELPFUL, blocked, draft, rate_all
+
+
+@pytest.fixture
+def open_page(tmp_path):
+    """Through the navigation, since this page links to others."""
+    (tmp_path / "pages").symlink_to(APP_FOLDER / "pages")
+    (tmp_path / "start.py").write_text("from app import main; main()")
+
+    def run(name, **query):
+        app = AppTest.from_file(tmp_path / "start.py", default_timeout=120)
+        app.switch_page(f"pages/{name}.py").query_params.update(query)
+        return app.run()
+
+    return run
+
+
+def press(app, label):
+    (button,) = [each for each in app.button if each.label == label]
+    return button.click().run()
+
+
+def words(app):
+    assert not app.exception
+    return " ".join(str(getattr(each, "proto", "")) for each in app.main)
+
+
+def test_a_batch_of_records_becomes_a_study_and_then_rules(open_page, own_store):
+    app = finish(open_page("record"), record_tab="Batch")
+    app.session_state["record_tab"] = "Batch"
+    press(app, "Explain the first 200 rows of the data")
+    finish(app, record_tab="Batch").session_state["record_tab"] = "Batch"
+    press(app, "Make a study of this batch").switch_page("pages/studies.py").run()
+    assert "200 records" in words(app)
+    app.number_input[0].set_value(4)
+    finish(press(app, "Make the study"))
+    (study,) = own_store.all_studies()
+    assert (study.about.subject, study.about.asked >= 4) == ("record", True)
+    assert "this computer alone" in app.info[0].value
+    assert [each.value.partition("?")[2] for each in app.code] == [
+        f"study={study.rate_key}",
+        f"results={study.results_key}",
+    ]
+
+    first = own_store.items(study.results_key)[1].suggestion.advice[0].feature
+    rate_all(own_store, study, "Sam", [blocked(first), HELPFUL])
+    finish(app, studies_tab="Rules").session_state["studies_tab"] = "Rules"
+    press(app, "Turn the ratings into rules")
+    shown = words(finish(app, studies_tab="Rules"))
+    assert "Non-actionable in 1 of" in shown
+    assert "The advice changes for" in shown and "changes for 0" not in shown
+
+
+@pytest.mark.parametrize(
+    ("tab", "shows"),
+    [
+        ("Features", "Helpfulness by feature"),
+        ("Methods", "one method"),
+        ("Disputed", "Cut links from 9 to 2"),
+        ("Comments", "No comments yet"),
+    ],
+)
+def test_results_stand_beside_the_talks(open_page, own_store, tab, shows):
+    study = own_store.create("Study", draft())
+    rate_all(own_store, study, "Sam", [HELPFUL, HELPFUL])
+    rate_all(own_store, study, "Kim", [HELPFUL, NON_HELPFUL])
+    app = open_page("studies", results=study.results_key)
+    app.session_state["studies_tab"] = tab
+    shown = words(app.run())
+    assert "75% helpful, in 4 ratings by 2 raters" in shown and "57.3%" in shown
+    assert [metric.value for metric in app.metric] == ["50.0%", "0.00"]
+    assert shows in shown
+
+
+def test_only_the_results_link_opens_a_study(open_page, own_store):
+    study = own_store.create("Secret", draft())
+    app = open_page("studies", results=study.rate_key)
+    assert "No study has this link" in app.error[0].value
+    app = open_page("studies")
+    assert "Secret" not in words(app)
+    (box,) = [each for each in app.text_input if "results link" in each.label]
+    box.set_value(f"http://127.0.0.1:1/studies?results={study.results_key} ").run()
+    assert app.subheader[0].value == "Secret"
+
+
+def test_the_owner_closes_reopens_and_deletes(open_page, own_store):
+    study = own_store.create("Study", draft())
+    app = press(open_page("studies", results=study.results_key), "Close the study")
+    assert own_store.study(study.results_key).is_closed
+    press(app, "Reopen the study")
+    assert not own_store.study(study.results_key).is_closed
+    assert "Make a study" in words(press(app, "Delete the study"))
+    assert own_store.all_studies() == []
+
+
+def test_a_bad_setting_stops_a_study_before_its_search(open_page, monkeypatch):
+    monkeypatch.setenv("CFX_DATABASE_URL", "postgresql://me:hunter2@127.0.0.1:port/db")
+    app = press(open_page("studies"), "Make the study")
+    assert "must look like" in app.error[0].value
+    assert "hunter2" not in words(app)
