@@ -71,7 +71,7 @@ def _root(tree: HTMLTree) -> ElementNode:
     return tree.head.parent_element
 
 
-def _select(root: ElementNode, css: str) -> tuple[ElementNode, ...]:
+def _select(root: ElementNode, css: str) -> list[ElementNode]:
     """The library's own list is live: iterating over it runs the query again for each element."""
     return root.query_selector_all(css).values()
 
@@ -105,7 +105,7 @@ def _adapts_to_width(root: ElementNode) -> bool:
 
 def _link_counts(root: ElementNode) -> dict[str, int]:
     """The site is the page's stated address, or else the one that most of its links lead to."""
-    hosts = Counter(_host(link.getattr("href", "")) for link in _select(root, "a"))
+    hosts = Counter(_host(link.getattr("href") or "") for link in _select(root, "a"))
     hosts.pop(None, None)
     stated = root.query_selector('link[rel="canonical" i][href], base[href]')
     commonest = max(hosts, key=lambda host: (hosts[host], host == ""), default="")
