@@ -15,11 +15,9 @@ with page("Learn"):
     address = Address("learn")
     with navigation:
         step = choose_step(address)
-    controls = Controls(address, step)
     with st.container(key="learn_lesson", gap="xsmall"), input_errors():
         # A step loads when it is opened, so that those on tables never wait for PyTorch.
         with st.spinner("Loading this step"):
             lesson = import_module(f"pages.parts.learn.{step}")
-        lesson.draw(controls)
-    if not controls.are_to_come:
-        address.write()
+        lesson.draw(Controls(address, step))
+    address.write()

@@ -1,1 +1,1 @@
-"""What the steps of the Learn page compute. Only `graphs` imports torch."""
+"""What the steps of the Learn page compute. Only the graphs and the agent need torch."""

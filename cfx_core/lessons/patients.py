@@ -1,6 +1,6 @@
-"""The lessons on the talk's patient: his risk, a challenge, and how far advice carries."""
+"""The lessons on the talk's patient: his risk, a challenge, other models, and an agent."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
@@ -15,6 +15,7 @@ from cfx_core.tabular.limits import Limits
 from cfx_core.tabular.results import Result
 from cfx_core.tabular.space import Record
 from cfx_core.tabular.training import train
+from cfx_core.tabular.wording import show
 
 AT_RISK = "diabetes"
 _DRINKS, _SLEEP = "sugary drinks a week", "hours of sleep"
@@ -26,6 +27,7 @@ CASES: dict[str, dict[str, Any]] = {
     | {"age": 58, "exercise level": "Medium", "fat level": "Average"}
     | {_DRINKS: 12, _SLEEP: 5.5, "smoker": "Yes"},
 }
+AGENT_CASES = CASES | {"hardest": PATIENT | {"age": 66, _DRINKS: 9, "smoker": "Yes"}}
 _OTHERS = {"Decision tree": ("tree", 0), "Boosted trees": ("gbdt", 0)} | {
     f"Forest, new sample {sample}": ("forest", sample) for sample in (1, 2, 3)
 }
@@ -93,6 +95,22 @@ def second_opinions(models: dict[str, Bundle], patient: pd.Series) -> pd.Series:
     """The risk that each model predicts."""
     row = pd.DataFrame([patient.to_dict()])
     return pd.Series({name: _risk(bundle, row)[0] for name, bundle in models.items()})
+
+
+def agents_games(progress: Progress = no_progress) -> dict[str, tuple[Result, Result]]:
+    """For each of `AGENT_CASES`, the agent's result and the exact one. This imports torch."""
+    bundle = clinic()
+    bundle.explainer.prepare("rl", bundle.target, progress=progress)
+    play = partial(bundle.explainer.explain, method="rl", rules=bundle.rules, time_limit=10)
+    return {name: (play(case, bundle.target), advise(case)) for name, case in AGENT_CASES.items()}
+
+
+def difference(before: pd.Series, after: pd.Series) -> str:
+    """One move, in words."""
+    return ", ".join(
+        f"{name}: {show(before[name])} → {show(after[name])}"
+        for name in before.index[before != after]
+    )
 
 
 def _risk(bundle: Bundle, rows: pd.DataFrame) -> Any:

@@ -15,7 +15,6 @@ T = TypeVar("T")
 class Controls:
     address: Address
     scope: str
-    are_to_come: bool = False  # some wait for a job, and the link must be kept until then
 
     def key(self, name: str) -> str:
         return f"learn_{self.scope}_{name}"
@@ -52,9 +51,9 @@ class Controls:
     def choice(self, label: str, name: str, options: Iterable[T], default: T, **look: Any) -> T:
         return self.pick(st.segmented_control, label, name, options, default, required=True, **look)
 
-    def level(self, label: str, levels: Iterable[str]) -> str:
+    def level(self, label: str, levels: Iterable[str], first: str = "easy") -> str:
         """Choose a puzzle. The controls after this one belong to that puzzle alone."""
-        level = self.choice(label, "level", levels, "easy", stays=True, format_func=str.capitalize)
+        level = self.choice(label, "level", levels, first, stays=True, format_func=str.capitalize)
         self.scope += f"_{level}"
         return level
 

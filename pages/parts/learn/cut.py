@@ -43,7 +43,7 @@ def draw(controls: Controls) -> None:
         st.markdown(f"Before: {verdict(best.before)}  \nWith your cuts: {verdict(own)}")
         is_revealed = controls.switch("Show the proven minimum", "reveal")
         if is_revealed:
-            st.markdown(f"{sentence(best, best.after, None)} These are marked in yellow.")
+            st.markdown(f"{sentence(best, best.after, None)} Look for the yellow.")
             status_badge(best.status)
         synthetic(subject.about)
     with for_picture:

@@ -11,7 +11,7 @@ from cfx_core.tabular.wording import percent
 from pages.parts.text import synthetic_badge
 
 ACCENT, MUTED, AMBER, RED = "#0d9488", "#8a919c", "#d97706", "#ef4444"
-DOTTED = {"color": MUTED, "dash": "dot", "width": 2}
+_DOTTED = {"color": MUTED, "dash": "dot", "width": 2}
 
 _TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
 
@@ -57,30 +57,37 @@ def chart(key: str, alt: str, traces: list[dict], *, height: int, **layout: Any)
 
 
 def upright_line(x: float) -> dict[str, Any]:
-    return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": DOTTED}
+    return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": _DOTTED}
 
 
-def risk_bars(key: str, risks: dict[str, float], *, height: int) -> None:
+def level_line(y: float) -> dict[str, Any]:
+    return {"type": "line", "x0": 0, "x1": 1, "xref": "paper", "y0": y, "y1": y, "line": _DOTTED}
+
+
+def risk_bars(
+    key: str, risks: dict[str, float], *, height: int, marks: dict[str, str] | None = None
+) -> None:
     """Predicted risks of diabetes, against the line at which the prediction flips."""
+    marks = marks or {}
     bars = {
         "type": "bar",
         "orientation": "h",
         "y": [f"{name} " for name in risks],
         "x": list(risks.values()),
-        "text": [percent(risk) for risk in risks.values()],
-        "textposition": "outside",
-        "cliponaxis": False,
+        "text": [f"{percent(risk)} <b>{marks.get(name, '')}</b>" for name, risk in risks.items()],
+        "textposition": "auto",
+        "textangle": 0,
         "hoverinfo": "skip",
         "marker": {"color": [ACCENT if risk < 0.5 else MUTED for risk in risks.values()]},
     }
-    title = "Predicted risk: under 50% is “no diabetes”"
+    title = "Predicted risk of diabetes"
     chart(
         key,
         f"{title}. " + ", ".join(f"{name} {percent(risk)}" for name, risk in risks.items()),
         [bars],
         height=height,
-        margin={"l": 0, "r": 40, "t": 0, "b": 50},
+        margin={"l": 0, "r": 16, "t": 0, "b": 50},
         xaxis={"range": [0, 1], "tickformat": ".0%", "dtick": 0.25, "title": {"text": title}},
-        yaxis={"autorange": "reversed", "tickfont": {"size": 14}},
+        yaxis={"autorange": "reversed", "tickfont": {"size": 13}},
         shapes=[upright_line(0.5)],
     )

@@ -1,6 +1,7 @@
 """What the steps on graphs share: cutting edges by hand, and saying what came of it."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -26,7 +27,10 @@ def example(name: str, node: int) -> tuple[Subject, GraphResult]:
 @lru_cache(16)
 def frame_with(subject: Subject, node: int, *edges: Edge) -> Frame:
     """The node's neighbourhood, with these edges in it."""
-    return neighbourhood_frame(subject, node, [subject.explainer.what_if(node, edges)], None)
+    frame = neighbourhood_frame(subject, node, [subject.explainer.what_if(node, edges)], None)
+    # The node goes in the upper half, where there is room for its large label below it.
+    up = -1 if frame.places[node][1] > 0 else 1
+    return replace(frame, places={at: (x, up * y) for at, (x, y) in frame.places.items()})
 
 
 def choose_cuts(

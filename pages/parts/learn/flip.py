@@ -58,10 +58,10 @@ def draw(controls: Controls) -> None:
 def _choose_habits(controls: Controls, patient: dict[str, Any]) -> dict[str, Any]:
     """A control for each feature that may change, with the values that the rules allow."""
     chosen = {}
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True):
         for name, values in patients.open_values(patient).items():
             key = name.replace(" ", "_")
-            chosen[name] = controls.slider(capital(name), key, values, patient[name], width=190)
+            chosen[name] = controls.slider(capital(name), key, values, patient[name], width=170)
     return chosen
 
 

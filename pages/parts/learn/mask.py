@@ -12,9 +12,19 @@ from pages.parts.graph.scene import scene
 from pages.parts.graph.subject import Subject
 from pages.parts.graph.words import counted, edge_name
 from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import ACCENT, AMBER, DOTTED, MUTED, RED, chart, notes, upright_line
+from pages.parts.learn.drawing import (
+    ACCENT,
+    AMBER,
+    MUTED,
+    RED,
+    chart,
+    level_line,
+    notes,
+    upright_line,
+)
 from pages.parts.learn.edges import draw_graph, example, frame_with, verdict
 from pages.parts.learn.playing import player
+from pages.parts.links import number
 from pages.parts.text import synthetic_badge
 
 _NODES = [549, 552, 551]
@@ -57,10 +67,12 @@ def draw(controls: Controls) -> None:
     result = learn_mask(subject.explainer, node, beta)
     steps = result.steps
     assert steps is not None
+    last = ITERATIONS - 1
     player(
         controls,
         "Iteration",
-        ITERATIONS - 1,
+        controls.keep("iteration", last, number(0, last)),
+        last,
         lambda at: _draw_iteration(subject, node, steps, at),
         stride=2,
         seconds=0.35,
@@ -114,7 +126,6 @@ def _draw_masks(steps: Steps, at: int, across: dict[str, Any]) -> None:
             ("cut edges", is_cut, {"color": RED, "width": 3}),
         ]
     ]
-    half = {"type": "line", "x0": 0, "x1": ITERATIONS, "y0": 0.5, "y1": 0.5, "line": DOTTED}
     chart(
         "masks",
         "Each edge's mask at each iteration",
@@ -123,7 +134,7 @@ def _draw_masks(steps: Steps, at: int, across: dict[str, Any]) -> None:
         showlegend=True,
         xaxis=across,
         yaxis={"range": [0, 1], "title": {"text": "Mask"}},
-        shapes=[half, upright_line(at)],
+        shapes=[level_line(0.5), upright_line(at)],
     )
 
 

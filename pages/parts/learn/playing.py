@@ -5,7 +5,6 @@ from collections.abc import Callable
 import streamlit as st
 
 from pages.parts.learn.controls import Controls
-from pages.parts.links import number
 
 _PLAY = "learn_play"
 
@@ -13,15 +12,19 @@ _PLAY = "learn_play"
 def player(
     controls: Controls,
     label: str,
+    chosen: int,
     last: int,
     draw_frame: Callable[[int], None],
     *,
     stride: int = 1,
     seconds: float,
 ) -> None:
-    """Draw one of the frames from 0 to `last`. Any run of the whole page ends the playing."""
+    """Draw the `chosen` one of the frames from 0 to `last`, or play them all.
+
+    The caller keeps the choice, under the label in lower case. Any run of the whole page ends the
+    playing, and so puts the frame that was reached in the link.
+    """
     name = label.lower()
-    chosen = controls.keep(name, last, number(0, last))
     to_play = iter([*range(0, last, stride), last])
 
     def draw(frame: int, *, is_playing: bool) -> None:
@@ -44,7 +47,7 @@ def player(
         play()
     else:
         with st.container():
-            draw(chosen, is_playing=False)
+            draw(min(chosen, last), is_playing=False)
 
 
 def _play() -> None:

@@ -18,6 +18,7 @@ STEPS = {
     "flip": "Challenge: flip a record",
     "cut": "Challenge: cut edges",
     "limits": "What it does and doesn't tell you",
+    "agent": "Next: an agent for any model",
 }
 _ORDER, _KEY = list(STEPS), "learn_step"
 

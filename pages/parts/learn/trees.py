@@ -65,7 +65,7 @@ def draw(controls: Controls) -> None:
         "path that says yes**, and keeps the cheapest move that wins the vote."
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        record = choose_applicant(controls, 55, 25)
+        record = choose_applicant(controls, 55, 30)
         epsilon = controls.slider("ε: how far past a threshold", "epsilon", _EPSILONS, 0.1)
         st.button("A case where it finds nothing", on_click=controls.set, kwargs=_STUCK)
     results = {cost: tweaking.tweak(bundle, record, epsilon, cost) for cost in TALK_COSTS}
@@ -116,7 +116,7 @@ def _draw_trees(bundle: Bundle, result: Result, found: pd.DataFrame) -> None:
                 "root": tweaking.branches(bundle, tree),
                 "taken": tree.apply(row)[0],
                 "approves": bundle.model.classes_[tree.predict(row)[0]] == bundle.target,
-                "letters": dict(zip(leaves, " " + own["letter"], strict=True)),
+                "letters": dict(zip(leaves, own["letter"], strict=True)),
             }
         )
     html("trees.html", trees=trees)

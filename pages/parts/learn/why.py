@@ -7,16 +7,7 @@ from cfx_core.lessons import patients
 from cfx_core.tabular.examples import PATIENT
 from cfx_core.tabular.wording import percent, sentence
 from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import (
-    ACCENT,
-    DOTTED,
-    MUTED,
-    chart,
-    headline,
-    notes,
-    opening,
-    synthetic,
-)
+from pages.parts.learn.drawing import headline, notes, opening, risk_bars, synthetic
 
 _NOTES = {
     "Why open the box?": """
@@ -72,32 +63,8 @@ def _draw_risks(risks: pd.DataFrame, cases: dict[str, pd.Series]) -> None:
         for name, case in cases.items()
         if case.drop(habits).equals(cases["factual"].drop(habits))
     }
-    by_habits = risks.stack()
-    bars = {
-        "type": "bar",
-        "x": [
-            [f"{exercise} exercise" for exercise, _ in by_habits.index],
-            [f"{fat} fat" for _, fat in by_habits.index],
-        ],
-        "y": by_habits.tolist(),
-        "text": [percent(risk) for risk in by_habits],
-        "textposition": "auto",
-        "hoverinfo": "skip",
-        "marker": {"color": [ACCENT if risk < 0.5 else MUTED for risk in by_habits]},
-    }
-    arrows = [
-        {"x": at, "y": risk, "text": f"<b>{names[pair]}</b>", "ax": 0, "ay": -22, "yshift": 4}
-        for at, (pair, risk) in enumerate(by_habits.items())
-        if pair in names
-    ]
-    line = {"type": "line", "x0": 0, "x1": 1, "xref": "paper", "y0": 0.5, "y1": 0.5, "line": DOTTED}
-    title = {"text": "Predicted risk: over 50% is “diabetes”"}
-    chart(
-        "risks",
-        "The predicted risk of diabetes for each exercise level and fat level",
-        [bars],
-        height=380,
-        yaxis={"range": [0, 1.08], "tickformat": ".0%", "title": title},
-        shapes=[line],
-        annotations=arrows,
-    )
+    bars, marks = {}, {}
+    for (exercise, fat), risk in risks.stack().items():
+        label = f"{exercise} exercise, {fat.lower()} fat"
+        bars[label], marks[label] = risk, names.get((exercise, fat), "")
+    risk_bars("risks", bars, height=390, marks=marks)
