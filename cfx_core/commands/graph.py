@@ -1,10 +1,10 @@
 """`cfx graph`: explain nodes, compare the methods, or train and save a model. It prints CSV."""
 
-import sys
 from argparse import Namespace, _SubParsersAction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cfx_core.commands.progress import note, show_progress
 from cfx_core.errors import InputError, require_choice
 
 if TYPE_CHECKING:
@@ -148,7 +148,7 @@ def _open(source: str, options: Namespace) -> "Trained":
     if options.weights:
         model = load_gcn(options.weights)
     if model is None:
-        _say(f"{source}: training a GCN. --save FOLDER keeps it.")
+        note(f"{source}: training a GCN. --save FOLDER keeps it.")
         return train_gcn(graph, seed=options.seed)
     return Trained(model, graph)
 
@@ -162,7 +162,7 @@ def _describe(source: str, explainer: "GraphExplainer") -> None:
         facts.insert(0, "synthetic data")
     if tested := accuracy(explainer.classifier.logits, graph):
         facts.append(f"{tested[0]:.1%} of {tested[1]:,} test nodes predicted right")
-    _say(f"{source}: {', '.join(facts)}.", *explainer.notes)
+    note("\n".join([f"{source}: {', '.join(facts)}.", *explainer.notes]))
 
 
 def _save(trained: "Trained", folder: Path) -> None:
@@ -184,18 +184,8 @@ def _table(
     name = Path(source).name
     paper = PAPER_SETTINGS.get(name.replace("_", "-"), {})
     settings = {method: {**paper.get(method, {}), **given[method]} for method in given}
-
-    def show(share: float, doing: str) -> None:
-        if sys.stderr.isatty():
-            print(f"{share:4.0%} {doing:40.40}", end="\r", file=sys.stderr)
-
-    runs = run_methods(
-        explainer, nodes or held_out_nodes(explainer), given, settings=settings, progress=show
-    )
+    chosen = nodes or held_out_nodes(explainer)
+    runs = run_methods(explainer, chosen, given, settings=settings, progress=show_progress)
     table = summarise(runs).round(4)
     table.insert(0, "graph", name)
     return table
-
-
-def _say(*lines: str) -> None:
-    print(*lines, sep="\n", file=sys.stderr, flush=True)

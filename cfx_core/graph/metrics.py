@@ -66,10 +66,17 @@ def run_methods(
 ) -> pd.DataFrame:
     """`measure` each method on each node. The exact search keeps its default time limit."""
     runs = [(method, node) for method in methods for node in nodes]
-    rows = []
-    for done, (method, node) in enumerate(runs):
-        progress(done / len(runs), f"{method}: node {node}")
-        options: dict[str, Any] = {} if method == "exact" else {"time_limit": _UNHURRIED}
+    rows: list[dict[str, Any]] = []
+
+    def report(share: float, doing: str) -> None:
+        method, node = runs[len(rows)]
+        progress(len(rows) / len(runs), f"{method}: node {node}")
+
+    for method, node in runs:
+        report(0.0, "")
+        # Reporting can pause a job, which must not use up the exact search's short time.
+        unhurried = {"time_limit": _UNHURRIED, "progress": report}
+        options: dict[str, Any] = {} if method == "exact" else unhurried
         options |= (settings or {}).get(method, {})
         rows.append(measure(explainer, explainer.explain(node, method=method, **options)))
     return pd.DataFrame(rows)

@@ -1,0 +1,55 @@
+"""An experiment's tables and the settings that made them: in memory, on disk and as downloads."""
+
+import io
+import json
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import pandas as pd
+
+from cfx_core.export import to_csv, to_excel
+
+_SETTINGS = "settings.json"
+_DECIMALS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    settings: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        tables = {path.stem: pd.read_csv(path) for path in sorted(folder.glob("*.csv"))}
+        return cls(json.loads((folder / _SETTINGS).read_text("utf-8")), tables)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in self._files().items():
+            (folder / name).write_text(text, "utf-8", newline="")
+
+    def as_zip(self) -> bytes:
+        file = io.BytesIO()
+        with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+            for name, text in self._files().items():
+                archive.writestr(name, text)
+        return file.getvalue()
+
+    def as_workbook(self) -> bytes:
+        return to_excel({"settings": self.settings_table(), **self.tables})
+
+    def settings_table(self) -> pd.DataFrame:
+        flat = pd.json_normalize(self.settings, sep=": ").iloc[0]
+        values = [", ".join(map(str, x)) if isinstance(x, list) else str(x) for x in flat]
+        return pd.DataFrame({"setting": flat.index, "value": values})
+
+    def _files(self) -> dict[str, str]:
+        files = {f"{name}.csv": to_csv(each.round(_DECIMALS)) for name, each in self.tables.items()}
+        return files | {_SETTINGS: json.dumps(self.settings, indent=2, ensure_ascii=False) + "\n"}
+
+
+def versions(*packages: str) -> dict[str, str]:
+    return {name: version(name) for name in ("cfx", "numpy", *packages)}
