@@ -14,7 +14,7 @@ def keep_question(address: Address, visit: Visit) -> None:
 
 def keep_own_changes(address: Address, visit: Visit) -> None:
     """After the search, since a new answer clears them."""
-    own = visit.own_changes and [edge for _, edge in visit.own_changes.changes]
+    own = [edge for _, edge in visit.own_changes.changes] if visit.own_changes else None
     if (edges := _keep_edges(address, "by_hand", visit, own, None)) != own:
         visit.show(None if edges is None else visit.subject.explainer.what_if(visit.node_id, edges))
 

@@ -33,8 +33,8 @@ _SETTINGS: dict[str, dict[str, tuple]] = {
     },
     "gnnexplainer": {"top_edges": ("Edges to remove", 1, 1000, 1)},
 }
-_TIME_LIMIT = {"time_limit": ("Time limit, in seconds", 0.1, 60.0, 1.0)}
-_SEED = {"seed": ("Seed", 0, 10**6, 1)}
+_TIME_LIMIT: dict[str, tuple] = {"time_limit": ("Time limit, in seconds", 0.1, 60.0, 1.0)}
+_SEED: dict[str, tuple] = {"seed": ("Seed", 0, 10**6, 1)}
 _READERS = {"method": one_of(METHOD_TITLES), "allow_additions": yes_or_no, "show_motif": yes_or_no}
 _READERS |= {
     name: number(least, most)

@@ -1,15 +1,24 @@
-"""A graph and its model, with what the page works out about them once."""
+"""A graph and its model, with what the page works out about them once.
+
+Importing this readies the process for graphs.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import torch
 
 from cfx_core.graph.data import background_class
-from cfx_core.graph.examples import telling_node
+from cfx_core.graph.examples import telling_node, warm_up
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.layout import edges_among, lay_out
 from cfx_core.graph.training import accuracy
+
+# On graphs of this size PyTorch's threads gain nothing, and on a busy machine they wait for each
+# other a hundred times longer than they work.
+torch.set_num_threads(1)
+warm_up()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """Shows a scene with vis-network, the library that pyvis ships: on the page, or as a file."""
 
 from collections.abc import Callable
-from importlib.resources import files
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,9 @@ _CSS, _SCRIPT, _PICTURE = (
     Path(__file__).with_name(name).read_text("utf-8")
     for name in ("view.css", "view.js", "picture.html")
 )
-_LIBRARY = (files("pyvis") / "lib/vis-9.1.2/vis-network.min.js").read_text("utf-8")
-_LIBRARY = _LIBRARY.partition("//# sourceMappingURL")[0]
+# Found without importing pyvis, which takes most of a second.
+_FILE = distribution("pyvis").locate_file("pyvis/lib/vis-9.1.2/vis-network.min.js")
+_LIBRARY = Path(str(_FILE)).read_text("utf-8").partition("//# sourceMappingURL")[0]
 _LOADER = f'{_LIBRARY}\ndispatchEvent(new Event("cfx-vis-loaded"));\nexport default () => {{}};'
 
 

@@ -1,0 +1,43 @@
+"""Home's graph example. It opens on a stored answer, so PyTorch loads only after a click."""
+
+import json
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from cfx_core.locations import ASSETS
+from cfx_core.status import Status
+from pages.parts.graph.view import graph_view
+from pages.parts.links import Address
+from pages.parts.text import plain, status_badge, synthetic_badge
+
+OPENING = ASSETS / "experiments" / "home-graph.json"
+_CLICK, _IS_LIVE = "home_click", "home_is_live"
+
+Picture = dict[str, Any]  # its "sentence", its "status" (None for changes by hand), its "scene"
+
+
+def draw_graph(address: Address, badges: DeltaGenerator) -> None:
+    answer = st.container(key="home_graph_answer").empty()
+    if _CLICK in st.session_state or address.is_asked_for("node", "by_hand"):
+        st.session_state[_IS_LIVE] = True
+    if st.session_state.get(_IS_LIVE):
+        with answer, st.spinner("Loading the graph model. This happens once."):
+            from pages.parts.home.live_graph import visitors_picture
+
+            picture = visitors_picture(address, st.session_state.pop(_CLICK, None))
+    else:
+        picture = json.loads(OPENING.read_text("utf-8"))
+    answer.markdown(f"**{plain(picture['sentence'])}**")
+    graph_view(picture["scene"], key="home_graph", on_click=_note_click)
+    with badges:
+        if picture["status"]:
+            status_badge(Status(picture["status"]))
+        else:
+            st.badge("Your own changes", color="blue", icon=":material/edit:")
+        synthetic_badge()
+
+
+def _note_click(positions: list[int]) -> None:
+    st.session_state[_CLICK] = positions

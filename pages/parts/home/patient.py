@@ -1,0 +1,43 @@
+"""Home's table example: the talk's patient, with three values to move."""
+
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from cfx_core.tabular import wording
+from cfx_core.tabular.examples import PATIENT
+from pages.parts.links import Address, number, one_of
+from pages.parts.memory import remembered
+from pages.parts.record.charts import draw_shift
+from pages.parts.record.sources import _DIABETES, _shared_example
+from pages.parts.text import plain, status_badge, synthetic_badge
+
+
+def draw_patient(address: Address, badges: DeltaGenerator) -> None:
+    bundle = _shared_example(_DIABETES)
+    features = {feature.name: feature for feature in bundle.explainer.features}
+    record: dict[str, Any] = dict(PATIENT)
+    with st.container(horizontal=True, gap="medium", wrap=False):
+        for name in ("age", "exercise level", "fat level"):
+            feature, key = features[name], f"home_{name}"
+            label, start = name.split()[0].capitalize(), record[name]
+            if feature.is_category:
+                address.keep(name, key, start, one_of(feature.categories))
+                record[name] = st.select_slider(label, feature.categories, start, key=key)
+            else:
+                least, most = int(feature.low), int(feature.high)
+                address.keep(name, key, start, number(least, most))
+                record[name] = st.slider(label, least, most, start, key=key)
+
+    result = remembered(
+        "home_patient",
+        tuple(record.values()),
+        lambda: bundle.explainer.explain(record, bundle.target, rules=bundle.rules),
+    )
+    with st.container(key="home_patient_answer"):
+        st.markdown(f"**{plain(wording.sentence(result, bundle.outcome))}**")
+    draw_shift(result, result.tweaks[0].prediction if result.tweaks else None, key="home_shift")
+    with badges:
+        status_badge(result.status)
+        synthetic_badge()
