@@ -1,0 +1,1 @@
+"""The pieces of the Experiments page. None imports PyTorch until a graph is to be run."""

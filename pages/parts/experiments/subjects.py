@@ -1,0 +1,97 @@
+"""What the experiments run on: an example, or what the visitor has loaded here or elsewhere."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+
+import streamlit as st
+
+from cfx_core.experiments.examples import TABLES, run_example, stored
+from cfx_core.experiments.progress import part_of
+from cfx_core.experiments.published import GRAPHS
+from cfx_core.experiments.report import Report
+from cfx_core.jobs import Progress
+from pages.parts.links import Address, one_of
+
+Reports = dict[str, Report]  # by the name of the table or graph
+
+_THREE_GRAPHS, _OWN_TABLE, _OWN_GRAPH = "graphs", "own-table", "own-graph"
+_TITLES = {name: f"Table: {title.lower()}" for name, title in TABLES.items()} | {
+    _OWN_TABLE: "Table: your own…",
+    _THREE_GRAPHS: "Graphs: the talk's three",
+    _OWN_GRAPH: "Graph: your own…",
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    is_graph: bool
+    run: Callable[[int, Progress], Reports]  # on at most so many records or nodes
+    stored: Reports | None = None
+    inputs: Hashable = None  # results are out of date once this changes
+
+
+def choose_name(address: Address) -> str:
+    key = "experiments_data"
+    address.keep("data", key, next(iter(_TITLES)), one_of(_TITLES), stays=True)
+    return st.selectbox(
+        "Data",
+        list(_TITLES),
+        format_func=_TITLES.__getitem__,
+        key=key,
+        persist_state="session",
+        label_visibility="collapsed",
+        width=250,
+    )
+
+
+def load_subject(name: str, address: Address) -> Subject | None:
+    """Draw the inputs that the visitor's own data needs. Return None until it is ready."""
+    address.is_private = name in (_OWN_TABLE, _OWN_GRAPH)
+    if address.is_private:
+        return _own_table(address) if name == _OWN_TABLE else _own_graph(address)
+    names = list(GRAPHS) if name == _THREE_GRAPHS else [name]
+
+    def run(most: int, progress: Progress) -> Reports:
+        reports = {}
+        for at, each in enumerate(names):
+            part = part_of(progress, at / len(names), (at + 1) / len(names), GRAPHS.get(each, ""))
+            reports[each] = run_example(each, most, part)
+        return reports
+
+    return Subject(name, name == _THREE_GRAPHS, run, {each: stored(each) for each in names})
+
+
+def _own_table(address: Address) -> Subject | None:
+    from cfx_core.experiments.tables import run_table
+    from pages.parts.record.inputs import choose_target
+    from pages.parts.record.settings import Settings
+    from pages.parts.record.sources import _own_source
+
+    st.caption("The table, the model and the rules are shared with “Tweak a record”.")
+    if (source := _own_source()) is None:
+        return None
+    with st.container(width=340):
+        target = choose_target(source, address)
+    ruled = Settings(source).bundle()
+
+    def run(most: int, progress: Progress) -> Reports:
+        bundle = replace(ruled, target=target)
+        return {_OWN_TABLE: run_table(bundle, most_records=most, progress=progress)}
+
+    return Subject(_OWN_TABLE, False, run, inputs=(ruled.explainer, repr(ruled.rules), target))
+
+
+def _own_graph(address: Address) -> Subject | None:
+    st.caption("The graph and its model are shared with “Explain a node”.")
+    with st.spinner("Loading the graph tools"):
+        from cfx_core.experiments.graphs import run_graph
+        from pages.parts.graph import source
+
+    if (graph := source.load_subject("own", address)) is None:
+        return None
+
+    def run(most: int, progress: Progress) -> Reports:
+        return {_OWN_GRAPH: run_graph(graph.explainer, most_nodes=most, progress=progress)}
+
+    return Subject(_OWN_GRAPH, True, run, inputs=graph.key)

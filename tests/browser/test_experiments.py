@@ -1,0 +1,43 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.browser.driving import choose, settle
+
+
+def test_a_run_can_be_cancelled_and_done_again_and_it_downloads(page):
+    page.goto("/experiments")
+    expect(page.get_by_text("77.4%").first).to_be_visible()
+    choose(page, "Data", "Graphs: the talk's three")
+    expect(page.get_by_role("table", name="Tree-Grid").first).to_contain_text("published")
+
+    def run(most):
+        page.get_by_role("button", name="Run again").first.click()
+        page.get_by_role("spinbutton").first.fill(str(most))
+        page.get_by_role("spinbutton").first.press("Enter")
+        settle(page)
+        page.get_by_test_id("stPopoverBody").get_by_role("button", name="Run").first.click()
+
+    run(200)
+    page.get_by_role("button", name="Cancel").first.click()
+    expect(page.get_by_text("Cancelled.").first).to_be_visible()
+    expect(page.get_by_text("Stored results", exact=True).first).to_be_visible()
+    run(1)
+    expect(page.get_by_text("Your own run").first).to_be_visible(timeout=180_000)
+    settle(page)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Excel").first.click()
+    sheets = pd.read_excel(download.value.path(), sheet_name=None)
+    assert {name: len(sheets[name]) for name in ("nodes", "methods", "published")} == {
+        "nodes": 18,
+        "methods": 18,
+        "published": 15,
+    }
+
+
+def test_the_graph_table_fits_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto("/experiments?data=graphs")
+    table = page.get_by_role("table", name="BA-Shapes").first
+    expect(table).to_contain_text("503.31")
+    box = table.bounding_box()
+    assert box["x"] + box["width"] <= 390

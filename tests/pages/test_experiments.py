@@ -1,0 +1,98 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from cfx_core.experiments import tables
+from cfx_core.experiments.examples import stored
+from cfx_core.locations import APP_FOLDER
+from cfx_core.tabular import training
+from cfx_core.tabular.examples import synthetic_patients
+
+
+def words(app):
+    assert not app.exception and not app.error and not app.warning
+    parts = [*app.subheader, *app.markdown, *app.caption]
+    return " ".join(part.value for part in parts).replace("\\", "").replace("\u2060", "")
+
+
+def finish(app, *jobs):
+    for job in jobs:
+        app.session_state[f"job_{job}"][1].future.result()
+        app.run()
+    return app
+
+
+def press(app, label):
+    return next(button for button in app.button if button.label == label).click().run()
+
+
+def run_on(app, most):
+    next(box for box in app.number_input if box.label.endswith(", at most")).set_value(most)
+    return finish(press(app, "Run"), "experiments")
+
+
+def test_it_opens_on_the_stored_coverage_of_the_synthetic_ads(open_page):
+    text = words(open_page("experiments"))
+    best = stored("ads").tables["coverage"].query("method == 'epsilon'").coverage.max()
+    assert f"feature tweaking flips {best:.0%}" in text
+    assert "learnt from 1,500 synthetic ads" in text and "**Published** is the talk's" in text
+
+
+@pytest.mark.parametrize(
+    ("link", "shown"),
+    [
+        ({"figure": "Tweaks per record", "epsilon": "1"}, "With ε = 1, the median record"),
+        ({"data": "cancer", "figure": "Costs", "cost": "cosine"}, "does not minimise this cost"),
+        ({"data": "diabetes", "figure": "Models"}, "with an AUC of 0."),
+        ({"data": "graphs"}, "The exact search flips 100%"),
+        ({"data": "graphs", "view": "Explanation sizes", "method": "random"}, "RANDOM removes"),
+    ],
+)
+def test_each_figure_has_a_link(open_page, link, shown):
+    app = open_page("experiments", **link)
+    assert shown in words(app) and app.query_params == link
+
+
+def test_running_again_replaces_the_stored_results_until_reset(open_page, monkeypatch):
+    monkeypatch.setattr(tables, "compare_models", lambda *_: pd.DataFrame())
+    app = run_on(open_page("experiments", data="diabetes"), 2)
+    assert "Your own run" in words(app) and ": 2 records" in words(app)
+    assert ": 100 records" in words(press(app, "Reset"))
+
+
+def test_the_visitors_own_table_with_a_number_as_its_outcome(open_page, monkeypatch):
+    monkeypatch.setattr(training, "_TREES", 3)
+    table = synthetic_patients(100).drop(columns="outcome")
+    file = table.assign(premium=table.age * 3.5).to_csv(index=False).encode()
+    app = open_page("experiments", data="own-table")
+    app.file_uploader(key="record_table").set_value(("t.csv", file, "text/csv")).run()
+    app = run_on(finish(app, "record_model"), 3)
+    assert "premium at least" in words(app) and "Synthetic" not in words(app)
+    app.session_state["experiments_figure"] = "Models"
+    assert "with an R² of" in words(app.run())
+
+
+def test_the_visitors_own_graph(open_page):
+    app = open_page("experiments", data="own-graph")
+    app.file_uploader(key="graph_nodes").upload("n.csv", b"id,team\nAda,a\nBen,a\nCy,b\nDee,b\n")
+    app.file_uploader(key="graph_edges").upload("e.csv", b"from,to\nAda,Ben\nCy,Dee\n").run()
+    app = run_on(finish(app, "graph_tables", "graph_own"), 1)
+    assert "Your graph: 1 of" in words(app) and "Published" not in words(app)
+    app.session_state["experiments_view"] = "Explanation sizes"
+    assert "both" in words(app.run())
+
+
+def test_home_and_the_stored_results_need_no_torch():
+    check = """
+import sys
+from streamlit.testing.v1 import AppTest
+for page, link in [("home", {}), ("experiments", {"data": "graphs"})]:
+    app = AppTest.from_file(f"{sys.argv[1]}/pages/{page}.py", default_timeout=300)
+    app.query_params.update(link)
+    assert not app.run().exception
+print("torch" in sys.modules)
+"""
+    command = [sys.executable, "-c", check, APP_FOLDER]
+    assert subprocess.check_output(command, cwd=APP_FOLDER, text=True).strip() == "False"
