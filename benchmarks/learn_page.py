@@ -21,7 +21,7 @@ MOVES = [
     ("ads", "how far past", [0.02, 0.25, 0.75, 0.98, 0.5, 0.25, 0.75]),
     ("hops", "Hops", [0.02, 0.5, 0.98, 0.5, 0.02, 0.98, 0.5]),
     ("mask", "Iteration", [0.1, 0.3, 0.5, 0.7, 0.9, 0.2, 0.6]),
-    ("mask", "the price of a cut", [0.02, 0.17, 0.5, 0.67, 0.83, 0.98]),  # each is learnt anew
+    ("mask", "the price of a cut", [0.02, 0.17, 0.5, 0.67, 0.83, 0.98]),
     ("flip", "Sugary drinks", [0.1, 0.3, 0.5, 0.7, 0.9, 0.2, 0.6]),
     ("cut", None, range(7)),
     ("limits", "Bring the risk", [0.17, 0.33, 0.5, 0.67, 0.83, 0.98, 0.02]),

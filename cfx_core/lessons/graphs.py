@@ -13,6 +13,7 @@ from cfx_core.graph.result import Edge, GraphResult
 from cfx_core.jobs import Progress, no_progress
 
 ITERATIONS = 100
+BETAS = [0.0, 0.05, 0.1, 0.25, 0.5, 1.0, 2.0]
 _AMPLE_SECONDS = 60  # so that the clock never decides an answer that is kept for everyone
 
 
@@ -62,6 +63,16 @@ def learn_mask(explainer: GraphExplainer, node: int, beta: float) -> GraphResult
     return explainer.explain(
         node, method="cf-gnn", beta=beta, steps=ITERATIONS, trace=True, time_limit=_AMPLE_SECONDS
     )
+
+
+def every_beta(
+    explainer: GraphExplainer, node: int, progress: Progress = no_progress
+) -> dict[float, GraphResult]:
+    results: dict[float, GraphResult] = {}
+    for beta in BETAS:
+        progress(len(results) / len(BETAS), "Learning the masks")
+        results[beta] = learn_mask(explainer, node, beta)
+    return results
 
 
 def every_method(

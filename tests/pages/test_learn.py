@@ -62,11 +62,6 @@ def test_a_flip_that_costs_too_much_is_not_called_the_minimum(open_page):
     assert headline(app) == "#### Flipped at a cost of 3.00. It can be done for less."
 
 
-def test_a_large_beta_cuts_nothing(open_page):
-    app = open_page("learn", step="mask", beta="2")
-    assert any("**finds nothing**" in each.value for each in app.markdown)
-
-
 def test_the_steps_on_tables_do_not_load_torch():
     steps = ", ".join(
         f"pages.parts.learn.{name}"

@@ -1,5 +1,7 @@
 """CF-GNNExplainer and the paper's baselines on one node, beside the talk's table."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -54,7 +56,7 @@ def draw(controls: Controls) -> None:
         st.markdown(METHOD_NOTES[method], width="stretch")
     subject, node = example_subject(name), _NODES[name]
     results = job_result(
-        f"learn_{name}", subject.key, lambda report: every_method(subject.explainer, node, report)
+        f"learn_{name}", subject.key, partial(every_method, subject.explainer, node)
     )
     for_graph, for_table = st.columns(2, gap="medium")
     if results:

@@ -1,5 +1,6 @@
 """CF-GNNExplainer, one iteration at a time."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,11 @@ import streamlit as st
 
 from cfx_core.graph.question import Steps
 from cfx_core.graph.result import GraphResult
-from cfx_core.lessons.graphs import ITERATIONS, learn_mask
+from cfx_core.lessons.graphs import BETAS, ITERATIONS, every_beta
 from pages.parts.graph.scene import scene
 from pages.parts.graph.subject import Subject
 from pages.parts.graph.words import counted, edge_name
+from pages.parts.jobs import job_result
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import (
     ACCENT,
@@ -28,7 +30,6 @@ from pages.parts.links import number
 from pages.parts.text import synthetic_badge
 
 _NODES = [549, 552, 551]
-_BETAS = [0.0, 0.05, 0.1, 0.25, 0.5, 1.0, 2.0]
 _NOTES = {
     "Two losses pull against each other": r"""
 $$
@@ -61,24 +62,19 @@ def draw(controls: Controls) -> None:
             "cut while that is under one half. Press Play, then try another β.",
             width=420,
         )
-        beta = controls.slider("β: the price of a cut", "beta", _BETAS, 0.1)
+        beta = controls.slider("β: the price of a cut", "beta", BETAS, 0.1)
         node = controls.choice("Node of Tree-Grid", "node", _NODES, _NODES[0])
     subject, fewest = example("tree-grid", node)
-    result = learn_mask(subject.explainer, node, beta)
-    steps = result.steps
-    assert steps is not None
     last = ITERATIONS - 1
-    player(
-        controls,
-        "Iteration",
-        controls.keep("iteration", last, number(0, last)),
-        last,
-        lambda at: _draw_iteration(subject, node, steps, at),
-        stride=2,
-        seconds=0.35,
-    )
+    chosen = controls.keep("iteration", last, number(0, last))
+    # All at once, so that moving β waits for nothing.
+    runs = job_result(f"learn_masks_{node}", node, partial(every_beta, subject.explainer, node))
+    if runs is None or (steps := runs[beta].steps) is None:
+        return
+    draw_iteration = partial(_draw_iteration, subject, node, steps)
+    player(controls, "Iteration", chosen, last, draw_iteration, stride=2, seconds=0.35)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(_summary(result, fewest), width="content")
+        st.markdown(_summary(runs[beta], fewest), width="content")
         synthetic_badge()
     notes(_NOTES)
 

@@ -53,7 +53,8 @@ On standardised features:
 - **Jaccard**: $1 - |x \cap x'| \,/\, |x \cup x'|$, on sets of (feature, value)
 - **Pearson**: $1 - \operatorname{corr}(x, x')$
 
-Two features always correlate by +1 or −1, so here Pearson is 0 or 2, and ties are common.
+Two features say little about a correlation: here Pearson is 0 or 2, or 1 where income equals
+savings. So ties are common.
 """,
 }
 
