@@ -1,7 +1,9 @@
 """The lessons on graphs: rings of hops, the talk's three matrices, and a mask as it is learnt."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import TypeVar
 
 import networkx as nx
 import numpy as np
@@ -11,6 +13,8 @@ from cfx_core.graph.explainer import METHODS, GraphExplainer
 from cfx_core.graph.question import subgraph
 from cfx_core.graph.result import Edge, GraphResult
 from cfx_core.jobs import Progress, no_progress
+
+T = TypeVar("T")
 
 ITERATIONS = 100
 BETAS = [0.0, 0.05, 0.1, 0.25, 0.5, 1.0, 2.0]
@@ -68,20 +72,22 @@ def learn_mask(explainer: GraphExplainer, node: int, beta: float) -> GraphResult
 def every_beta(
     explainer: GraphExplainer, node: int, progress: Progress = no_progress
 ) -> dict[float, GraphResult]:
-    results: dict[float, GraphResult] = {}
-    for beta in BETAS:
-        progress(len(results) / len(BETAS), "Learning the masks")
-        results[beta] = learn_mask(explainer, node, beta)
-    return results
+    return _for_each(BETAS, partial(learn_mask, explainer, node), progress, "Learning the masks")
 
 
 def every_method(
     explainer: GraphExplainer, node: int, progress: Progress = no_progress
 ) -> dict[str, GraphResult]:
-    results: dict[str, GraphResult] = {}
-    for method in METHODS:
-        progress(len(results) / len(METHODS), "Asking every method")
-        results[method] = explain(explainer, node, method)
+    return _for_each(METHODS, partial(explain, explainer, node), progress, "Asking every method")
+
+
+def _for_each(
+    settings: Collection[T], solve: Callable[[T], GraphResult], progress: Progress, doing: str
+) -> dict[T, GraphResult]:
+    results = {}
+    for done, setting in enumerate(settings):
+        progress(done / len(settings), doing)
+        results[setting] = solve(setting)
     return results
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from cfx_core.graph.examples import load_example
 from cfx_core.graph.explainer import GraphExplainer
-from cfx_core.lessons.graphs import ITERATIONS, learn_mask, rings
+from cfx_core.lessons.graphs import ITERATIONS, every_beta, rings
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,8 @@ def test_the_rings_and_matrices_are_those_of_the_graph(grid):
 
 
 def test_a_higher_beta_leaves_fewer_edges_cut(grid):
-    runs = [learn_mask(grid, 549, beta).steps for beta in (0.0, 0.1, 2.0)]
+    results = every_beta(grid, 549)
+    runs = [results[beta].steps for beta in (0.0, 0.1, 2.0)]
     assert [len(run.mask) for run in runs] == [ITERATIONS] * 3
     assert [(run.mask[-1] < 0.5).sum() for run in runs] == [3, 1, 0]
     assert [run.flipped.any() for run in runs] == [True, True, False]
