@@ -13,7 +13,6 @@ from cfx_core.study import keeping
 from cfx_core.study.content import About, Draft, Item, Suggestion
 from cfx_core.study.sources import Source
 from cfx_core.tabular.batch import explain_batch
-from cfx_core.tabular.goals import make_goal
 from cfx_core.tabular.results import Result
 from cfx_core.tabular.wording import outcome_words
 
@@ -39,6 +38,9 @@ def draw_study(
         raise InputError("Choose at least one method.")
     if not 1 <= size <= LARGEST_SIZE:
         raise InputError(f"A study takes 1 to {LARGEST_SIZE:,} {source.subject}s, not {size:,}.")
+    explainer, question = source.bundle.explainer, source.question
+    for method in methods:
+        explainer.prepare(method, question.target, seed=question.seed, progress=progress)
     random = np.random.default_rng(seed)
     waiting = islice(_low_scoring(source, random), max(_TRIES_FOR_EACH * size, 30))
     answers: dict[int, dict[str, Result]] = {}
@@ -52,7 +54,7 @@ def draw_study(
     items = [item for row, results in answers.items() for item in _items(source, row, results)]
     progress(1.0, "Keeping the model with the study")
     records = {row: keeping.plain_record(source, row) for row in answers}
-    goal = outcome_words(source.question.target, source.bundle.outcome)
+    goal = outcome_words(question.target, source.bundle.outcome)
     about = About(
         source.subject, goal, source.bundle.is_synthetic, methods, asked, keeping.setup(source)
     )
@@ -65,7 +67,7 @@ def _low_scoring(source: Source, random: np.random.Generator) -> Iterator[int]:
     known, question = source.bundle.explainer.knowledge, source.question
     # An ad that is predicted good is not low-scoring, even if advice would aim higher.
     least = question.min_probability if source.ads is None else None
-    goal = make_goal(known.model.classes, question.target, least)
+    goal = known.goal(question.target, least)
     records = known.space.matched(source.records)
     order = random.permutation(len(records))
     for start in range(0, len(order), _ROWS_AT_ONCE):
@@ -100,7 +102,7 @@ def _ask(
         )
         for row, result in zip(rows, batch.results, strict=True):
             # A learnt method gets no credit for what the search found in its place.
-            if isinstance(result, Result) and result.tweaks and not getattr(result, "fell_back", 0):
+            if isinstance(result, Result) and result.tweaks and not result.fell_back:
                 answers[row][method] = result
     return answers
 

@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 
 from cfx_core.errors import InputError
 from cfx_core.export import to_csv_file
-from cfx_core.study import keeping, learning
+from cfx_core.study import keeping, learning, sampling
 from cfx_core.study.content import Verdict
 from cfx_core.study.results import Results
 from cfx_core.study.sampling import draw_study
@@ -21,10 +22,12 @@ from cfx_core.study.sources import Source
 from cfx_core.study.store import Store
 from cfx_core.tables import read_table
 from cfx_core.tabular import rule_table
+from cfx_core.tabular.batch import explain_batch
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.examples import diabetes
 from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.task import Question
+from pages.parts.record.batch_tab import _shown
 from tests.study.helpers import HELPFUL, NON_HELPFUL, blocked, rate_all
 
 
@@ -137,6 +140,30 @@ def test_a_range_of_a_regressor_and_empty_cells_are_kept(own_store):
     assert [each.is_same for each in learning.retry(own_store, results, question.rules)] == [
         True
     ] * 12
+
+
+def test_a_model_with_no_trees_and_no_probabilities_gives_a_study(own_store):
+    table = pd.DataFrame({"size": np.arange(40.0), "rooms": [1, 2, 3, 4] * 10})
+    model = SVC().fit(table, np.where(table["size"] > 20, "good", "bad"))
+    source = Source(Bundle(model, table, None, "An SVM"), table, Question("good"))
+    study = own_store.create("Study", draw_study(source, ["search"], 3))
+    retrials = learning.retry(own_store, Results.read(own_store, study.results_key), Rules())
+    assert [each.is_same for each in retrials] == [True] * 3
+    batch = explain_batch(source.bundle.explainer, table.head(1), "good")
+    assert _shown(batch).loc[0, ["predicted_before", "predicted_after"]].tolist() == ["bad", "good"]
+
+
+def test_a_method_gets_no_credit_for_what_the_search_found_in_its_place(source, monkeypatch):
+    def answer(*arguments, **settings):
+        batch = explain_batch(*arguments, **settings)
+        fell_back = settings["method"] == "epsilon"
+        return replace(
+            batch, results=[replace(each, fell_back=fell_back) for each in batch.results]
+        )
+
+    monkeypatch.setattr(sampling, "explain_batch", answer)
+    items = draw_study(source, ["exact", "epsilon"], 3).items
+    assert [item.methods for item in items] == [("exact",)] * 3
 
 
 def test_a_model_that_is_not_kept_still_gives_a_study_and_rules(source, own_store, monkeypatch):

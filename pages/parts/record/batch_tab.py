@@ -101,6 +101,8 @@ def _draw_results(bundle: Bundle, batch: Batch) -> None:
 def _shown(batch: Batch) -> pd.DataFrame:
     summary = batch.summary()
     measure = "probability" if "probability_before" in summary else "predicted"
-    shift = summary.filter(like=measure).astype(float).round(3)
+    shift = summary.filter(like=measure)
+    is_number = measure == "probability" or isinstance(batch.target, tuple)
+    shift = shift.astype(float).round(3) if is_number else shift.astype("str")
     status = summary["status"].map(report.STATUS_WORDS)
     return pd.concat([summary[["row", "changes", "cost"]], shift, status], axis=1)

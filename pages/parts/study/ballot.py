@@ -9,7 +9,6 @@ import streamlit as st
 
 from cfx_core.study.content import LONGEST_COMMENT, Rating, Suggestion, Verdict
 
-KEY = "rate_ballot"
 _HTML, _CSS, _SCRIPT = (
     Path(__file__).with_suffix(ending).read_text("utf-8") for ending in (".html", ".css", ".js")
 )
@@ -19,12 +18,13 @@ Act = Callable[[int, Rating | None, int | None], None]
 
 
 def draw_ballot(
-    number: int, suggestion: Suggestion, rating: Rating | None, *, turn: int, act: Act
+    number: int, suggestion: Suggestion, rating: Rating | None, *, rater: str, turn: int, act: Act
 ) -> None:
     """After each request the controls wait for a new `turn`."""
+    key = f"rate_ballot_{rater}"  # what was typed in one study must not show in the next
 
     def sent() -> None:
-        if request := st.session_state[KEY].get("sent"):
+        if request := st.session_state[key].get("sent"):
             act(int(request["number"]), _rating(request["rating"]), request["step"])
 
     data = {
@@ -35,7 +35,7 @@ def draw_ballot(
         "longestComment": LONGEST_COMMENT,
     }
     ballot = st.components.v2.component("cfx_ballot", html=_HTML, css=_CSS, js=_SCRIPT)
-    ballot(key=KEY, data=data, on_sent_change=sent)
+    ballot(key=key, data=data, on_sent_change=sent)
 
 
 def _rating(sent: dict[str, Any] | None) -> Rating | None:

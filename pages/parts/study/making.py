@@ -65,14 +65,14 @@ def _choose_source() -> Source:
 def _draw_form(source: Source) -> None:
     things, offered = (
         f"{source.subject}s",
-        list(getattr(source.bundle.explainer, "methods", ["exact", "epsilon"])),
+        source.bundle.explainer.methods,
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if source.bundle.is_synthetic:
             synthetic_badge()
         learnt = f" The model learnt from synthetic {things}." * source.bundle.is_synthetic
         st.caption(f"{len(source.records):,} {things}.{learnt}", width="content")
-    with st.form("studies_form", border=False):
+    with st.form("studies_form", border=False, enter_to_submit=False):
         for_title, for_size = st.columns([2, 1])
         title = for_title.text_input("Title", f"Advice for our {things}", max_chars=LONGEST_TITLE)
         size = for_size.number_input(

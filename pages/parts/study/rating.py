@@ -120,7 +120,7 @@ def _draw_visit(visit: Visit) -> None:
             draw_item(seat.study, item[0])
             with st.container():
                 _draw_problem(visit)
-                draw_ballot(number, *item, turn=visit.turn, act=visit.act)
+                draw_ballot(number, *item, rater=sitting.key, turn=visit.turn, act=visit.act)
             with st.container():
                 draw_tables(seat.study, item[0])
     if sitting.key != _PRACTICE and not seat.study.is_closed:
