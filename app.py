@@ -12,6 +12,11 @@ def main() -> None:
         st.Page("pages/home.py", title="Home", icon=":material/home:", default=True),
         st.Page("pages/record.py", title="Tweak a record", icon=":material/tune:"),
         st.Page("pages/graph.py", title="Explain a node", icon=":material/hub:"),
+        st.Page("pages/ads.py", title="Improve an ad", icon=":material/campaign:"),
+        st.Page("pages/studies.py", title="Studies", icon=":material/groups:"),
+        st.Page("pages/rate.py", title="Rate", icon=":material/thumbs_up_down:"),
+        st.Page("pages/learn.py", title="Learn", icon=":material/school:"),
+        st.Page("pages/experiments.py", title="Experiments", icon=":material/experiment:"),
     ]
     st.navigation(pages, position="top").run()
 
