@@ -53,6 +53,10 @@ def load_subject(name: str, address: Address) -> Subject | None:
     names = list(GRAPHS) if name == _THREE_GRAPHS else [name]
 
     def run(most: int, progress: Progress) -> Reports:
+        if name == _THREE_GRAPHS:
+            progress(0.0, "Loading the graph tools")
+            import pages.parts.graph.subject  # noqa: F401 - readies the process, once
+
         reports = {}
         for at, each in enumerate(names):
             part = part_of(progress, at / len(names), (at + 1) / len(names), GRAPHS.get(each, ""))

@@ -18,6 +18,8 @@ from cfx_core.graph.training import accuracy
 # On graphs of this size PyTorch's threads gain nothing, and on a busy machine they wait for each
 # other a hundred times longer than they work.
 torch.set_num_threads(1)
+# PyTorch Geometric patches a layer's class on first use. Two threads doing so at once break
+# GNNExplainer for good, and an import runs in only one.
 warm_up()
 
 
