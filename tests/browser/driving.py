@@ -7,9 +7,13 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+# Set CFX_COMMAND to drive an installed `cfx` instead of the checkout's.
+COMMAND = os.environ.get("CFX_COMMAND") or shutil.which("cfx", path=Path(sys.executable).parent)
 
 
 def launch_chromium(playwright):
