@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from cfx_core.errors import InputError
@@ -33,7 +33,9 @@ def read_rows(text: str, known: set[str]) -> tuple[Iterator[Row], str]:
 def _rows(text: str, separator: str) -> Iterator[Row]:
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
     # Unless strict, a quote left open swallows the rows after it.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        _short_lines(lines, separator), delimiter=separator, skipinitialspace=True, strict=True
+    )
     line = 0
     try:
         for line, cells in enumerate(reader, start=1):
@@ -43,6 +45,15 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
             f"Row {line + 1} has a quotation mark that is not closed at the end of its cell, or a "
             f"cell of over {csv.field_size_limit():,} characters. Correct that cell."
         ) from None
+
+
+def _short_lines(lines: Iterable[str], separator: str) -> Iterator[str]:
+    """Split into cells, one endless line would take twenty times the file's size."""
+    in_one_cell = csv.field_size_limit()
+    for line in lines:
+        if len(line) > in_one_cell:
+            limits.require_at_most(limits.COLUMNS, line.count(separator) - in_one_cell, "columns")
+        yield line
 
 
 def _find_separator(head: str, known: set[str]) -> str:

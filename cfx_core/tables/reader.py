@@ -3,22 +3,31 @@
 import math
 import os
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
 
 from cfx_core.errors import InputError
-from cfx_core.tables import delimited, limits, workbook
+from cfx_core.tables import delimited, limits
 from cfx_core.tables.columns import Cells, Column, Kind, read_column
 from cfx_core.tables.layout import find_table
 from cfx_core.tables.spelling import match_columns, name_key
+from cfx_core.tables.workbooks import sheets
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 
+WORKBOOK_TYPES = ("xlsx", "xlsm", "xls", "xlsb", "ods")
+TABLE_TYPES = ("csv", "tsv", "txt", *WORKBOOK_TYPES)
+
+_NAME_AND_SHEET = re.compile(rf"(.+\.(?:{'|'.join(WORKBOOK_TYPES)}))#([^/\\]+)", re.IGNORECASE)
 _OTHER_FORMATS = {".pkl", ".pickle", ".joblib", ".json", ".html", ".xml", ".pdf", ".parquet"}
 _CONTROL_CHARACTER = re.compile(r"[\x01-\x08\x0e-\x19]|\A\0|\0[^\0]\0")
+# Some programs' "export to Excel" writes a web page and calls it .xls.
+_MARKUP = re.compile(
+    r"\ufeff?\s*(?:<(?:!doctype|\?xml|html|head|meta|table)\b|MIME-)", re.IGNORECASE
+)
 _NOT_A_TABLE = (
     "The file is not a table that can be read. Save it from a spreadsheet as .xlsx or CSV UTF-8."
 )
@@ -42,7 +51,8 @@ def read_table(
         like: The table that these records belong to. Its columns lend their names and their kind,
             number or text. A cell that should be a number and is not stays as text, in an object
             column, so that the other rows can still be used.
-        sheet: The workbook's sheet, if several hold tables.
+        sheet: The workbook's sheet, if several hold tables. It may also follow the file's name,
+            as in ``loans.xlsx#2024``.
 
     >>> import io
     >>> read_table(io.StringIO("id;price\\n007;1.250,50 €")).to_dict("records")
@@ -52,33 +62,56 @@ def read_table(
     kinds = {} if like is None else {name: _kind(dtype) for name, dtype in like.dtypes.items()}
     known = as_typed | {name_key(name) for name in kinds}
 
-    content = _content(source)
-    if isinstance(content, bytes) and workbook.is_workbook(content):
-        rows, separator = workbook.read_rows(content, sheet, known), ""
+    file_name, named_sheet = split_sheet(_name(source))
+    content = _content(source, file_name)
+    if isinstance(content, bytes) and sheets.is_workbook(content):
+        rows, separator = sheets.read_rows(content, sheet or named_sheet, known), ""
     else:
         rows, separator = delimited.read_rows(_text(content), known)
     table = match_columns(find_table(rows, known), kinds)
 
     otherwise = Kind.UNKNOWN if like is None else Kind.EXTRA
-    columns = {}
-    for name, cells in table.items():
-        kind = Kind.AS_TYPED if name_key(name) in as_typed else kinds.get(name, otherwise)
-        columns[name] = read_column(Cells(name, cells), kind)
-    return pd.DataFrame(_settle_decimal_mark(columns, separator))
+
+    def kind_of(name: Hashable) -> Kind:
+        return Kind.AS_TYPED if name_key(name) in as_typed else kinds.get(name, otherwise)
+
+    return pd.DataFrame(read_cells(table, kind_of, separator))
+
+
+def read_cells(
+    table: pd.DataFrame, kind_of: Callable[[Hashable], Kind], separator: str
+) -> dict[Any, Any]:
+    """Each column of text cells as an array of its values."""
+    columns = {
+        name: read_column(Cells(name, cells), kind_of(name)) for name, cells in table.items()
+    }
+    return _settle_decimal_mark(columns, separator)
+
+
+def split_sheet(name: str) -> tuple[str, str | None]:
+    """The file and the sheet in a name such as ``loans.xlsx#2024``."""
+    parts = _NAME_AND_SHEET.fullmatch(name)
+    return (parts[1], parts[2]) if parts else (name, None)
 
 
 def _kind(dtype: Any) -> Kind:
     return Kind.NUMBERS if dtype.kind in "iuf" else Kind.CATEGORIES
 
 
-def _content(source: Source) -> bytes | str:
+def _name(source: Source) -> str:
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    return str(getattr(source, "name", ""))
+
+
+def _content(source: Source, name: str) -> bytes | str:
     if isinstance(source, str | os.PathLike):
         try:
-            with Path(source).open("rb") as file:
-                return _content(file)
+            with Path(name).open("rb") as file:
+                return _content(file, name)
         except OSError as error:
-            raise InputError(f"Can't open '{source}': {error.strerror}.") from None
-    if Path(str(getattr(source, "name", ""))).suffix.lower() in _OTHER_FORMATS:
+            raise InputError(f"Can't open '{name}': {error.strerror}.") from None
+    if Path(name).suffix.lower() in _OTHER_FORMATS:
         raise InputError(_NOT_A_TABLE)
     if source.seekable():
         source.seek(0)
@@ -110,7 +143,7 @@ def _text(content: bytes | str) -> str:
         if decoded is None:
             raise InputError(_NOT_A_TABLE)
         content = str(decoded)
-    if _CONTROL_CHARACTER.search(content[:4096]):
+    if _CONTROL_CHARACTER.search(content[:4096]) or _MARKUP.match(content[:4096]):
         raise InputError(_NOT_A_TABLE)
     return content.removeprefix("\ufeff")
 

@@ -2,20 +2,23 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
+from cfx_core.errors import InputError
+from cfx_core.tables.reader import TABLE_TYPES, WORKBOOK_TYPES
+from cfx_core.tables.workbooks.sheets import sheet_names
 from pages.parts.text import plain
-
-TABLE_TYPES = ("csv", "tsv", "txt", "xlsx", "xls", "ods")
 
 
 @dataclass(frozen=True)
 class Upload:
     id: str  # new with every upload: use it to tell when work on the file is out of date
-    name: str
+    name: str  # ends in #SHEET once a workbook's sheet is chosen, which `read_table` understands
     data: bytes
+    sheets: Sequence[str] = ()
 
     def open(self) -> io.BytesIO:
         file = io.BytesIO(self.data)
@@ -27,11 +30,12 @@ def kept_upload(
     label: str, *, key: str, types: Sequence[str] | None = TABLE_TYPES, help: str | None = None
 ) -> Upload | None:
     """Draw the box and return this visitor's file. Streamlit itself forgets it on leaving."""
-    kept_key = f"{key}_kept"
+    kept_key, sheet_key = f"{key}_kept", f"{key}_sheet"
 
     def keep() -> None:
         file = st.session_state[key]
-        st.session_state[kept_key] = file and Upload(file.file_id, file.name, file.getvalue())
+        st.session_state[kept_key] = file and _upload(file.file_id, file.name, file.getvalue())
+        st.session_state[sheet_key] = None
 
     in_box = st.file_uploader(label, type=types, key=key, help=help, on_change=keep)
     kept = st.session_state.get(kept_key)
@@ -45,4 +49,25 @@ def kept_upload(
                 on_click=st.session_state.pop,
                 args=[kept_key],
             )
-    return kept
+    return _with_sheet(kept, sheet_key) if kept and len(kept.sheets) > 1 else kept
+
+
+def _upload(file_id: str, name: str, data: bytes) -> Upload:
+    if name.rpartition(".")[2].lower() in WORKBOOK_TYPES:
+        with suppress(InputError):  # reading the table will say what is wrong
+            return Upload(file_id, name, data, tuple(sheet_names(data)))
+    return Upload(file_id, name, data)
+
+
+def _with_sheet(upload: Upload, key: str) -> Upload:
+    sheet = st.selectbox(
+        "Sheet",
+        upload.sheets,
+        index=None,
+        placeholder="The one with the table",
+        key=key,
+        persist_state="session",
+    )
+    if sheet is None:
+        return upload
+    return replace(upload, id=f"{upload.id}#{sheet}", name=f"{upload.name}#{sheet}")

@@ -34,6 +34,7 @@ from cfx_core.tables import limits, read_table
         (b"name,n\nAna,1\n,\nSource: our survey,\n", "Row 4 .* is a note"),
         (pickle.dumps({"a": [1]}), "not a table"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
+        (b"<html>\n<table>\n<tr><td>a</td></tr>\n", "not a table"),
         (b"PK\x03\x04 and no more", "not a workbook"),
         (b"\xd0\xcf\x11\xe0 and no more", "not a workbook"),
     ],

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from cfx_core import InputError
-from cfx_core.tables import category_key, match_columns, parse_number
+from cfx_core.tables import category_key, is_date_column, match_columns, parse_number
 
 
 def test_spellings_share_a_key_only_within_their_category():
@@ -48,3 +48,20 @@ def test_parse_number(text, number):
 @pytest.mark.parametrize("text", ["", "many", "nan", "1,234", "1.2.3", "--1", "1_000", "3 4"])
 def test_parse_number_does_not_guess(text):
     assert parse_number(text) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "is_date"),
+    [
+        ("joined", [45322, 44929.5], True),
+        ("OrderDate", [45322, 44929], True),
+        ("created_at", [1_706_659_200, 1_675_209_600], True),
+        ("day", [20240131, 20230201], True),
+        ("income", [45322, 44929], False),
+        ("sales to date", [45322, 44929], False),
+        ("accounts opened", [3, 12], False),
+        ("price", [20240131, 20239901], False),
+    ],
+)
+def test_dates_saved_as_numbers(name, numbers, is_date):
+    assert is_date_column(pd.Series(numbers, name=name)) == is_date

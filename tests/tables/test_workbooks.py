@@ -1,16 +1,19 @@
 import datetime
 import io
-import zipfile
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
 import xlsxwriter
 
 from cfx_core import InputError
-from cfx_core.tables import is_date_column, limits, read_table
+from cfx_core.tables import is_date_column, read_table
+from tests.bad_files import assert_some_damage_is_refused, opendocument
 
 LOANS = [["age", "rate"], [34, 1.234], [51, 2.125]]
 PEOPLE = [["name", "city"], ["Ana", "Bern"]]
+OLD_EXCEL = Path(__file__).with_name("two-sheets.xls")
 NOTES = [["Collected in May"], ["Ask Ana"]]
 
 
@@ -62,18 +65,36 @@ def test_several_tables_need_a_sheet_name_or_expected_columns():
     assert list(read_table(file, like=pd.DataFrame({"Age": [1]}))) == ["Age", "rate"]
 
 
+def test_a_sheet_may_follow_the_files_name(tmp_path):
+    (tmp_path / "#1.xlsx").write_bytes(workbook(People=PEOPLE, **{"Q#2": LOANS}).getvalue())
+    assert list(read_table(tmp_path / "#1.xlsx#Q#2")) == ["age", "rate"]
+    assert list(read_table(tmp_path / "#1.xlsx#Q#2", sheet="People")) == ["name", "city"]
+
+
+def test_old_excel():
+    assert read_table(OLD_EXCEL, sheet="Loans").to_dict("list") == {
+        "age": [34, 51],
+        "rate": [7, 12.5],  # shown as 7.0% and 12.5%
+        "joined": ["2024-01-31", "2023-02-01"],
+        "city": ["Zürich", "Rome"],
+    }
+
+
 def test_opendocument():
-    cells = [
-        '<table:table-cell office:value-type="string"><text:p>age</text:p></table:table-cell>',
-        '<table:table-cell office:value-type="float" office:value="34"/>',
-    ]
-    rows = "".join(f"<table:table-row>{cell}</table:table-row>" for cell in cells)
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="Loans">{rows}</table:table>')
-    assert read_table(file).to_dict("list") == {"age": [34]}
+    def cell(kind, value, repeats=1):
+        return (
+            f'<table:table-cell table:number-columns-repeated="{repeats}" '
+            f'office:value-type="{kind}" office:{"string-" * (kind == "string")}value="{value}"/>'
+        )
+
+    blank = '<table:table-cell table:number-columns-repeated="2"/>'
+    file = opendocument(
+        (3, blank),
+        (1, blank + "".join(cell("string", name) for name in "abc")),
+        (2, blank + cell("float", 0.07, repeats=2) + cell("percentage", 0.07)),
+        (1_000_000, '<table:table-cell table:number-columns-repeated="1024"/>'),
+    )
+    assert read_table(file).to_dict("list") == {"a": [0.07] * 2, "b": [0.07] * 2, "c": [7] * 2}
 
 
 def test_empty_and_cut_off_workbooks():
@@ -83,13 +104,30 @@ def test_empty_and_cut_off_workbooks():
         read_table(io.BytesIO(workbook(Loans=LOANS).getvalue()[:-200]))
 
 
-def test_oversized_workbooks_are_refused_before_loading(monkeypatch):
-    far_apart = [["a"], *[[]] * 5000, [None] * 5000 + ["stray"]]
-    with pytest.raises(InputError, match="reaches to cell GJI5002"):
-        read_table(workbook(Loans=far_apart))
-    monkeypatch.setattr(limits, "UNZIPPED_BYTES", 1000)
-    with pytest.raises(InputError, match="unzips to more than"):
-        read_table(workbook(Loans=LOANS))
+def test_a_far_off_cell_with_only_a_colour_is_no_part_of_the_table():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["age", 34])
+        sheet.write_blank("Z1048576", None, book.add_format({"bg_color": "red"}))
+    assert read_table(file).to_dict("list") == {"age": [34]}
+
+
+def test_a_number_too_large_for_its_date_format_gets_a_message():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        book.add_worksheet().write_column(
+            "A1", ["when", -1e300], book.add_format({"num_format": 14})
+        )
+    with pytest.raises(InputError, match="damaged"):
+        read_table(file)
+
+
+@pytest.mark.parametrize(
+    "data", [OLD_EXCEL.read_bytes(), workbook(Loans=LOANS).getvalue()], ids=len
+)
+def test_a_damaged_workbook_gives_a_table_or_a_message(data):
+    assert_some_damage_is_refused(data, partial(read_table, sheet="Loans"))
 
 
 def test_per_cent_cells_read_as_shown():

@@ -1,0 +1,52 @@
+"""The size and the per cent cells of an OpenDocument workbook's sheets."""
+
+from collections import defaultdict
+from xml.parsers.expat import ParserCreate
+from zipfile import ZipFile
+
+from cfx_core.tables import limits
+from cfx_core.tables.workbooks.formats import PerCentCells
+
+CONTENT = "content.xml"
+
+
+def survey(archive: ZipFile) -> dict[str, PerCentCells]:
+    walk, parser = _Walk(), ParserCreate()
+    parser.StartElementHandler = walk.visit
+    with archive.open(CONTENT) as content:
+        parser.ParseFile(content)
+    return walk.sheets
+
+
+class _Walk:
+    """Follows the rows and cells, each of which may stand for a run of equal ones."""
+
+    def __init__(self) -> None:
+        self.sheets: dict[str, PerCentCells] = {}
+        self._per_cent: PerCentCells = {}
+        self._rows = self._columns = range(0)
+        self._earlier_rows = self._last_filled_row = self._width = 0
+
+    def visit(self, tag: str, about: dict[str, str]) -> None:
+        if tag in ("table:table-cell", "table:covered-table-cell"):
+            self._columns = _run_after(self._columns, about.get("table:number-columns-repeated"))
+            if kind := about.get("office:value-type"):
+                self._fill(kind)
+        elif tag == "table:table-row":
+            self._rows = _run_after(self._rows, about.get("table:number-rows-repeated"))
+            self._columns = range(0)
+        elif tag == "table:table":
+            self._per_cent = self.sheets[about["table:name"]] = defaultdict(list)
+            self._earlier_rows += self._last_filled_row  # all sheets are loaded at once
+            self._rows, self._last_filled_row = range(0), 0
+
+    def _fill(self, kind: str) -> None:
+        self._last_filled_row, self._width = self._rows.stop, max(self._width, self._columns.stop)
+        limits.require_modest_area(self._earlier_rows + self._last_filled_row, self._width)
+        if kind == "percentage":
+            for row in self._rows:
+                self._per_cent[row + 1] += self._columns
+
+
+def _run_after(run: range, repeats: str | None) -> range:
+    return range(run.stop, run.stop + int(repeats or 1))

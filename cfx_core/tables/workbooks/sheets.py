@@ -1,0 +1,126 @@
+"""Rows from the table sheet of an Excel or OpenDocument workbook."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from functools import partial
+from itertools import islice
+from typing import Any
+from zipfile import ZipFile
+
+from cfx_core.errors import InputError, listing, require_choice
+from cfx_core.tables import limits
+from cfx_core.tables.layout import HEAD_ROWS, Row
+from cfx_core.tables.numbers import AMBIGUOUS
+from cfx_core.tables.spelling import match_names, name_key
+from cfx_core.tables.workbooks import ods, xls, xlsx
+from cfx_core.tables.workbooks.formats import PerCentCells
+
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((_ZIP, _OLD_EXCEL))
+
+
+def sheet_names(data: bytes) -> list[str]:
+    """The visible sheets of a workbook."""
+    with _faults():
+        return _Book(data).visible
+
+
+def read_rows(data: bytes, name: str | None, known: set[str]) -> Iterator[Row]:
+    """The rows of the sheet called `name`, or else of the one sheet with a table."""
+    with _faults():
+        book = _Book(data)
+        yield from book.rows(_table_sheet(book, known) if name is None else name)
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, GeneratorExit, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # the readers fail in many ways; calamine's is no Exception
+        raise InputError(
+            "The file is not a workbook that can be opened: it is damaged, has a password, or is "
+            "another kind of file. Save the table again as .xlsx or CSV."
+        ) from error
+
+
+class _Book:
+    def __init__(self, data: bytes) -> None:
+        from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+        self._survey = _surveyor(data)
+        self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        self.visible = [
+            about.name
+            for about in self._book.sheets_metadata
+            if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+        ]
+
+    def rows(self, name: str) -> Iterator[Row]:
+        name = next(iter(match_names(self._book.sheet_names, [name])), name)
+        require_choice("sheet", name, self._book.sheet_names)
+        per_cent = self._survey(name) or {}
+        sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
+        if sheet.start is None:
+            return
+        for line, cells in enumerate(sheet.iter_rows(), start=1):
+            texts = [_text(cell) for cell in cells]
+            for column in per_cent.get(line, ()):
+                at = column - sheet.start[1]
+                if 0 <= at < len(cells) and type(cells[at]) in (int, float):
+                    # In binary, 0.07 * 100 is not 7.
+                    texts[at] = _text(float(Decimal(texts[at]) * 100)) + "%"
+            yield Row(line, texts)
+
+    def head(self, name: str) -> list[list[str]]:
+        return list(islice(filter(None, (row.filled for row in self.rows(name))), HEAD_ROWS))
+
+
+def _surveyor(data: bytes) -> Callable[[str], PerCentCells | None]:
+    """What gives a sheet's per cent cells. A sheet that is too large is refused before it loads."""
+    if data.startswith(_OLD_EXCEL):
+        return xls.survey(data).get
+    archive = ZipFile(io.BytesIO(data))
+    if sum(part.file_size for part in archive.infolist()) > limits.UNZIPPED_BYTES:
+        raise InputError(
+            f"The workbook unzips to more than {limits.UNZIPPED_BYTES // 2**20} MB. "
+            "Save the table as CSV, or use a part of it."
+        )
+    if ods.CONTENT in archive.namelist():
+        return ods.survey(archive).get
+    return partial(xlsx.survey, archive) if xlsx.CONTENT in archive.namelist() else lambda _: None
+
+
+def _table_sheet(book: _Book, known: set[str]) -> str:
+    """Pass over empty sheets, then notes, then sheets without any expected column."""
+    if len(book.visible) == 1:
+        return book.visible[0]
+    heads = {name: head for name in book.visible if (head := book.head(name))}
+    if not heads:
+        raise InputError("The workbook is empty.")
+    tables = [name for name in heads if sum(len(row) > 1 for row in heads[name]) > 1] or [*heads]
+    expected = [
+        name
+        for name in tables
+        if any(known.intersection(map(name_key, row)) for row in heads[name])
+    ] or tables
+    if len(expected) > 1:
+        raise InputError(
+            f"The workbook has several sheets with tables: {listing(expected)}. Choose one under "
+            f"“Sheet”, or in a command put it after the file's name: book.xlsx#{expected[0]}"
+        )
+    return expected[0]
+
+
+def _text(cell: Any) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    text = repr(cell).removesuffix(".0")
+    # A stored 1.234 is certain; a fourth decimal says so to the reader of numbers.
+    return f"{text}0" if AMBIGUOUS.fullmatch(text) else text
