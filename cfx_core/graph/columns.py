@@ -1,5 +1,7 @@
 """From a table of edges and a table of nodes, as users write them, to a graph."""
 
+import math
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
@@ -9,13 +11,16 @@ from torch_geometric.data import Data
 
 from cfx_core.errors import InputError, listing
 from cfx_core.graph import limits
-from cfx_core.graph.data import SPLITS, make_graph
-from cfx_core.tables import category_key, is_date_column, match_columns, parse_number
+from cfx_core.graph.data import SPLITS, UNUSED, make_graph
+from cfx_core.tables import category_key, is_date_column, match_columns
+from cfx_core.tables.numbers import readings
 
 END_COLUMNS = (("source", "target"), ("from", "to"), ("src", "dst"), ("node1", "node2"), ("u", "v"))
 ID_COLUMNS = ("id", "node", "node_id", "name")
 _LABEL_COLUMNS = ("class", "label", "y", "target", "group", "category", "community", "club")
-_SPLIT_SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
+_SPLIT_SPELLINGS = {"training": "train", "testing": "test"} | dict.fromkeys(
+    ["valid", "validation", "dev"], "val"
+)
 _MOST_CATEGORIES = 50
 
 
@@ -72,7 +77,7 @@ def build_graph(
         limits.require_at_most(limits.CLASSES, len(classes), f"classes in the column '{label}'")
         extras |= {"y": y, "class_names": classes.tolist()}
     if split is not None:
-        extras |= _masks(nodes[split])
+        extras |= _masks(nodes[split], notes)
     if motif is not None:
         extras["motif"] = pd.factorize(nodes[motif].replace(-1, np.nan))[0]
 
@@ -89,8 +94,9 @@ def _node_ids(column: pd.Series) -> np.ndarray:
         raise InputError(f"A node has no id in the column '{column.name}'.")
     if len(repeated := column[column.duplicated()].unique()):
         raise InputError(f"The node list has more than one row for {listing(repeated, 5)}.")
-    are_numbers = column.str.fullmatch(r"0|-?[1-9][0-9]{0,14}").all()
-    return column.to_numpy(np.int64 if are_numbers else object)
+    whole = column.str.replace(r"\.0$", "", regex=True)  # as pandas saves a column with a gap
+    are_numbers = whole.str.fullmatch(r"0|-?[1-9][0-9]{0,14}").all() and whole.is_unique
+    return whole.to_numpy(np.int64) if are_numbers else column.to_numpy(object)
 
 
 def _positions(edges: pd.DataFrame, ids: pd.Index, notes: list[str]) -> np.ndarray:
@@ -103,10 +109,7 @@ def _positions(edges: pd.DataFrame, ids: pd.Index, notes: list[str]) -> np.ndarr
         raise InputError(f"An edge has only one end: {listing(open_ended.iloc[0].dropna())}.")
     pairs = np.array([ids.get_indexer(ends[name]) for name in ends.columns], np.int64)
     if len(strays := pd.Series(ends.to_numpy().T[pairs < 0])):
-        # Spreadsheets respell ids: 1001 as 1001.0, or Ada as ADA.
-        known = pd.Series(range(len(ids)), ids.map(_loosely))
-        known = known[~known.index.duplicated(keep=False)]
-        matched = strays.map({stray: known.get(_loosely(stray)) for stray in strays.unique()})
+        matched = strays.map(_match_loosely(strays.unique(), ids))
         if matched.isna().any():
             raise InputError(
                 f"The edge list names {listing(strays[matched.isna()].unique(), 5)}, which the "
@@ -117,9 +120,19 @@ def _positions(edges: pd.DataFrame, ids: pd.Index, notes: list[str]) -> np.ndarr
     return pairs
 
 
-def _loosely(text: str) -> str:
-    number = parse_number(text)
-    return category_key(text if number is None or len(text) > 15 else number)
+def _match_loosely(strays: Iterable[str], ids: pd.Index) -> dict[str, int]:
+    """Spreadsheets respell ids: 1001 as 1001.0 or 1,001, Ada as ADA. Only a sole match counts."""
+    spelt = defaultdict(set)
+    for position, text in enumerate(ids):
+        for key in _loose_keys(text):
+            spelt[key].add(position)
+    found = {stray: set().union(*(spelt[key] for key in _loose_keys(stray))) for stray in strays}
+    return {stray: min(positions) for stray, positions in found.items() if len(positions) == 1}
+
+
+def _loose_keys(text: str) -> set[str]:
+    numbers = [] if len(text) > 15 else [each for each in readings(text) if not math.isnan(each)]
+    return set(map(category_key, numbers or [text]))
 
 
 def _label_column(tables: GraphTables, wanted: Hashable | None) -> Hashable | None:
@@ -136,10 +149,15 @@ def _label_column(tables: GraphTables, wanted: Hashable | None) -> Hashable | No
     return label
 
 
-def _masks(column: pd.Series) -> dict[str, np.ndarray]:
+def _masks(column: pd.Series, notes: list[str]) -> dict[str, np.ndarray]:
     split = column.astype("str").str.lower().replace(_SPLIT_SPELLINGS)
     if not split.isin(SPLITS).any():
         raise InputError(f"The column '{column.name}' should hold {listing(SPLITS)}. Or rename it.")
+    if len(others := column[split.notna() & ~split.isin([*SPLITS, UNUSED])]):
+        notes.append(
+            f"Nodes with {listing(others.unique(), 5)} under '{column.name}' are used for neither "
+            f"training nor testing ({len(others):,})."
+        )
     return {f"{name}_mask": (split == name).to_numpy() for name in SPLITS}
 
 
@@ -159,9 +177,12 @@ def _features(table: pd.DataFrame, notes: list[str]) -> np.ndarray | None:
     words = table.select_dtypes(exclude="number")
     most = min(_MOST_CATEGORIES, max(len(table) // 2, 2))
     unusable = [
-        name for name in words if words[name].nunique() > most or is_date_column(words[name])
+        name
+        for name, column in table.items()
+        if (name in words and column.nunique() > most)
+        or column.isna().all()
+        or is_date_column(column)
     ]
-    unusable += [name for name in table if table[name].isna().all() and name not in unusable]
     if unusable:
         notes.append(f"Names, dates and empty columns are not features: {listing(unusable)}.")
     table = table.drop(columns=unusable)

@@ -14,6 +14,7 @@ from torch_geometric.data import Data
 from cfx_core.graph.neighbourhood import decode, encode
 
 SPLITS = ("train", "val", "test")
+UNUSED = "unused"  # in a node list, the split of a node that is in none
 PLAIN_FEATURES = 10  # as in the CF-GNNExplainer paper
 
 

@@ -13,9 +13,13 @@ from torch_geometric.nn import GCNConv
 from torch_geometric.utils import add_remaining_self_loops
 
 from cfx_core.errors import InputError
-from cfx_core.graph.limits import DAMAGED_ARRAYS, require_small_archive
+from cfx_core.graph.limits import small_archive
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+# PyTorch Geometric patches a layer's class on first use. Two threads doing so at once break
+# GNNExplainer for good, and an import runs in only one.
+with torch.random.fork_rng(devices=[]):
+    GCNConv(1, 1)
 
 
 class GCN(torch.nn.Module):
@@ -86,32 +90,37 @@ def load_gcn(file: str | PathLike | IO[bytes]) -> GCN:
 
     The file holds `W1`, `b1`, `W2`, `b2`, ... `W_out`, `b_out`. Matrices are inputs x outputs.
     """
-    try:
-        require_small_archive(file)
-        with np.load(file, allow_pickle=False) as stored:
-            arrays = {name: stored[name].astype(np.float32) for name in stored.files}
-    except InputError:
-        raise
-    except DAMAGED_ARRAYS as error:
-        raise InputError("The weights are not an .npz file of numbers.") from error
+    with (
+        small_archive(file, "The weights are damaged, or are not an .npz file of numbers."),
+        np.load(file, allow_pickle=False) as stored,
+    ):
+        arrays = {name: stored[name].astype(np.float32) for name in stored.files}
     model = _model_shaped_like(arrays)
     for name, weights in model.arrays().items():
-        if name not in arrays or arrays[name].shape != weights.shape:
-            raise InputError(f"The weights need an array '{name}' of shape {weights.shape}.")
+        _require_shape(arrays, name, weights.shape)
         if not np.isfinite(arrays[name]).all():
             raise InputError(f"The weights' array '{name}' holds values that are not numbers.")
         weights[...] = arrays[name]
     return model.eval()
 
 
+def _require_shape(arrays: Mapping[str, np.ndarray], name: str, shape: tuple[int, ...]) -> None:
+    if name not in arrays or arrays[name].shape != shape:
+        raise InputError(f"The weights need an array '{name}' of shape {shape}.")
+
+
 def _model_shaped_like(arrays: Mapping[str, np.ndarray]) -> GCN:
     matrices = {name: array for name, array in arrays.items() if array.ndim == 2 and array.size}
     if not {"W1", "W_out"} <= matrices.keys():
         raise InputError("The weights need the matrices 'W1' and 'W_out'.")
+    # Shapes that do not chain could ask for far more memory than the file holds.
     widths = [len(matrices["W1"])]
     while (name := f"W{len(widths)}") in matrices:
+        _require_shape(arrays, name, (widths[-1], matrices[name].shape[1]))
         widths.append(matrices[name].shape[1])
-    model = GCN(widths, matrices["W_out"].shape[1])
+    classes = matrices["W_out"].shape[1]
+    _require_shape(arrays, "W_out", (sum(widths[1:]), classes))
+    model = GCN(widths, classes)
     if "shift" in arrays:
         model.shift = torch.zeros(widths[0])
     return model

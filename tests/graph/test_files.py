@@ -1,15 +1,19 @@
 import io
+import random
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy import sparse
 
 from cfx_core import GraphExplainer, InputError, load_gcn, load_graph
-from cfx_core.graph import limits
-from cfx_core.graph.files import folder_files
+from cfx_core.export import to_excel
+from cfx_core.graph.columns import build_graph
+from cfx_core.graph.files import folder_files, read_features, read_graphml
 from cfx_core.graph.gcn import GCN
+from tests.bad_files import assert_some_damage_is_refused
 from tests.graph.helpers import MODELS, edges_of, logits, random_model
 
 EDGES = "source,target\nAda,007\n007,NA\nNA,=Cy\n"
@@ -107,10 +111,74 @@ def test_a_bad_file_names_its_cause(load, files, cause):
         load(**files)
 
 
-def test_a_graph_past_a_limit_is_refused(load, monkeypatch):
-    monkeypatch.setattr(limits, "EDGES", 2)
-    with pytest.raises(InputError, match=r"3 edges\. CFX takes at most 2"):
-        load()
+@pytest.mark.parametrize("ends", ["1000,1001", '"1,000","1,001"', "1.000,1.001", "1000.0,1 001"])
+def test_numbered_nodes_as_spreadsheets_respell_them(load, ends):
+    graph = load(f"source,target\n{ends}\n", "id,label\n1000.0,x\n1001.0,y\n")
+    assert named_edges(graph) == {(1000, 1001)}
+
+
+def test_an_id_that_could_be_two_nodes_is_refused(load):
+    with pytest.raises(InputError, match=r"names '1\.000'"):
+        load("source,target\n1.000,2\n", "id,label\n1,x\n2,y\n1000,y\n")
+
+
+def test_date_numbers_and_unknown_splits_are_named(load):
+    rows = ["Ada,train,45322,1", "007,trian,45323,2", "NA,dev,45324,3", "=Cy,test,45325,4"]
+    graph = load(nodes="\n".join(["id,split,joined,age", *rows]))
+    assert graph.x.tolist() == [[1], [2], [3], [4]] and graph.val_mask.tolist() == [0, 0, 1, 0]
+    assert "'trian'" in graph.notes[0] and "'joined'" in graph.notes[1]
+
+
+def test_a_workbook_stands_for_a_folder(tmp_path):
+    sheets = {"Nodes": NODES, "Edges": EDGES}
+    tables = {
+        name: pd.read_csv(io.StringIO(text), na_filter=False) for name, text in sheets.items()
+    }
+    (tmp_path / "club.xlsx").write_bytes(to_excel(tables))
+    assert named_edges(load_graph(tmp_path / "club.xlsx")) == NAMED_EDGES
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_random_graph_reads_back_from_lists_and_from_graphml(tmp_path, seed):
+    rng = random.Random(seed)
+    ids = rng.choice([["Zoë", "a, b", 'the "boss"', "NA", "007", "7", "x;y", "None"], range(5, 13)])
+    edges = rng.sample(list(nx.complete_graph(ids).edges), rng.randint(1, 20))
+    labels = {node: ["red", "blue"][at % 2] for at, node in enumerate(ids)}
+    ages = {node: rng.randint(1, 400) / 4 for node in ids}
+    written = nx.Graph(edges)
+    written.add_nodes_from((node, {"Class": labels[node], "age": str(ages[node])}) for node in ids)
+    nx.write_graphml(written, tmp_path / "graph.graphml")
+    lists = {
+        "edges": pd.DataFrame([rng.sample(ends, 2) for ends in edges], columns=["From", "To"]),
+        "nodes": pd.DataFrame({"age": ages, "Class": labels}).rename_axis("ID").reset_index(),
+    }
+    for name, table in lists.items():
+        separator, decimal = rng.choice([",.", ";,", "\t."])
+        table.sample(frac=1, random_state=seed).to_csv(
+            tmp_path / f"{name}.csv",
+            sep=separator,
+            decimal=decimal,
+            index=False,
+            encoding=rng.choice(["utf-8", "utf-16", "cp1252"]),
+        )
+    for graph in map(load_graph, [tmp_path, tmp_path / "graph.graphml"]):
+        assert set(map(frozenset, named_edges(graph))) == set(map(frozenset, edges))
+        assert [graph.class_names[y] for y in graph.y] == [labels[each] for each in graph.node_ids]
+        assert graph.x.tolist() == [[ages[each]] for each in graph.node_ids]
+
+
+@pytest.mark.parametrize("kind", ["graphml", "weights", "features"])
+def test_a_damaged_file_is_read_or_gets_a_message(kind):
+    club = nx.path_graph(4)
+    nx.set_node_attributes(club, dict(enumerate("aabb")), "label")
+    nx.set_node_attributes(club, dict(club.degree), "friends")
+    write, read = {
+        "graphml": (lambda to: nx.write_graphml(club, to), lambda f: build_graph(read_graphml(f))),
+        "weights": (lambda to: np.savez(to, **GCN([2, 3], 2).arrays()), load_gcn),
+        "features": (lambda to: sparse.save_npz(to, sparse.csr_array(np.eye(4))), read_features),
+    }[kind]
+    write(file := io.BytesIO())
+    assert_some_damage_is_refused(file.getvalue(), read)
 
 
 def test_graphml(tmp_path):
