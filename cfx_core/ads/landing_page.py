@@ -10,7 +10,7 @@ from resiliparse.parse.html import ElementNode, HTMLTree
 
 from cfx_core.errors import InputError
 
-MOST_BYTES, MOST_TAGS, DEEPEST = 5_000_000, 100_000, 400
+MOST_BYTES, MOST_TAGS, MOST_ATTRIBUTES, DEEPEST = 5_000_000, 100_000, 1000, 400
 
 _NOT_TYPED_IN = ("hidden", "checkbox", "radio", "submit", "button", "reset", "image")
 _COUNTED = {
@@ -34,6 +34,12 @@ _WIDTH_QUERY = re.compile(r"@media[^{;]{0,200}width", re.IGNORECASE)
 _HOST = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#:]+)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:")
 _TAG = re.compile(r"<[a-zA-Z!]")
+_ATTRIBUTE = r"""[\s/]*+[^\s/<>="']++(?:=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]*+))?+"""
+_SCRIPT_OR_CROWDED_TAG = re.compile(
+    r"<script\b[^<>]{0,2000}+>.*?(?:</script|\Z)"
+    rf"|(<[a-z][^\s/<>]*+(?:{_ATTRIBUTE}){{{MOST_ATTRIBUTES + 1}}})",
+    re.IGNORECASE | re.DOTALL,
+)
 _HOW_TO_GET_IT = "In your browser, save the page as “HTML only”, or copy its “View source”."
 
 
@@ -85,6 +91,9 @@ def _parse(html: str) -> HTMLTree:
     _require_size(len(html))
     if html.count("<") > MOST_TAGS:
         raise InputError(f"The page has more than {MOST_TAGS:,} tags.")
+    # The parser compares each attribute of a tag with every other.
+    if any(_SCRIPT_OR_CROWDED_TAG.findall(html)):
+        raise InputError(f"A tag of the page has more than {MOST_ATTRIBUTES:,} attributes.")
     if re.search(r"\A(%PDF|PK\x03|bplist|\{\\rtf)|(?m:^Content-Type: multipart/)", html[:2000]):
         raise InputError(f"This is a document or a web archive, not HTML. {_HOW_TO_GET_IT}")
     if html.strip() and not _TAG.search(html):
