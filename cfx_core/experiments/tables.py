@@ -32,6 +32,8 @@ def run_table(
     The tables are "records", and from it "coverage" and "costs"; and "models", if the table
     has enough outcomes to compare models on.
     """
+    if not bundle.explainer.knowledge.has_trees:
+        raise InputError("Feature tweaking needs a decision tree, a forest or boosted trees.")
     target = usual_target(bundle)
     looked_at = sample(range(len(bundle.table)), _MOST_ROWS_TO_LOOK_AT)
     lacking = _lacking(bundle, target, looked_at)

@@ -85,6 +85,11 @@ def test_a_model_that_always_gives_the_wanted_outcome_is_refused(bundle):
         run_table(replace(bundle, table=good))
 
 
+def test_a_model_without_trees_is_refused(table):
+    with pytest.raises(cfx.InputError, match="needs a decision tree"):
+        run_table(cfx.train(table, "y", "logistic"))
+
+
 def test_a_run_reports_progress_and_stops_when_cancelled(bundle):
     shares = []
 

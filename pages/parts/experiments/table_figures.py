@@ -85,12 +85,13 @@ def _coverage(report: Report, address: Address) -> None:
             tickformat=".0%",
             range=[0, 1.08],
         )
+    proofs = f"it proves its result for {exact['proven']:.0%} of the records"
+    proofs = proofs if exact["proven"] else "none of these is proven to be the smallest"
     for_words.markdown(
         "**Coverage** is the share of records for which some tweak flips the whole model.\n\n"
         f"**Published** is the talk's figure, on {_THEIR_DATA}. These are other data, so "
         "compare the shapes, not the heights.\n\n"
-        f"The exact search needs no ε. The model confirms each of its answers, and for "
-        f"{exact['proven']:.0%} of the records it also finishes its proofs."
+        f"The exact search needs no ε. The model confirms each of its answers, and {proofs}."
     )
 
 
