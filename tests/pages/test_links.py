@@ -1,5 +1,9 @@
+import re
+from urllib.parse import parse_qsl
+
 import pytest
 
+from cfx_core.locations import APP_FOLDER
 from cfx_core.tabular.examples import synthetic_patients
 
 
@@ -104,3 +108,13 @@ def test_an_uploaded_graph_stays_out_of_the_address(open_page):
         app.run()
     assert "Dee" in sentence(app.selectbox(key="graph_node").select("Dee").run())
     assert app.query_params == {"graph": "own"}
+
+
+def test_the_demo_scripts_links_are_sound(open_page):
+    script = (APP_FOLDER / "docs" / "demo.md").read_text("utf-8")
+    links = re.findall(r"8501/(\w+)\?([^)]+)", script)
+    assert links
+    for page, query in links:
+        app = open_page(page, **dict(parse_qsl(query)))
+        assert not app.exception and not app.warning
+        assert app.query_params == dict(parse_qsl(query))
