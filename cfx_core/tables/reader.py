@@ -65,7 +65,8 @@ def read_table(
     file_name, named_sheet = split_sheet(_name(source))
     content = _content(source, file_name)
     if isinstance(content, bytes) and sheets.is_workbook(content):
-        rows, separator = sheets.read_rows(content, sheet or named_sheet, known), ""
+        path = file_name if isinstance(source, str | os.PathLike) else None
+        rows, separator = sheets.read_rows(content, sheet or named_sheet, known, path), ""
     else:
         rows, separator = delimited.read_rows(_text(content), known)
     table = match_columns(find_table(rows, known), kinds)

@@ -64,7 +64,7 @@ def _with_sheet(upload: Upload, key: str) -> Upload:
         "Sheet",
         upload.sheets,
         index=None,
-        placeholder="The one with the table",
+        placeholder="Automatic",
         key=key,
         persist_state="session",
     )

@@ -69,6 +69,8 @@ def test_a_sheet_may_follow_the_files_name(tmp_path):
     (tmp_path / "#1.xlsx").write_bytes(workbook(People=PEOPLE, **{"Q#2": LOANS}).getvalue())
     assert list(read_table(tmp_path / "#1.xlsx#Q#2")) == ["age", "rate"]
     assert list(read_table(tmp_path / "#1.xlsx#Q#2", sheet="People")) == ["name", "city"]
+    with pytest.raises(InputError, match=r"as in '.*#1\.xlsx#People'"):
+        read_table(tmp_path / "#1.xlsx")
 
 
 def test_old_excel():

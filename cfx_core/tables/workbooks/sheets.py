@@ -30,11 +30,11 @@ def sheet_names(data: bytes) -> list[str]:
         return _Book(data).visible
 
 
-def read_rows(data: bytes, name: str | None, known: set[str]) -> Iterator[Row]:
+def read_rows(data: bytes, name: str | None, known: set[str], path: str | None) -> Iterator[Row]:
     """The rows of the sheet called `name`, or else of the one sheet with a table."""
     with _faults():
         book = _Book(data)
-        yield from book.rows(_table_sheet(book, known) if name is None else name)
+        yield from book.rows(_table_sheet(book, known, path) if name is None else name)
 
 
 @contextmanager
@@ -97,7 +97,7 @@ def _surveyor(data: bytes) -> Callable[[str], PerCentCells | None]:
     return partial(xlsx.survey, archive) if xlsx.CONTENT in archive.namelist() else lambda _: None
 
 
-def _table_sheet(book: _Book, known: set[str]) -> str:
+def _table_sheet(book: _Book, known: set[str], path: str | None) -> str:
     """Pass over empty sheets, then notes, then sheets without any expected column."""
     if len(book.visible) == 1:
         return book.visible[0]
@@ -111,9 +111,10 @@ def _table_sheet(book: _Book, known: set[str]) -> str:
         if any(known.intersection(map(name_key, row)) for row in heads[name])
     ] or tables
     if len(expected) > 1:
+        how = f", as in '{path}#{expected[0]}'" if path else ""
         raise InputError(
-            f"The workbook has several sheets with tables: {listing(expected)}. Choose one under "
-            f"“Sheet”, or in a command put it after the file's name: book.xlsx#{expected[0]}"
+            f"The workbook has several sheets with tables: {listing(expected)}. "
+            f"Choose the sheet to use{how}."
         )
     return expected[0]
 
