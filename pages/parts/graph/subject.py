@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from cfx_core.graph.data import background_class
-from cfx_core.graph.examples import telling_node, warm_up
+from cfx_core.graph.examples import telling_node
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.layout import edges_among, lay_out
 from cfx_core.graph.training import accuracy
@@ -18,9 +18,6 @@ from cfx_core.graph.training import accuracy
 # On graphs of this size PyTorch's threads gain nothing, and on a busy machine they wait for each
 # other a hundred times longer than they work.
 torch.set_num_threads(1)
-# PyTorch Geometric patches a layer's class on first use. Two threads doing so at once break
-# GNNExplainer for good, and an import runs in only one.
-warm_up()
 
 
 @dataclass(frozen=True, eq=False)
