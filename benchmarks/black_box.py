@@ -23,8 +23,9 @@ from benchmarks.printing import milliseconds, print_table
 from benchmarks.table_peers import capped
 
 Method = Callable[[pd.DataFrame], pd.DataFrame | None]  # one row -> its answer
-OURS, PEERS = ["search", "rl", "generative"], ["DiCE", "NICE"]
+OURS, PEERS = ["search", "rl", "generative"], ["DiCE", "NICE, sparsity", "NICE, proximity"]
 DICE_CAP_SECONDS = 5
+TIME_LIMIT = 120  # so that a busy machine cuts no answer short
 
 
 class Counted:
@@ -44,12 +45,12 @@ class Counted:
         return method(rows)
 
 
-def set_up_cfx(work: Workload, model: object, method: str, **settings: object) -> Method:
+def set_up_cfx(work: Workload, model: object, method: str) -> Method:
     explainer = cfx.TabularExplainer(model, work.features)
     explainer.prepare(method, 1)
 
     def explain(query):
-        result = explainer.explain(query, 1, method=method, **settings)
+        result = explainer.explain(query, 1, method=method, time_limit=TIME_LIMIT)
         if method == "exact" and result.status != "optimal":
             return None
         return result.tweaks[0].record if result.tweaks and not result.fell_back else None
@@ -82,7 +83,7 @@ def set_up_dice(work: Workload, model: Counted) -> Method:
     return lambda query: capped(explain, query.astype(as_objects), DICE_CAP_SECONDS)[0]
 
 
-def set_up_nice(work: Workload, model: Counted) -> Method:
+def set_up_nice(work: Workload, model: Counted, aim: str) -> Method:
     from nice import NICE
 
     features = work.features
@@ -93,7 +94,7 @@ def set_up_nice(work: Workload, model: Counted) -> Method:
         features.to_numpy(kind, copy=True),
         cat_feat=text,
         y_train=work.outcomes.to_numpy(),
-        optimization="sparsity",
+        optimization=aim,
         num_normalization="std",
     )
     return lambda query: pd.Series(
@@ -134,12 +135,11 @@ def measure(work: Workload, queries: int, has_trees: bool) -> pd.DataFrame:
     """A row for each method and query. An answer that is not valid has no effort."""
     model, judge = Counted(work.model), Judge(work)
     set_ups = {name: partial(set_up_cfx, work, model, name) for name in OURS}
-    set_ups |= {
-        "DiCE": partial(set_up_dice, work, model),
-        "NICE": partial(set_up_nice, work, model),
-    }
+    set_ups["DiCE"] = partial(set_up_dice, work, model)
+    for aim in ("sparsity", "proximity"):
+        set_ups[f"NICE, {aim}"] = partial(set_up_nice, work, model, aim)
     if has_trees:
-        set_ups["exact"] = partial(set_up_cfx, work, work.model, "exact", time_limit=30)
+        set_ups["exact"] = partial(set_up_cfx, work, work.model, "exact")
     methods, set_up_seconds, runs = {}, {}, []
     for name, set_up in set_ups.items():
         started = process_time()
@@ -185,8 +185,8 @@ def targets(workload: str, runs: pd.DataFrame) -> tuple[dict[str, object], dict[
     def means(measure: str, *methods: str) -> pd.Series:
         return wide[measure][list(methods)].dropna().mean()
 
-    def against(peer: str) -> str:
-        return f"{np.divide(*means('effort', 'search', peer)):.2f}"
+    def against(*peers: str) -> str:
+        return f"{max(np.divide(*means('effort', 'search', peer)) for peer in peers):.2f}"
 
     def typical(measure: str) -> str:
         return "{:.0%} / {:.0%}".format(*means(measure, "generative", "search"))
@@ -197,7 +197,7 @@ def targets(workload: str, runs: pd.DataFrame) -> tuple[dict[str, object], dict[
         "Valid": f"{is_valid['search'].sum()}/{len(wide)}",
         "Valid only for a peer": (is_valid[PEERS].any(axis=1) & ~is_valid["search"]).sum(),
         "Effort ÷ DiCE's": against("DiCE"),
-        "Effort ÷ NICE's": against("NICE"),
+        "Effort ÷ NICE's": against(*PEERS[1:]),
         "Median ms": milliseconds(seconds["search"].median()),
         "DiCE's time ÷ its": f"{seconds['DiCE'].median() / seconds['search'].median():.1f}",
         "Over the optimum": f"{np.mean(over):.1%} ({len(over)} proven)" if len(over) else "",

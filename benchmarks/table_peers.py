@@ -128,14 +128,14 @@ def capped(
     def give_up(*_):
         raise TimeoutError
 
-    signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(seconds)
+    signal.signal(signal.SIGPROF, give_up)
+    signal.setitimer(signal.ITIMER_PROF, seconds)  # CPU time
     try:
         return method(query)
     except TimeoutError:
         return None, False
     finally:
-        signal.alarm(0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def measure(work: Workload, counts: dict[str, int]) -> dict[str, np.ndarray]:

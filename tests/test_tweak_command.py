@@ -101,3 +101,16 @@ def test_output_files(run, tmp_path, name, start):
 def test_mistakes_get_one_message_and_a_failing_exit_code(run, options, message):
     code, printed, notes = run("--kind", "tree", *options)
     assert (code, printed) == (1, "") and message in notes.splitlines()[-1]
+
+
+@pytest.mark.usefixtures("short_training")
+def test_a_model_without_trees_and_a_learnt_method(run):
+    code, table, notes = run("--kind", "logistic", "--method", "rl", "--save", "m.cfx")
+    assert code == 0 and "Logistic regression" in notes
+    assert set(table["status"]) == {"best_found", "already_met"}
+    assert set(table["found_by"].dropna()) == {"rl"}
+    assert set(table["predicted_after"]) == {"no diabetes"}
+    saved = ("--model", "m.cfx")
+    assert "allow more changes" in run("--max-changes", "0", model=saved)[2]
+    code, _, notes = run("--method", "exact", model=saved)
+    assert code == 1 and "need trees" in notes

@@ -23,6 +23,7 @@ from cfx_core.tabular.limits import Limits
 from cfx_core.tabular.meter import UNITS_PER_SECOND, Meter
 from cfx_core.tabular.models.model import Prediction, Tally
 from cfx_core.tabular.results import Result, Tweak, make_tweak
+from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.scoring import Scores
 from cfx_core.tabular.space import Record, differs
 from cfx_core.tabular.task import LEARNT_METHODS, TREE_METHODS, Proposal, Question, Task
@@ -71,10 +72,9 @@ def answer(
 
 def _attempt(known: Knowledge, record: pd.Series, question: Question) -> _Attempt:
     row, classes, target = known.encode(record), known.model.classes, question.target
-    tally, reads_trees = Tally(), question.method in TREE_METHODS
-    own = None if reads_trees else known.predict(row[None], tally)[0]
+    tally = Tally()
     if target is None and len(classes) == 2:
-        outcome = own.outcome if own else _outcome(known, row, tally)
+        outcome = _outcome(known, row, tally)
         target = next(each for each in classes if each != outcome)
     goal = known.goal(target, question.min_probability)
     attempt = _Attempt(
@@ -86,9 +86,9 @@ def _attempt(known: Knowledge, record: pd.Series, question: Question) -> _Attemp
         max(question.time_limit - 1.5 * known.seconds_to_predict, question.time_limit / 2),
         tally,
     )
-    attempt.seemed_met = (
-        goal.met_by(own) if own else known.copy.scores(goal).shortfall(row[None])[0] == 0
-    )
+    reads_trees = question.method in TREE_METHODS
+    judge = known.copy.scores(goal) if reads_trees else known.asker(goal, Rules(), tally)
+    attempt.seemed_met = judge.shortfall(row[None])[0] == 0
     if not attempt.seemed_met:
         attempt.proposal = _propose(known, attempt, 0.0)
     return attempt
@@ -107,18 +107,15 @@ def _propose(known: Knowledge, attempt: _Attempt, margin: float) -> Proposal:
     method = _method(known, question)
     scores: Scores | Asker
     if question.method in TREE_METHODS:
-        scores, real_rows = (
-            known.scores(goal, question.rules),
-            partial(known.real_rows, goal.target),
-        )
+        scores = known.scores(goal, question.rules).raised(margin)
     else:
-        scores = asker = known.asker(goal, question.rules, attempt.tally)
-        real_rows = partial(np.asarray, asker.gauge.real_rows)
-    scores, started = scores.raised(margin), perf_counter()
-    with alarm(attempt.seconds_left * 0.95) as rung:
+        scores = known.asker(goal, question.rules, attempt.tally)
+    started, seconds = perf_counter(), attempt.seconds_left * 0.95
+    if isinstance(scores, Asker):
+        scores = replace(scores, margin=margin, deadline=started + seconds)
+    with alarm(seconds) as rung:
         meter = Meter(question.time_limit * UNITS_PER_SECOND, rung)
-        if isinstance(scores, Asker):
-            scores = replace(scores, deadline=started + attempt.seconds_left * 0.95)
+        real_rows = partial(known.real_rows, goal.target)
         proposal = method(Task(question, goal, attempt.limits, scores, real_rows, meter))
     attempt.seconds_left -= perf_counter() - started
     return proposal

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from joblib.parallel import ThreadingBackend, get_active_backend
 
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
@@ -20,11 +21,12 @@ from cfx_core.tabular.goals import likely_wanted
 from cfx_core.tabular.knowledge import Knowledge
 from cfx_core.tabular.limits import Limits
 from cfx_core.tabular.results import Result, Tweak
-from cfx_core.tabular.task import LEARNT_METHODS, Question
+from cfx_core.tabular.task import BLACK_BOX_METHODS, LEARNT_METHODS, Question
 from cfx_core.tabular.wording import all_advice, capital
 
 MOST_RECORDS = 100_000
 _LARGEST_CHUNK = 32  # records that share one call of the model
+_BLACK_BOX_CHUNK = 4  # its answers are slower, and progress is shown between chunks
 BAD_ROW = "bad_row"
 _RANKS = [Status.OPTIMAL, Status.ALREADY_MET, Status.NOT_FOUND, Status.IMPOSSIBLE, BAD_ROW]
 
@@ -138,6 +140,9 @@ def explain_batch(
     explainer.prepare(question.method, goal.target, seed=question.seed, progress=progress)
 
     size = int(np.clip(len(records) // 8, 1, _LARGEST_CHUNK))
+    if known.method(question) in BLACK_BOX_METHODS and _uses_threads():
+        # Calls of a model take turns, so more threads would only spend each other's time limits.
+        n_jobs, size = 1, min(size, _BLACK_BOX_CHUNK)
     starts = range(0, len(records), size)
     chunks = (delayed(_answer)(known, records.iloc[at : at + size], question) for at in starts)
     results: list[Result | InputError] = []
@@ -147,6 +152,10 @@ def explain_batch(
             results += answers
             progress(len(results) / len(records), f"Explained {len(results):,} of {len(records):,}")
     return Batch(records, results, goal.target)
+
+
+def _uses_threads() -> bool:
+    return isinstance(get_active_backend(prefer="threads")[0], ThreadingBackend)
 
 
 def _answer(

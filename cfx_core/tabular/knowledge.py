@@ -27,9 +27,10 @@ from cfx_core.tabular.schema import Schema
 from cfx_core.tabular.scoring import ModelCopy, Scores
 from cfx_core.tabular.space import FeatureSpace
 from cfx_core.tabular.splits import read_splits
-from cfx_core.tabular.task import BLACK_BOX_METHODS, TREE_METHODS, Question
+from cfx_core.tabular.task import LEARNT_METHODS, TREE_METHODS, Question
 from cfx_core.tabular.typicality import FEWEST_ROWS, Typicality
 
+MOST_FEATURES_TO_LEARN = 1000
 _SAMPLE_ROWS, _CHECKED_ROWS, _OUTCOMES_KEPT = 2000, 64, 4
 _CACHED = ("real_rows", "typicality", "positive_paths", "gauge")
 
@@ -49,11 +50,14 @@ class Knowledge:
             self.seconds_to_predict = perf_counter() - started
             self._copy = self._copy_trees()
         self.has_trees = self._copy is not None
-        self.methods = [*TREE_METHODS * self.has_trees, *BLACK_BOX_METHODS]
+        can_learn = len(space) <= MOST_FEATURES_TO_LEARN
+        self.methods = [*TREE_METHODS * self.has_trees, "search", *LEARNT_METHODS * can_learn]
         # If the copy is not the model, a search of the copy proves nothing.
         self.can_prove = (
             self.has_trees and not model.has_own_rule and self.copy.agrees(checked, predictions)
         )
+        if not self.has_trees:
+            self._asked_sample  # noqa: B018 - every question needs it
         self._shelf = Shelf()
         self._wake()
 
@@ -73,7 +77,7 @@ class Knowledge:
         if self._copy is None:
             raise InputError(
                 f"{self.model.why_no_trees} The methods {listing(TREE_METHODS)} need trees: choose "
-                f"from {listing(BLACK_BOX_METHODS)}."
+                f"from {listing(self.methods)}."
             )
         return self._copy
 
@@ -132,6 +136,11 @@ class Knowledge:
         """The question's method, which must apply to this model; by default, the best that does."""
         if question.method in TREE_METHODS:
             self.copy  # noqa: B018 - says why there are no trees
+        elif question.method and question.method not in self.methods:
+            raise InputError(
+                f"The {question.method} method learns at most {MOST_FEATURES_TO_LEARN:,} features, "
+                f"and this model has {len(self.space):,}. Choose from {listing(self.methods)}."
+            )
         return question.method or self.methods[0]
 
     def scores(self, goal: Goal, rules: Rules) -> Scores:
@@ -182,7 +191,7 @@ class Knowledge:
         return self._sample[self.copy.scores(Goal(target)).shortfall(self._sample) == 0]
 
     def typicality(self, target: Any) -> Typicality | None:
-        rows, forest = self.real_rows(target), self._copy and self._copy.forest
+        rows, forest = self.real_rows(target), self.copy.forest if self.has_trees else None
         return Typicality(self.space, forest, rows) if len(rows) >= FEWEST_ROWS else None
 
     def positive_paths(self, target: Any, indexed: bool) -> PositivePaths:

@@ -140,11 +140,11 @@ class Limits:
             last = self.round_down(features, self.high[features])
             return np.clip(self.round_down(features, values + self.step[features] / 2), first, last)
 
-    def categories(self, at: int) -> np.ndarray:
+    def categories(self, at: int | np.integer) -> np.ndarray:
         """The codes that a category feature may end at."""
         codes = np.arange(len(self.space.features[at].categories), dtype=float)
         is_allowed = (self.low[at] <= codes) & (codes <= self.high[at])
-        is_allowed[self.barred.get(at, [])] = False
+        is_allowed[self.barred.get(int(at), [])] = False
         return codes[is_allowed]
 
     def ends(

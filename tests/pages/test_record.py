@@ -1,5 +1,9 @@
 import pandas as pd
 import pytest
+import skops.io
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from cfx_core.tabular.examples import breast_cancer, synthetic_patients
 
@@ -75,6 +79,37 @@ def test_each_comparison(open_page, view, words):
 def test_another_kind_of_model(open_page):
     app = open_page("record")
     assert "Decision tree (depth 6)" in on_tab(app, "Model", record_model_kind="tree")
+
+
+def test_a_model_without_trees_answers_and_says_what_does_not_apply(open_page):
+    app = open_page("record")
+    assert "none is proven smallest" in on_tab(app, "Model", record_model_kind="logistic")
+    assert sentence(app).endswith("the model predicts “no diabetes”.")
+    assert "More typical than" in on_tab(app, "Compare")
+    assert "Hover" in on_tab(app, "Compare", record_diabetes_view="Effort and probability")
+    on_tab(app, "Compare", record_diabetes_view="The talk's method")
+    assert "no trees" in app.info[0].value
+
+
+@pytest.mark.usefixtures("short_training")
+def test_an_uploaded_svm_that_gives_only_classes(open_page):
+    table = synthetic_patients(60)[["age", "sugary drinks a week", "outcome"]]
+    model = make_pipeline(StandardScaler(), SVC()).fit(table.iloc[:, :2], table.outcome)
+    app = own_data(open_page, table)
+    app.file_uploader(key="record_model_file").set_value(
+        ("m.skops", skops.io.dumps(model), "application/zip")
+    )
+    assert "gives only a class" in on_tab(app.run(), "Options")
+    assert sentence(app).endswith("the model predicts “no diabetes”.")
+    on_tab(app, "Compare")
+    view = app.pills[0].key
+    assert on_tab(app, "Compare", **{view: "All methods"}).count("· predicts “no diabetes”") == 3
+    assert "no probability to aim for" in on_tab(app, "Compare", **{view: "Effort and probability"})
+    on_tab(app, "Batch")
+    (start,) = [each for each in app.button if each.label.startswith("Explain")]
+    start.click()
+    on_tab(app, "Batch")
+    assert set(app.dataframe[0].value["predicted_after"]) == {"no diabetes"}
 
 
 def test_a_number_as_the_outcome(open_page):

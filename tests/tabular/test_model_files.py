@@ -11,10 +11,15 @@ import pandas as pd
 import pytest
 import skops.io
 from lightgbm import LGBMClassifier
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.svm import SVC, SVR, LinearSVC
 from xgboost import XGBClassifier
 
 import cfx_core as cfx
@@ -158,6 +163,63 @@ def test_a_tree_with_bad_indices_is_refused_before_it_predicts(loans, field, val
         load(skops.io.dumps(model))
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("model", "sparse"),
+    [
+        (LogisticRegression(), False),
+        (MLPClassifier((8,), max_iter=20, random_state=0), False),
+        (LinearSVC(), True),
+        (SVC(), False),
+        (SVC(), True),
+        (SVR(), True),
+    ],
+    ids=str,
+)
+def test_models_without_trees_open_from_skops(model, sparse):
+    small, is_number = world("str", True), isinstance(model, SVR)
+    outcomes = small.outcomes("number" if is_number else "many", 0)
+    model = one_hot(model, sparse).fit(small.features, outcomes)
+    predicted = model.predict(small.features)
+    assert (load(skops.io.dumps(model)).predict(small.features) == predicted).all()
+
+
+@pytest.mark.parametrize(
+    ("part", "damage"),
+    [
+        ("_n_support", lambda counts: counts + np.array([10**6, -(10**6)], counts.dtype)),
+        ("_n_support", lambda counts: np.append(counts, counts[:1] * 0)),
+        ("_dual_coef_", lambda weights: weights[:, :-1]),
+        ("_intercept_", lambda intercepts: intercepts[:0]),
+        ("support_", lambda positions: np.tile(positions, 2)),
+        ("support_vectors_", lambda vectors: vectors[:, :1]),
+        ("_probA", lambda _: np.zeros(5)),
+        ("kernel", lambda _: "precomputed"),
+    ],
+)
+def test_an_svm_whose_arrays_disagree_is_refused_before_it_predicts(loans, part, damage):
+    model = CalibratedClassifierCV(SVC(), cv=2, ensemble=False)
+    svm = model.fit(loans[["missed", "rate"]], loans.decision).calibrated_classifiers_[0].estimator
+    setattr(svm, part, damage(getattr(svm, part)))
+    with pytest.raises(cfx.InputError, match=r"SVM"):
+        load(skops.io.dumps(model))
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (
+            KNeighborsClassifier(algorithm="brute"),
+            "'KNeighborsClassifier', which CFX does not open",
+        ),
+        (CalibratedClassifierCV(RandomForestClassifier(2), cv=2), "not a tree model"),
+    ],
+)
+def test_a_model_whose_indices_cannot_be_checked_is_refused(loans, model, message):
+    with pytest.raises(cfx.InputError, match=message):
+        load(skops.io.dumps(model.fit(loans[["missed", "rate"]], loans.decision)))
+
+
 @pytest.mark.parametrize("kind", ["skops", "xgboost", "lightgbm"])
 def test_files_cut_short_are_refused(saved, kind):
     data = saved[kind][1]
@@ -183,7 +245,7 @@ def test_a_file_that_unzips_past_the_limit_is_refused(monkeypatch):
         load(file.getvalue())
 
 
-@pytest.mark.parametrize("kind", ["forest", "gbdt", "tree"])
+@pytest.mark.parametrize("kind", ["forest", "gbdt", "tree", "logistic", "svm", "network"])
 def test_a_saved_bundle_opens_whole(loans, applicant, kind):
     schema = cfx.Schema(ordered={"housing": ["None", "rent", "own"]}, labels={"rate": "Zinssatz €"})
     bundle = replace(

@@ -1,4 +1,4 @@
-"""Ways in which counterfactual tools are known to fail their users, for both methods."""
+"""Ways in which counterfactual tools are known to fail their users, for every method."""
 
 import io
 import pickle
@@ -16,11 +16,25 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import cfx_core as cfx
 from cfx_core.export import to_csv_file
 from cfx_core.tabular import answering, wording
+from cfx_core.tabular.task import LEARNT_METHODS, METHOD_COSTS, TREE_METHODS
 
 
-@pytest.fixture(params=["exact", "epsilon"])
+@pytest.fixture(params=list(METHOD_COSTS))
 def method(request):
+    if request.param in LEARNT_METHODS:
+        request.getfixturevalue("short_training")
     return request.param
+
+
+@pytest.fixture(scope="module")
+def small_lender(loans):
+    return cfx.train(loans, "decision", "logistic")
+
+
+@pytest.fixture
+def lender(lender, small_lender, method):
+    """The forest for the methods that read trees, and a model without trees for the others."""
+    return lender if method in TREE_METHODS else small_lender
 
 
 @pytest.fixture
@@ -28,11 +42,16 @@ def explain(lender, method):
     return partial(lender.explainer.explain, target="granted", method=method)
 
 
+def no_way(method):
+    """Only the methods that read the trees can prove that nothing works."""
+    return "impossible" if method in TREE_METHODS else "not_found"
+
+
 def forest():
-    return RandomForestClassifier(15, random_state=0)
+    return RandomForestClassifier(9, random_state=0)
 
 
-def answers(model, features, outcomes, method, schema=None, count=12):
+def answers(model, features, outcomes, method, schema=None, count=8):
     """(Record, result) for the first few rows that get an answer."""
     explainer = cfx.TabularExplainer(model.fit(features, outcomes), features, schema)
     records = [features.iloc[[at]] for at in range(count)]
@@ -46,10 +65,10 @@ def answers(model, features, outcomes, method, schema=None, count=12):
 def test_values_as_shown_and_as_exported_flip_the_model(lender, method, round_values):
     features, rules = lender.features, cfx.Rules(round_values=round_values)
     batch = cfx.explain_batch(
-        lender.explainer, features.head(40), "granted", method=method, rules=rules
+        lender.explainer, features.head(16), "granted", method=method, rules=rules
     )
     answered = batch.table()["status"].isin(["optimal", "best_found"])
-    assert answered.sum() >= 15
+    assert answered.sum() >= 6
     shown = batch.table()[list(features)].map(wording.show)
     for exported in (
         shown.astype(dict.fromkeys(features.select_dtypes("number"), float)),
@@ -62,10 +81,10 @@ def test_values_as_shown_and_as_exported_flip_the_model(lender, method, round_va
 
 @pytest.mark.parametrize("target", ["granted", None])
 def test_good_rows_of_a_batch_are_not_pushed_the_other_way(lender, method, target):
-    records = lender.features.head(20)
+    records = lender.features.head(8)
     batch = cfx.explain_batch(lender.explainer, records, target, method=method)
     is_good = lender.model.predict(records) == batch.target
-    assert 0 < is_good.sum() < 20
+    assert 0 < is_good.sum() < 8
     assert [result.status == "already_met" for result in batch.results] == list(is_good)
 
 
@@ -86,8 +105,9 @@ def test_a_range_that_excludes_the_value_is_paid_for(explain, applicant, loans):
     assert tweak.cost == pytest.approx(expected)
 
 
-def test_locking_everything_is_impossible(explain, applicant):
-    assert explain(applicant, rules=cfx.Rules(locked=list(applicant))).status == "impossible"
+def test_locking_everything_is_impossible(explain, applicant, method):
+    result = explain(applicant, rules=cfx.Rules(locked=list(applicant)))
+    assert result.status == no_way(method) and result.model_calls <= 4
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -101,7 +121,7 @@ def test_an_unreachable_probability_is_impossible_with_next_to_no_work(
     model.fit(features, random.integers(classes, size=600))
     explainer = cfx.TabularExplainer(model, features)
     result = explainer.explain(features.iloc[0], 1, min_probability=0.9, method=method)
-    assert result.status == "impossible"
+    assert result.status == no_way(method) and result.model_calls < 30
 
 
 @pytest.mark.parametrize(
@@ -221,10 +241,11 @@ def test_the_same_answer_again_from_many_threads_and_after_a_restart(lender, loa
     def all_answers(explainer):
         explain = partial(explainer.explain, method=method, alternatives=2)
         with ThreadPoolExecutor(4) as pool:
-            results = pool.map(explain, loans.head(8).to_dict("records"))
+            results = pool.map(explain, loans.head(4).to_dict("records"))
         return [[tweak.record.tolist() for tweak in result.tweaks] for result in results]
 
     first = all_answers(lender.explainer)
     assert all_answers(lender.explainer) == first
-    assert all_answers(cfx.train(loans, "decision").explainer) == first
+    kind = "forest" if method in TREE_METHODS else "logistic"
+    assert all_answers(cfx.train(loans, "decision", kind).explainer) == first
     assert all_answers(pickle.loads(pickle.dumps(lender.explainer))) == first

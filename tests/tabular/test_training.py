@@ -120,3 +120,19 @@ def test_the_patient_gets_the_talks_advice():
         "Raise exercise level from Low to Medium and lower fat level from High to Average, "
         "and the model predicts “no diabetes”."
     )
+
+
+@pytest.mark.parametrize("kind", ["logistic", "svm", "network"])
+def test_models_without_trees_learn_classes_and_numbers_despite_empty_cells(loans, kind):
+    table = loans.assign(rate=loans.rate.mask(loans.index % 7 == 0))
+    classifier = cfx.train(table, "decision", kind)
+    assert classifier.quality["AUC"] > 0.95 and classifier.explainer.methods[0] == "search"
+    assert pd.isna(classifier.explainer.explain(table.iloc[0]).tweaks[0].record["rate"])
+    regressor = cfx.train(table.assign(decision=table.income - 2.5 * table.debt), "decision", kind)
+    assert regressor.quality["R²"] > 0.9
+
+
+def test_an_svm_with_a_class_too_rare_for_probabilities_gives_classes(loans):
+    bundle = cfx.train(loans.assign(decision=["odd", *loans.decision[1:]]), "decision", "svm")
+    assert "odd" in bundle.explainer.classes and not bundle.explainer.has_probabilities
+    assert list(bundle.quality) == ["accuracy"]

@@ -1,6 +1,6 @@
 """Puts rows to the user's model, and turns what it says into one number to climb."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from time import perf_counter
 from typing import NamedTuple
 
@@ -88,7 +88,7 @@ class _Hint:
     def __init__(self, space: FeatureSpace, rows: np.ndarray, is_met: np.ndarray) -> None:
         self._space, wanted = space, is_met - is_met.mean()
         self._effects = {}
-        for at in np.flatnonzero(space.is_category):
+        for at in np.flatnonzero(space.is_category).tolist():
             codes, width = self._codes(rows, at), len(space.features[at].categories) + 1
             counts = np.bincount(codes, minlength=width)
             self._effects[at] = np.bincount(codes, wanted, width) / (counts + 1)
@@ -143,8 +143,9 @@ class Asker:
     def shortfall(self, rows: np.ndarray, near: np.ndarray | None = None) -> np.ndarray:
         return np.maximum(-self.leads(rows), 0)
 
-    def raised(self, margin: float) -> "Asker":
-        return replace(self, margin=margin)
+    @property
+    def is_late(self) -> bool:
+        return perf_counter() >= self.deadline
 
     def work(self, rows: np.ndarray) -> int:
         return _WORK_PER_CALL + len(rows) * _WORK_PER_ROW + rows.size * _WORK_PER_CELL

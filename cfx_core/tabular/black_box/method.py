@@ -21,14 +21,16 @@ def propose_black_box(task: Task, learnt: Finder | None = None) -> Proposal:
 
 
 def _propose(task: Task, find: Finder) -> Proposal:
-    proposal, home = Proposal(is_finished=True), nearest_allowed(task.limits)
+    proposal, home = Proposal(), nearest_allowed(task.limits)
     excluded = np.zeros((0, len(task.limits.record)), bool)
     while home is not None and len(proposal.rows) < task.question.alternatives:
         moves = Moves(task, home, excluded)
-        path = find(moves) if task.meter.left and moves.is_fit(moves.home[None])[0] else []
+        can_change = moves.movable.any() or task.changed(home).any()
+        is_open = can_change and moves.is_fit(moves.home[None])[0]
+        path = find(moves) if is_open and task.meter.left else []
         if not path:
             break
         proposal.rows.append(path[-1])
         proposal.paths.append(path)
         excluded = np.vstack([excluded, task.changed(path[-1])])
-    return replace(proposal, is_finished=task.meter.left > 0)
+    return replace(proposal, is_finished=task.meter.left > 0 and not task.scores.is_late)

@@ -15,8 +15,9 @@ _FIRST_ROWS, _LATER_ROWS = 400, 200
 _MOST_CATEGORIES = 24  # of one feature in one survey
 _REAL_ROWS, _BLENDS, _RETREATS = 8, 16, 16
 _NEAR = 0.25  # in standard deviations: rungs are evenly spaced up to here, and then ever wider
+_LOWEST_LEAD = -1e6  # stands for a row that the model cannot score
 _MOST_ROUNDS, _FRUITLESS_ROUNDS = 20, 4
-_WORTH_A_ROUND, _WORTH_A_CALL = 0.9, 0.9  # go on if a step left less than this share of the cost
+_WORTH_MORE = 0.9  # go on if a step left less than this share of the cost, or of the shortfall
 
 
 def search(moves: Moves) -> list[np.ndarray]:
@@ -51,11 +52,11 @@ class _Search:
             if meter.left:
                 budget = self._budget()
                 self._try(plans(self._moves, survey, budget, self._random), *self._smaller())
-            fruitless += trials.closest_lead <= lead * _WORTH_A_ROUND
+            fruitless += trials.closest_lead <= lead * _WORTH_MORE
             if trials.best is None:
                 is_done, base = fruitless >= _FRUITLESS_ROUNDS, trials.closest
             else:
-                is_done, base = trials.cost >= cost * _WORTH_A_ROUND, trials.best
+                is_done, base = trials.cost >= cost * _WORTH_MORE, trials.best
             if is_done or not meter.left:
                 break
         self._tighten()
@@ -90,19 +91,16 @@ class _Search:
         is_cheap = parts <= budget * (1 + 1e-9)
         features, values, parts = features[is_cheap], values[is_cheap], parts[is_cheap]
         rows = moves.moved(base, features, values)
-        leads = self._trials.leads(np.vstack([base, rows, self._real[: _REAL_ROWS * is_first]]))
-        leads = np.maximum(leads, -1e6)
-        gains = leads[1 : 1 + len(rows)] - leads[0]
+        real = self._real if is_first else self._real[:0]  # first, in case the time runs out
+        leads = self._trials.leads(np.vstack([real, base, rows]))[len(real) :].clip(_LOWEST_LEAD)
+        gains = leads[1:] - leads[0]
         # From here on, a gain is counted from the feature's value at home.
         undone = np.zeros(len(base))
         undone[changed] = gains[: len(changed)]
         gains -= undone[features]
         is_up = (values > self._home[features]).astype(int)
-        np.maximum.at(
-            self._promise,
-            (features, is_up),
-            gains / np.maximum(parts, budget / 20 if budget < np.inf else 0.1).clip(1e-9),
-        )
+        least = max(budget / 20, 1e-9) if budget < np.inf else 0.1  # lest a tiny move look great
+        np.maximum.at(self._promise, (features, is_up), gains / np.maximum(parts, least))
         return Survey(features, values, parts, gains, -leads[0] - undone.sum())
 
     def _rungs(
@@ -120,12 +118,10 @@ class _Search:
             shares = _LATER_ROWS * weights / weights.sum()
             counts = np.minimum(shares + self._random.random(len(feature)), _MOST_RUNGS).astype(int)
             counts[(base - self._home)[feature] * sign > 0] = _MOST_RUNGS
-        affordable = pricing.total(budget) / self._limits.difficulty[feature] - pricing.fee
-        reach = (
-            np.clip(affordable / max(pricing.weight, 1e-9), 0, self._room)
-            if pricing.weight
-            else self._room
-        )
+        reach = self._room
+        if pricing.weight:
+            affordable = pricing.total(budget) / self._limits.difficulty[feature] - pricing.fee
+            reach = np.clip(affordable / pricing.weight, 0, reach)
         lane = np.repeat(np.arange(len(feature)), counts)
         rung = np.arange(len(lane)) - np.repeat(np.cumsum(counts) - counts, counts)
         height = 1 - (rung + (rung > 0) * self._random.uniform(-0.4, 0.4, len(lane))) / counts[lane]
@@ -182,9 +178,7 @@ class _Search:
         trials = self._trials
         while (row := trials.best) is not None and self._moves.task.meter.left:
             self._try(self._cut_short(row))
-            before, after = (self._size(each) for each in (row, trials.best))
-            if after >= before * _WORTH_A_CALL:
+            ways = np.abs(np.array([row, trials.best]) - self._home) / self._space.spread
+            before, after = np.nansum(ways, axis=1)
+            if after >= before * _WORTH_MORE:
                 break
-
-    def _size(self, row: np.ndarray | None) -> float:
-        return float(np.nansum(np.abs(row - self._home) / self._space.spread))

@@ -24,7 +24,8 @@ from cfx_core.tabular.moves import Moves
 
 _BATCH, _DETECTOR_LESSONS, _FIRST_LESSONS = 128, 400, 200
 _ROUNDS, _LESSONS_A_ROUND, _ROWS_A_ROUND = 16, 40, 512
-_MISS_WEIGHT, _ANOMALY_WEIGHT = 12.0, 3.0  # against 1 for each unit of cost
+_MISS_WEIGHT, _ANOMALY_WEIGHT = 20.0, 7.0  # against 1 for each unit of cost
+_ATTENTION = (2.0, 1.5, 0.3)  # the detector's, to each scale of a number: leaps are what is odd
 _BOLDEST = 1.5  # the furthest past the line that the generator learns to aim, in the lead's unit
 _DRAFTS, _MOST_TRIES = 48, 3
 
@@ -33,7 +34,9 @@ class Detector(nn.Module):
     def __init__(self, ground: Ground) -> None:
         super().__init__()
         encoding, random = ground.encoding, ground.random
-        real = encoding(ground.real_rows if len(ground.real_rows) else ground.rows)
+        real = encoding(ground.real_rows)
+        counts = [*[len(encoding.numbers)] * len(_ATTENTION), encoding.codes.size]
+        self._weights = tensor(np.repeat([*_ATTENTION, 1], counts))
         narrow = int(np.clip(len(ground.space) // 6, 1, 4))
         self._squeeze = Network([encoding.width, 32, narrow], random)
         self._rebuild = Network([narrow, 32, encoding.width], random)
@@ -41,19 +44,17 @@ class Detector(nn.Module):
         for _ in range(_DETECTOR_LESSONS):
             rows = real[random.integers(len(real), size=_BATCH)]
             noisy = rows + 0.3 * tensor(random.standard_normal(rows.shape, np.float32))
-            learner.lower((self._rebuilt(noisy) - rows).square().sum(dim=1).mean())
+            learner.lower(self._errors(rows, noisy).mean())
         self.requires_grad_(False)
-        self._usual = float(self._errors(real).quantile(0.25)) + 1e-3
+        self._usual = float(self._errors(real, real).quantile(0.25)) + 1e-3
 
-    def _rebuilt(self, inputs: Tensor) -> Tensor:
-        return self._rebuild(self._squeeze(inputs).tanh())
-
-    def _errors(self, inputs: Tensor) -> Tensor:
-        return (self._rebuilt(inputs) - inputs).square().sum(dim=1)
+    def _errors(self, inputs: Tensor, seen: Tensor) -> Tensor:
+        rebuilt = self._rebuild(self._squeeze(seen).tanh())
+        return ((rebuilt - inputs) * self._weights).square().sum(dim=1)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """0 for a row among the plainest quarter of the real ones, and more for odder ones."""
-        return (self._errors(inputs) / self._usual).clamp(min=1).log()
+        return (self._errors(inputs, inputs) / self._usual).clamp(min=1).log()
 
 
 class _Drafts(NamedTuple):
@@ -67,8 +68,9 @@ class Generator:
     def __init__(self, ground: Ground, detector: Detector) -> None:
         self._encoding = encoding = ground.encoding
         self._detector = detector
+        self._usual = encoding.sizes(ground.real_rows[:, encoding.numbers]).median(dim=0).values
         inputs = encoding.width + 2 * len(ground.space) + 1
-        outputs = 2 * len(encoding.numbers) + encoding.codes.size
+        outputs = 3 * len(encoding.numbers) + encoding.codes.size
         self.network = Network([inputs, 128, 128, outputs], ground.random, 0.1)
 
     def draft(
@@ -84,13 +86,16 @@ class Generator:
         sizes, switches = encoding.sizes(rows[:, at]), encoding.switches(rows)
         asked = tensor(np.column_stack([*(freedom - 1.0), 2 * boldness]))
         outputs = self.network(torch.cat([encoding.inputs(sizes, switches), asked], dim=1))
-        amounts, gates, likings = outputs.tensor_split([len(at), 2 * len(at)], dim=1)
+        amounts, pulls, gates, likings = outputs.split([*[len(at)] * 3, encoding.codes.size], dim=1)
 
         room = (np.array([limits.low, limits.high])[:, None, at] - rows[:, at]) / encoding.spread
         down, up = tensor(np.where(freedom[..., at], room, 0))
-        gates = (3 * gates + 1 + tensor(random.logistic(size=gates.shape))).sigmoid()
+        # It may pull a number towards its usual value, and begins by trying the least usual ones.
+        unusual = sizes - self._usual
+        gates = 3 * gates + 1 + 3 * (unusual / 2).tanh().square()
+        gates = (gates + tensor(random.logistic(size=gates.shape))).sigmoid()
         gates = _straight_through(gates > 0.5, gates) * (up > down)
-        amounts = torch.sinh(amounts.clamp(-4, 4))
+        amounts = torch.sinh(amounts.clamp(-4, 4)) - (3 * pulls + 1).sigmoid() * unusual
         shifts = gates * amounts.clamp(down, up)
 
         is_allowed = np.zeros(encoding.codes.shape, bool)
@@ -179,7 +184,7 @@ class _StandIn:
 
 def _crossed(ground: Ground, count: int) -> np.ndarray:
     """Rows with some of another's values, which show what each feature does alone."""
-    own, other = ground.rows[ground.random.integers(len(ground.rows), size=(2, count))]
+    own, other = (ground.random.choice(ground.rows, count) for _ in range(2))
     return np.where(ground.random.random(own.shape) < 0.3, other, own)
 
 

@@ -13,7 +13,8 @@ FURTHEST_LEAD = 20.0
 class Ground:
     def __init__(self, asker: Asker, seed: int) -> None:
         self._asker, gauge = asker, asker.gauge
-        self.space, self.rows, self.real_rows = gauge.space, gauge.sample.rows, gauge.real_rows
+        self.space, self.rows = gauge.space, gauge.sample.rows
+        self.real_rows = gauge.real_rows if len(gauge.real_rows) else self.rows
         self.random = np.random.default_rng(seed)
         self.encoding = Encoding(self.space, self.rows)
         self.limits = Limits(self.space, Rules(), self.rows[0])

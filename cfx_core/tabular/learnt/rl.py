@@ -159,11 +159,12 @@ class _Practice:
         self.rows, self._starts = np.zeros((2, count, width))
         self.leads, self._ages = np.zeros((2, count))
         self._freedom = np.zeros((2, count, width), bool)
-        self.restart(np.ones(count, bool))
+        self.restart()
 
-    def restart(self, which: np.ndarray) -> None:
+    def restart(self) -> None:
+        """Begin a new episode in place of each one that is over."""
         ground = self._ground
-        which = which | (self.leads >= 0) | (self._ages >= _LONGEST_EPISODE)
+        which = (self.leads >= 0) | (self._ages >= _LONGEST_EPISODE)
         starts = ground.starts(which.sum())
         self.rows[which] = self._starts[which] = ground.rows[starts]
         self.leads[which], self._ages[which] = ground.leads[starts], 0
@@ -222,5 +223,5 @@ def train(asker: Asker, seed: int, progress: Progress) -> Agent:
                     to_go = _to_go(agent.think(inputs)[1], shortfalls)[:, 0]
                     loss = loss + 0.1 * functional.smooth_l1_loss(to_go.log1p(), best.log1p())
                 learner.lower(loss)
-            practice.restart(np.zeros(_EPISODES_AT_ONCE, bool))
+            practice.restart()
     return agent

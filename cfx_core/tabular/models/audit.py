@@ -14,7 +14,7 @@ from sklearn.tree._tree import Tree
 
 from cfx_core.errors import InputError, listing
 from cfx_core.tabular.models.model import read_ensemble, unwrap
-from cfx_core.tabular.models.trees import check_structure
+from cfx_core.tabular.models.trees import UnreadableModelError, check_structure
 
 OPENS = (
     "It opens scikit-learn's tree models, linear models, SVMs and neural networks, bare or in a "
@@ -49,6 +49,8 @@ def audit(model: Any) -> None:
     for part in parts:
         if sparse.issparse(part):
             part.check_format(full_check=True)
+        elif isinstance(part, Tree):  # a feature selector may hold trees too
+            check_structure(part.children_left, part.children_right, part.feature, part.n_features)
     for part in parts:
         if isinstance(part, BaseLibSVM) and hasattr(part, "support_vectors_"):
             _check_svm(part)
@@ -87,9 +89,14 @@ def _parts(model: Any) -> Iterator[Any]:
 
 
 def _check_trees(model: Any) -> None:
-    """Trees inside any other model cannot be checked, and `read_ensemble` refuses them."""
     _, final = unwrap(model)
-    ensemble = read_ensemble(model)
+    try:
+        ensemble = read_ensemble(model)
+    except UnreadableModelError as error:
+        raise InputError(
+            f"{error} So the trees in this file cannot be checked, and it is not opened. In "
+            "Python, give the model itself to cfx.TabularExplainer."
+        ) from None
     is_category: Any = getattr(getattr(final, "_bin_mapper", None), "is_categorical_", None)
     for tree in ensemble.trees:
         check_structure(tree.left, tree.right, tree.column, final.n_features_in_)

@@ -62,7 +62,7 @@ def fitting_the_table() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (ValueError, TypeError, LookupError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"The model does not fit this table: {cause}") from error
 
