@@ -5,6 +5,7 @@ import pytest
 
 from cfx_core.cli import main
 from cfx_core.tabular.examples import synthetic_patients
+from tests.tabular.conftest import short_training  # noqa: F401
 
 
 @pytest.fixture

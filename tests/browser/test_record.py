@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -161,3 +163,19 @@ def test_public_tables_work_as_they_are(page, public_data, name):
     open_own_data(page, public_data / "tabular" / f"{name}.csv")
     expect(page.get_by_text(PROVEN).first).to_be_visible()
     assert before_after(page)
+
+
+def test_every_method_that_applies_is_compared_side_by_side(page):
+    page.goto("/record?model=logistic")
+    assert before_after(page)
+    click(page, "Compare")
+    click(page, "All methods")
+    card = page.locator(".st-key-record_card_search").first
+    expect(card).to_contain_text("model calls", timeout=90_000)
+    expect(card).to_contain_text("More typical than")
+    # Training holds up nothing else, and need not be waited for.
+    for method in ("rl", "generative"):
+        expect(page.locator(f".st-key-record_card_{method}").first).to_contain_text(
+            re.compile("Cancel|model calls")
+        )
+    expect(page.locator(".st-key-record_card_exact")).to_have_count(0)

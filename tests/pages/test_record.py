@@ -6,6 +6,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from cfx_core.tabular.examples import breast_cancer, synthetic_patients
+from tests.tabular.conftest import short_training  # noqa: F401
 
 
 def sentence(app):

@@ -32,3 +32,16 @@ def lender(loans):
 def applicant():
     """Someone whom `lender` refuses."""
     return {"income": 52_000, "debt": 21_000, "missed": 3, "rate": 0.1, "housing": "rent"}
+
+
+@pytest.fixture
+def short_training(monkeypatch):
+    """A fraction of the usual training, which is enough for tables of a few columns."""
+    for name, value in {
+        "rl._TURNS": 8,
+        "generative._DETECTOR_LESSONS": 10,
+        "generative._FIRST_LESSONS": 40,
+        "generative._ROUNDS": 2,
+        "generative._LESSONS_A_ROUND": 16,
+    }.items():
+        monkeypatch.setattr(f"cfx_core.tabular.learnt.{name}", value)

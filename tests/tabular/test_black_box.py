@@ -3,7 +3,7 @@
 import pickle
 import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from itertools import pairwise, permutations
+from itertools import combinations, pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -252,7 +252,7 @@ def test_alternatives_differ_in_their_features(bank, applicant, method):
     tweaks = bank.explainer.explain(applicant, method=method, alternatives=3).tweaks
     sets = [frozenset(change.feature for change in tweak.chosen) for tweak in tweaks]
     assert len(set(sets)) == len(sets) >= 2
-    assert method != "search" or not any(a < b for a, b in permutations(sets, 2))
+    assert not any(earlier <= later for earlier, later in combinations(sets, 2))
 
 
 @any_method

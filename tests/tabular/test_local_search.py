@@ -25,18 +25,19 @@ def pages():
 
 
 @pytest.mark.parametrize("locked", [[], ["links"], ["total"]], ids=str)
-def test_answers_are_consistent_and_near_the_optimum(pages, locked):
+@pytest.mark.parametrize("method", ["exact", "search"])
+def test_answers_are_consistent_and_near_the_optimum(pages, locked, method):
     grid, features, is_good, explainer = pages
     ratios = []
     for _, record in grid[~is_good].sample(10, random_state=1).iterrows():
         sizes = (grid[PARTS] - record[PARTS]).abs() / features[PARTS].std(ddof=0)
         is_open = is_good & (grid[locked] == record[locked]).all(axis=1)
         costs = (sizes + 0.5 * (sizes > 0)).sum(axis=1).where(is_open, np.inf)
-        result = explainer.explain(record, True, rules=cfx.Rules(locked=locked))
+        result = explainer.explain(record, True, method=method, rules=cfx.Rules(locked=locked))
         if result.tweaks:
             (at,) = np.flatnonzero((grid == result.tweaks[0].record).all(axis=1))
             assert result.tweaks[0].cost == pytest.approx(costs[at])
-            assert result.lower_bound <= costs.min() + 1e-9
+            assert method == "search" or result.lower_bound <= costs.min() + 1e-9
             ratios.append(costs[at] / costs.min())
         else:
             assert costs.min() == np.inf or (locked and result.status == "not_found")

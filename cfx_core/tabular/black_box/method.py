@@ -21,16 +21,23 @@ def propose_black_box(task: Task, learnt: Finder | None = None) -> Proposal:
 
 
 def _propose(task: Task, find: Finder) -> Proposal:
-    proposal, home = Proposal(), nearest_allowed(task.limits)
-    excluded = np.zeros((0, len(task.limits.record)), bool)
-    while home is not None and len(proposal.rows) < task.question.alternatives:
+    paths: list[list[np.ndarray]] = []
+    home, excluded = nearest_allowed(task.limits), np.zeros((0, len(task.limits.record)), bool)
+    while home is not None and len(paths) < task.question.alternatives:
         moves = Moves(task, home, excluded)
         can_change = moves.movable.any() or task.changed(home).any()
         is_open = can_change and moves.is_fit(moves.home[None])[0]
         path = find(moves) if is_open and task.meter.left else []
         if not path:
             break
-        proposal.rows.append(path[-1])
-        proposal.paths.append(path)
+        paths = [*(each for each in paths if not _outdoes(moves, path[-1], each[-1])), path]
         excluded = np.vstack([excluded, task.changed(path[-1])])
-    return replace(proposal, is_finished=task.meter.left > 0 and not task.scores.is_late)
+    is_finished = task.meter.left > 0 and not task.scores.is_late
+    return Proposal([path[-1] for path in paths], paths=paths, is_finished=is_finished)
+
+
+def _outdoes(moves: Moves, row: np.ndarray, earlier: np.ndarray) -> bool:
+    """With some of the same features, and for less. Nothing here is proven, so it can happen."""
+    rows = np.array([row, earlier])
+    changed, costs = moves.task.changed(rows), moves.cost(rows)
+    return bool((changed[0] <= changed[1]).all() and costs[0] < costs[1])
