@@ -1,18 +1,14 @@
 """Improve an ad: its predicted quality, and the least work that would raise it."""
 
-from functools import partial
-
 import streamlit as st
 
 from cfx_core.ads.brief import feature_list
-from cfx_core.ads.features import read_ad
 from pages.parts.ads.answer import draw_answer
-from pages.parts.ads.inputs import OWN, choose_example, edit_ad
-from pages.parts.ads.models import current_model, draw_model
-from pages.parts.ads.rules import draw_options, visitors_question
+from pages.parts.ads.inputs import OWN, choose_example, edit_ad, is_filled_in, reading_of
+from pages.parts.ads.models import current_model, draw_model, finish_training
+from pages.parts.ads.rules import draw_options, keep_options, visitors_question
 from pages.parts.layout import page
 from pages.parts.links import Address
-from pages.parts.memory import remembered
 from pages.parts.text import input_errors, synthetic_badge
 
 with page("Improve an ad"):
@@ -23,16 +19,16 @@ with page("Improve an ad"):
         if model.bundle.is_synthetic or choice != OWN:
             synthetic_badge()
         st.caption(model.origin + " This ad is synthetic." * (choice != OWN), width="content")
-    question = visitors_question(model, address)
+    keep_options(address)
 
     ad = reading = None
     for_answer, for_input = st.columns([5, 3], gap="large")
     with for_input, input_errors():
         ad = edit_ad(choice, address)
     with for_answer, input_errors():
-        if ad and (ad.title + ad.body).strip() and ad.html.strip():
-            reading = remembered("ads_reading", ad, partial(read_ad, ad))
-            draw_answer(model, choice, ad, reading, question)
+        if ad and is_filled_in(ad):
+            reading = reading_of(ad)
+            draw_answer(model, choice, ad, reading, visitors_question(model))
         else:
             st.info(
                 "Fill in the ad's title and text, and paste or upload its landing page.",
@@ -52,7 +48,6 @@ with page("Improve an ad"):
     with own_model:
         if own_model.open:
             draw_model(model)
-    st.page_link(
-        "pages/studies.py", label="Have a team rate plans like these", icon=":material/groups:"
-    )
+    with input_errors():
+        finish_training()
     address.write()

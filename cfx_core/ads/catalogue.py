@@ -108,7 +108,9 @@ _GROUPS = {
             "a tap-to-call button", 'Link the phone number: <a href="tel:...">Call us</a>.'
         ),
         "MEDIA_QUERIES": _switch(
-            "styles for small screens", "Add an @media (max-width: ...) rule to the page's styles."
+            "styles for small screens",
+            "Add an @media (max-width: ...) rule, unless a separate style file has one already: "
+            "CFX cannot see those.",
         ),
         "TOUCH_ICON": _switch(
             "a home-screen icon", 'Put <link rel="apple-touch-icon"> in the page\'s head.'

@@ -10,7 +10,7 @@ from cfx_core.errors import InputError
 
 LONGEST_TITLE, LONGEST_NAME, LONGEST_COMMENT = 100, 60, 1000
 # Control characters, and halves of an emoji: databases and spreadsheets refuse them.
-_UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Verdict(StrEnum):
@@ -63,7 +63,7 @@ class Suggestion:
 class Item:
     suggestion: Suggestion
     row: int  # of the ad or record in its table, from 1
-    methods: tuple[str, ...]  # all that made this same suggestion
+    methods: tuple[str, ...]  # all that made this same suggestion; none, for a first stage
 
 
 @dataclass(frozen=True)

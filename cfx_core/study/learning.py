@@ -97,7 +97,9 @@ def retry(
         if not isinstance(result, Result):
             retrials.append(Retrial(item, (), str(result)))
         elif result.tweaks:
-            retrials.append(Retrial(item, advice_in(result.tweaks[0], about.subject)))
+            seen = item.suggestion
+            advice = advice_in(result.tweaks[0], about.subject, seen.title, seen.body)
+            retrials.append(Retrial(item, advice))
         else:
             retrials.append(Retrial(item, (), result.status.in_words))
     return retrials

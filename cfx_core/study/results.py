@@ -178,6 +178,7 @@ class Results:
             "title": item.suggestion.title,
             "text": item.suggestion.body,
             "suggestion": item.suggestion.in_words,
+            "features": "; ".join(each.feature for each in item.suggestion.advice),
             "methods": ", ".join(item.methods),
         }
 

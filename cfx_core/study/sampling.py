@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
+from cfx_core.ads.model import AdModel
+from cfx_core.ads.plans import next_plan
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.study import keeping
@@ -31,7 +34,7 @@ def draw_study(
     """Suggestions for `size` rows, or for as many as have one, in a random order.
 
     A row that no method can answer is replaced by another. Methods that make the same suggestion
-    share one item.
+    share one item. The owner's own ad comes on top of `size`.
     """
     methods = list(dict.fromkeys(methods))
     if not methods:
@@ -41,6 +44,7 @@ def draw_study(
     explainer, question = source.bundle.explainer, source.question
     for method in methods:
         explainer.prepare(method, question.target, seed=question.seed, progress=progress)
+    own = [] if source.own_row is None else _own_items(source, source.own_row, methods)
     random = np.random.default_rng(seed)
     waiting = islice(_low_scoring(source, random), max(_TRIES_FOR_EACH * size, 30))
     answers: dict[int, dict[str, Result]] = {}
@@ -52,9 +56,10 @@ def draw_study(
         raise InputError(_why_none(source, asked))
 
     items = [item for row, results in answers.items() for item in _items(source, row, results)]
+    items, asked = items + own, asked + bool(own)
     progress(1.0, "Keeping the model with the study")
-    records = {row: keeping.plain_record(source, row) for row in answers}
-    goal = outcome_words(question.target, source.bundle.outcome)
+    records = {item.row: keeping.plain_record(source, item.row) for item in items}
+    goal = outcome_words(question.target, source.bundle.outcome if source.ads is None else None)
     about = About(
         source.subject, goal, source.bundle.is_synthetic, methods, asked, keeping.setup(source)
     )
@@ -79,7 +84,9 @@ def _low_scoring(source: Source, random: np.random.Generator) -> Iterator[int]:
                 encoded[int(at) + 1] = known.encode(record)
         predictions = known.predict(np.array(list(encoded.values()))) if encoded else []
         yield from (
-            row for row, each in zip(encoded, predictions, strict=True) if not goal.met_by(each)
+            row
+            for row, each in zip(encoded, predictions, strict=True)
+            if row != source.own_row and not goal.met_by(each)
         )
 
 
@@ -112,6 +119,18 @@ def _items(source: Source, row: int, results: dict[str, Result]) -> list[Item]:
     for method, result in results.items():
         makers[source.suggestion(row, result)].append(method)
     return [Item(suggestion, row, tuple(methods)) for suggestion, methods in makers.items()]
+
+
+def _own_items(source: Source, row: int, methods: list[str]) -> list[Item]:
+    """Where no method has a suggestion, the plan of "Improve an ad" counts for none of them."""
+    if results := _ask(source, [row], methods, 0, 1, no_progress).get(row):
+        return _items(source, row, results)
+    features = source.records.iloc[row - 1]
+    plan = next_plan(AdModel(source.bundle), features, source.question)
+    if plan is None:
+        raise InputError("No plan was found for your own ad. Leave it out, or unlock something.")
+    result = replace(source.bundle.explainer.ask(features, source.question), tweaks=[plan.tweak])
+    return [Item(source.suggestion(row, result), row, ())]
 
 
 def _why_none(source: Source, asked: int) -> str:

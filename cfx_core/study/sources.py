@@ -1,10 +1,12 @@
 """What a study can be drawn from: the ads, or a batch of records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from cfx_core.ads import advice as ad_words
+from cfx_core.ads.features import Ad
+from cfx_core.ads.language import listed_words
 from cfx_core.ads.model import AdModel
 from cfx_core.study.content import Advice, Row, Suggestion
 from cfx_core.tabular import wording
@@ -22,10 +24,20 @@ class Source:
     question: Question
     ads: pd.DataFrame | None = None  # the records' titles and bodies, if they are ads
     example: str | None = None  # a built-in model's name: a study need not keep that model
+    own_row: int | None = None  # of the owner's own ad, which is rated whatever the draw
 
     @classmethod
-    def of_ads(cls, model: AdModel, example: str | None = None) -> "Source":
-        return cls(model.bundle, model.bundle.features, model.question(), model.ads, example)
+    def of_ads(
+        cls, model: AdModel, example: str | None = None, *, question: Question | None = None
+    ) -> "Source":
+        question = question or model.question()
+        return cls(model.bundle, model.bundle.features, question, model.ads, example)
+
+    def with_own_ad(self, ad: Ad, features: pd.Series) -> "Source":
+        words = pd.DataFrame({"title": [ad.title], "body": [ad.body]})
+        records = pd.concat([self.records, features.to_frame().T], ignore_index=True)
+        ads = pd.concat([self.ads, words], ignore_index=True)
+        return replace(self, records=records, ads=ads, own_row=len(records))
 
     @property
     def subject(self) -> str:
@@ -43,16 +55,17 @@ class Source:
             Row(str(label), shown(name, before), shown(name, after), changed)
             for name, label, before, after, changed in table.itertuples()
         )
-        return Suggestion(title, body, advice_in(tweak, self.subject), rows)
+        return Suggestion(title, body, advice_in(tweak, self.subject, title, body), rows)
 
 
-def advice_in(tweak: Tweak, subject: str) -> tuple[Advice, ...]:
+def advice_in(tweak: Tweak, subject: str, title: str, body: str) -> tuple[Advice, ...]:
     return tuple(
-        Advice(str(each.feature), str(each.label), *_words(each, subject)) for each in tweak.chosen
+        Advice(str(each.feature), str(each.label), *_words(each, subject, f"{title}\n{body}"))
+        for each in tweak.chosen
     )
 
 
-def _words(change: Change, subject: str) -> tuple[str, str]:
+def _words(change: Change, subject: str, text: str) -> tuple[str, str]:
     if subject == "ad":
-        return ad_words.advice(change), ad_words.how_to(change, {})
+        return ad_words.advice(change), ad_words.how_to(change, listed_words(text))
     return wording.capital(wording.advice(change)), ""

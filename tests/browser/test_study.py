@@ -61,6 +61,12 @@ def sees(page, text):
     expect(page.get_by_text(text).first).to_be_visible()
 
 
+def shown_ad(page):
+    settle(page)
+    assert page.locator("img[src=x], a[href=b]").count() == 0
+    return page.locator(".cfx-item .subject").first.inner_text()
+
+
 def open_tab(page, name):
     page.get_by_role("tab", name=name).first.click()
     settle(page)
@@ -72,8 +78,8 @@ def test_from_a_pasted_ad_to_results_with_two_raters(page, visit):
     page.get_by_text("Your own ad", exact=True).first.click()
     settle(page)
     for label, text in {
-        "Title": "BUY NOW!!!",
-        "Text": "Free!",
+        "Title": MARKUP,
+        "Text": FORMULA,
         "Landing page's HTML": LANDING_PAGE,
     }.items():
         page.get_by_role("textbox", name=label, exact=True).first.fill(text)
@@ -81,7 +87,8 @@ def test_from_a_pasted_ad_to_results_with_two_raters(page, visit):
         settle(page)
     sees(page, "I can't do that")
     page.get_by_role("link", name="Have a team rate").first.click()
-    page.get_by_role("spinbutton", name="Low-scoring ads").fill("2")
+    page.get_by_role("spinbutton", name="Low-scoring ads").fill("1")
+    expect(page.get_by_role("checkbox", name="Also include your own ad").first).to_be_checked()
     button(page, "Make the study").click()
     expect(page.get_by_text("No ratings yet").first).to_be_visible(timeout=180_000)
     sees(page, "Links work on this computer alone")
@@ -93,8 +100,11 @@ def test_from_a_pasted_ad_to_results_with_two_raters(page, visit):
 
     desk = join(visit(for_raters), "Sam")
     sees(desk, "The model learnt from synthetic ads")
+    seen = [shown_ad(desk)]
     desk.keyboard.press("1")
-    ready(desk, 2).keyboard.press("m")
+    seen.append(shown_ad(ready(desk, 2)))
+    assert seen.count(f"{MARKUP}\n{FORMULA}") == 1
+    desk.keyboard.press("m")
     desk.keyboard.type("1 or 2? r")
     desk.keyboard.press("ArrowLeft")
     desk.keyboard.press("Escape")
@@ -105,19 +115,26 @@ def test_from_a_pasted_ad_to_results_with_two_raters(page, visit):
     expect(button(phone, "Helpful It would")).to_be_in_viewport()
     expect(phone.locator("[data-verdict][aria-pressed=true]")).to_have_count(0)
     button(phone, "Helpful It would").tap()
+    ready(phone, 2).get_by_label("Comment").fill("Unsure")
+    button(phone, "Skip").tap()
+    button(phone, "Rate the skipped").tap()
     ready(phone, 2).reload()
-    button(ready(phone, 2), "Non-helpful, but neutral").tap()
+    assert shown_ad(ready(phone, 2)) == seen[1]
+    button(phone, "Non-actionable A change").tap()
+    phone.get_by_role("checkbox").first.tap()
+    button(phone, "Save as non-actionable").tap()
     sees(phone, "All rated")
 
     button(page, "Refresh").click()
     sees(page, "50% helpful, in 4 ratings by 2 raters")
-    expect(page.get_by_test_id("stMetricValue")).to_have_text(["100.0%", "1.00"])
+    expect(page.get_by_test_id("stMetricValue")).to_have_text(["50.0%", "0.40"])
     with page.expect_download() as download:
         button(page, "CSV").click()
     ratings = read_table(download.value.path())
     assert list(ratings["rater"]) == [1, 2, 1, 2]
-    assert list(ratings["rating"]) == ["helpful"] * 2 + ["non-helpful"] * 2
-    assert list(ratings["comment"].dropna()) == ["1 or 2? r"]
+    assert list(ratings["rating"]) == ["helpful", "helpful", "non-helpful", "non-actionable"]
+    assert list(ratings["comment"].dropna()) == ["1 or 2? r", "Unsure"]
+    assert list(ratings["title"]).count(MARKUP) == 2
     open_tab(page, "Rules")
     button(page, "Turn the ratings into rules").click()
     sees(page, "The advice changes for")
@@ -127,7 +144,8 @@ def test_from_a_pasted_ad_to_results_with_two_raters(page, visit):
 
 def test_ratings_are_exact_and_outlive_a_killed_shared_server(visit, tmp_path):
     store = Store(database_in(tmp_path))
-    items = [item(row, ("links", MARKUP), title=MARKUP, body=FORMULA) for row in range(1, 6)]
+    items = [item(row, ("links", MARKUP), title=MARKUP, body=FORMULA) for row in range(1, 5)]
+    items.append(item(5, ["links"]))
     study = store.create(MARKUP, draft(items))
     command = shutil.which("cfx", path=Path(sys.executable).parent)
 
@@ -173,7 +191,10 @@ def test_ratings_are_exact_and_outlive_a_killed_shared_server(visit, tmp_path):
     store.rate(store.join(study.rate_key, "Kim"), 1, NEUTRAL)
     with serve(command, tmp_path, share="127.0.0.2") as site:
         assert site in (tmp_path / "server.log").read_text("utf-8")
-        sees(ready(visit(f"{site}/rate?{personal}"), 5), "4 rated")
+        rater = ready(visit(f"{site}/rate?{personal}"), 5)
+        sees(rater, "4 rated")
+        rater.keyboard.press("4")
+        sees(rater, "Tick each change")  # of a lone change too
         owner = visit(f"{site}/studies?results={study.results_key}")
         sees(owner, "5 ratings by 2 raters")
         expect(owner.locator(".ytick").get_by_text("<Img Src=X").first).to_be_attached()

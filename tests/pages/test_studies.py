@@ -2,6 +2,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from cfx_core.locations import APP_FOLDER
+from cfx_core.study.keeping import kept_question
 from tests.pages.test_record import finish
 from tests.study.helpers import HELPFUL, NON_HELPFUL, blocked, draft, rate_all
 
@@ -56,25 +57,28 @@ def test_a_batch_of_records_becomes_a_study_and_then_rules(open_page, own_store)
     assert "The advice changes for" in shown and "changes for 0" not in shown
 
 
-@pytest.mark.parametrize(
-    ("tab", "shows"),
-    [
-        ("Features", "Helpfulness by feature"),
-        ("Methods", "one method"),
-        ("Disputed", "Cut links from 9 to 2"),
-        ("Comments", "No comments yet"),
-    ],
-)
-def test_results_stand_beside_the_talks(open_page, own_store, tab, shows):
+def test_a_study_of_ads_keeps_to_what_the_visitor_ruled_out(open_page, own_store):
+    app = open_page("ads", example="Garden tools", lock="NUM_IMAGES", aim="65")
+    app.switch_page("pages/studies.py").run().number_input[0].set_value(1)
+    assert "Ruled out: images" in words(app)
+    finish(press(app, "Make the study"))
+    question = kept_question(own_store.all_studies()[0].about)
+    assert ("NUM_IMAGES" in question.rules.locked, question.min_probability) == (True, 0.65)
+
+
+def test_results_stand_beside_the_talks(open_page, own_store):
     study = own_store.create("Study", draft())
     rate_all(own_store, study, "Sam", [HELPFUL, HELPFUL])
     rate_all(own_store, study, "Kim", [HELPFUL, NON_HELPFUL])
     app = open_page("studies", results=study.results_key)
-    app.session_state["studies_tab"] = tab
-    shown = words(app.run())
+    shown = words(app)
     assert "75% helpful, in 4 ratings by 2 raters" in shown and "57.3%" in shown
     assert [metric.value for metric in app.metric] == ["50.0%", "0.00"]
-    assert shows in shown
+    assert "Helpfulness by feature" in shown
+    tabs = {"Methods": "one method", "Disputed": "Cut links from 9 to 2", "Comments": "No comments"}
+    for tab, shows in tabs.items():
+        app.session_state["studies_tab"] = tab
+        assert shows in words(app.run())
 
 
 def test_only_the_results_link_opens_a_study(open_page, own_store):

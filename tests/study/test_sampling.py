@@ -12,13 +12,16 @@ import pytest
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 
+from cfx_core.ads.example import example_model
+from cfx_core.ads.features import Ad, read_ad
+from cfx_core.ads.synthetic import synthetic_ad
 from cfx_core.errors import InputError
 from cfx_core.export import to_csv_file
 from cfx_core.study import keeping, learning, sampling
 from cfx_core.study.content import Verdict
 from cfx_core.study.results import Results
 from cfx_core.study.sampling import draw_study
-from cfx_core.study.sources import Source
+from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import Store
 from cfx_core.tables import read_table
 from cfx_core.tabular import rule_table
@@ -164,6 +167,33 @@ def test_a_method_gets_no_credit_for_what_the_search_found_in_its_place(source, 
     monkeypatch.setattr(sampling, "explain_batch", answer)
     items = draw_study(source, ["exact", "epsilon"], 3).items
     assert [item.methods for item in items] == [("exact",)] * 3
+
+
+def with_own(ad):
+    model = example_model()
+    source = Source.of_ads(model, EXAMPLE_ADS, question=replace(model.question(), time_limit=5))
+    one_easy_ad = replace(source, records=source.records.iloc[[212]], ads=source.ads.iloc[[212]])
+    return draw_study(one_easy_ad.with_own_ad(ad, read_ad(ad).features), ["exact"], 5)
+
+
+def test_an_own_ad_is_rated_once_and_can_be_asked_about_again(own_store):
+    ad = synthetic_ad(121)
+    drawn = with_own(ad)
+    assert (sorted(item.row for item in drawn.items), drawn.about.asked) == ([1, 2], 2)
+    (own,) = [item for item in drawn.items if item.row == 2]
+    assert (own.suggestion.title, own.methods) == (ad.title, ("exact",))
+    assert any("Found: Free, Hurry" in each.how for each in own.suggestion.advice)
+    results = Results.read(own_store, own_store.create("Study", drawn).results_key)
+    retrials = learning.retry(own_store, results, example_model().question().rules)
+    assert [each.is_same for each in retrials] == [True, True]
+
+
+def test_a_hopeless_own_ad_shows_its_first_stage_and_a_good_one_is_refused():
+    html = "<nav>" + "<a href=/a>x</a>" * 80 + "</nav><p>Notwithstanding.</p>" + "<input>" * 12
+    (own,) = [item for item in with_own(Ad("WIN CASH", "Idiot!", html)).items if item.row == 2]
+    assert (own.suggestion.title, len(own.suggestion.advice), own.methods) == ("WIN CASH", 3, ())
+    with pytest.raises(InputError, match="your own ad"):
+        with_own(synthetic_ad(39))
 
 
 def test_a_model_that_is_not_kept_still_gives_a_study_and_rules(source, own_store, monkeypatch):

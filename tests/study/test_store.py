@@ -103,7 +103,7 @@ def test_closing_stops_ratings_and_deleting_leaves_nothing(store):
 
 def test_what_is_typed_is_checked(store, monkeypatch):
     study = store.create("Study", draft())
-    key = store.join(study.rate_key, "  Sam\n\0Lee ")
+    key = store.join(study.rate_key, "  Sam\n\0L\x9bee ")
     store.rate(key, 1, Rating(Verdict.HELPFUL, ("links",), " a\0\ud83d\nb 👍 "))
     assert store.seat(key).name == "Sam Lee"
     assert store.view(key, 1)[1] == Rating(Verdict.HELPFUL, (), "a\nb 👍")

@@ -1,5 +1,6 @@
 """An ad's predicted quality, and its plans as cards."""
 
+import re
 from functools import partial
 
 import streamlit as st
@@ -50,13 +51,17 @@ def draw_answer(model: AdModel, choice: str, ad: Ad, reading: Reading, question:
     elif not plans:
         say(f"{score} No plan was found that reaches {aim:.0%}.")
         st.info("Unlock something, or lower the aim under Options.", icon=":material/lock:")
-    st.download_button(
-        "Download a brief for the client",
-        partial(client_brief, model, ad, reading, now, aim, plans),
-        "brief.html",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button(
+            "Download a brief for the client",
+            partial(client_brief, model, ad, reading, now, aim, plans),
+            "brief.html",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+        st.page_link(
+            "pages/studies.py", label="Have a team rate plans like these", icon=":material/groups:"
+        )
 
 
 def _since_last_edit(model: AdModel, choice: str, now: float) -> str:
@@ -77,14 +82,20 @@ def _draw_plan(number: int, plan: Plan, reading: Reading, aim: float) -> None:
             st.caption(plain(following))
     if plan.whole:
         reached = advice.score(quality(plan.whole), aim)
-        with st.expander(f"Three changes were not enough. See the rest, which reach {reached}"):
+        with st.expander(f"These three fall short of the aim. See the rest, which reach {reached}"):
             _draw_changes("ads_refuse_later", plan.later, reading)
+
+
+def _with_code(text: str) -> str:
+    """HTML to copy is set as code, since `plain` would put unseen characters into it."""
+    parts = re.split("(<[^`]*>)", text)
+    return "".join(f"`{part}`" if at % 2 else plain(part) for at, part in enumerate(parts))
 
 
 def _draw_changes(key: str, changes: list[Change], reading: Reading) -> None:
     for at, change in enumerate(changes):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            how = plain(advice.how_to(change, reading.found))
+            how = _with_code(advice.how_to(change, reading.found))
             st.markdown(f"**{plain(advice.advice(change))}.**  \n:small[{how}]", width="stretch")
             st.button(
                 "I can't do that",

@@ -1,14 +1,24 @@
 """The ad on the page: an example or the visitor's own, either of which can be edited."""
 
+from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from cfx_core.ads.features import LONGEST_BODY, LONGEST_DWELL_TIME, LONGEST_TITLE, Ad
+from cfx_core.ads.features import (
+    LONGEST_BODY,
+    LONGEST_DWELL_TIME,
+    LONGEST_TITLE,
+    Ad,
+    Reading,
+    read_ad,
+)
 from cfx_core.ads.landing_page import decode_page
 from cfx_core.ads.synthetic import synthetic_ad
 from cfx_core.errors import InputError
 from pages.parts.links import Address, one_of
+from pages.parts.memory import remembered
 from pages.parts.text import plain
 
 OWN = "Your own ad"
@@ -24,6 +34,7 @@ def choose_example(address: Address) -> str:
         _CHOICES,
         default=_CHOICES[0],
         required=True,
+        wrap=True,
         key="ads_example",
         persist_state="session",
         label_visibility="collapsed",
@@ -38,7 +49,7 @@ def edit_ad(choice: str, address: Address) -> Ad:
     address.is_private = True  # no text goes into a link
 
     def box(part: str) -> dict[str, Any]:
-        key, default = f"ads_{part}_{_CHOICES.index(choice)}", getattr(start, part)
+        key, default = _key(choice, part), getattr(start, part)
         if choice != OWN:
             address.keep(part, key, default, str)
         return {"key": key, "value": default, "persist_state": "session"}
@@ -81,6 +92,25 @@ def edit_ad(choice: str, address: Address) -> Ad:
     ad = Ad(title or "", body or "", html or "", dwell_time, bounce_rate)
     address.is_private = choice == OWN or ad != start
     return ad
+
+
+def is_filled_in(ad: Ad) -> bool:
+    return bool((ad.title + ad.body).strip() and ad.html.strip())
+
+
+def own_ad() -> Ad | None:
+    """What the visitor has pasted, for other pages."""
+    title, body, html, *history = (st.session_state.get(_key(OWN, f.name)) for f in fields(Ad))
+    ad = Ad(title or "", body or "", html or "", *history)
+    return ad if is_filled_in(ad) else None
+
+
+def reading_of(ad: Ad) -> Reading:
+    return remembered("ads_reading", ad, partial(read_ad, ad))
+
+
+def _key(choice: str, part: str) -> str:
+    return f"ads_{part}_{_CHOICES.index(choice)}"
 
 
 def _upload_into(page_key: str) -> None:

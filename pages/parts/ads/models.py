@@ -55,8 +55,6 @@ def draw_model(model: AdModel) -> None:
         file = kept_upload("A model that you saved here", key="ads_saved", types=["cfx"])
         if file and st.button("Open it"):
             st.session_state[_WORK] = partial(_opened, file)
-    with input_errors():
-        _finish_work()
 
 
 def _draw_training() -> None:
@@ -108,7 +106,8 @@ def _offer_samples() -> None:
             st.download_button(name, make, name, on_click="ignore", type="tertiary")
 
 
-def _finish_work() -> None:
+def finish_training() -> None:
+    """Show how far a model's training or opening is, and then put that model to use."""
     if work := st.session_state.get(_WORK):
         model = job_result("ads_model", work, lambda progress: work(progress=progress))
         if model is not None:

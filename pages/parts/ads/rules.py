@@ -10,7 +10,7 @@ from cfx_core.ads.catalogue import FEATURES
 from cfx_core.ads.model import AIM, AdModel
 from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.task import Question
-from cfx_core.tabular.wording import capital, joined
+from cfx_core.tabular.wording import capital
 from pages.parts.links import Address, list_of, number, one_of
 
 _AIM, _LOCKED, _FROM_RATINGS = "ads_aim", "ads_locked", "ads_rules_from_ratings"
@@ -27,9 +27,13 @@ def lock(name: str) -> None:
     st.session_state[_LOCKED] = [*dict.fromkeys([*st.session_state.get(_LOCKED, []), name])]
 
 
-def visitors_question(model: AdModel, address: Address) -> Question:
-    aim = address.keep("aim", _AIM, _AIMS[0], number(*_AIMS))
-    locked = address.keep("lock", _LOCKED, [], list_of(one_of(_CHANGEABLE)))
+def keep_options(address: Address) -> None:
+    address.keep("aim", _AIM, _AIMS[0], number(*_AIMS))
+    address.keep("lock", _LOCKED, [], list_of(one_of(_CHANGEABLE)))
+
+
+def visitors_question(model: AdModel) -> Question:
+    aim, locked = st.session_state.get(_AIM, _AIMS[0]), st.session_state.get(_LOCKED, [])
     rules = st.session_state.get(_FROM_RATINGS, model.bundle.rules)
     return model.question(replace(rules, locked=[*rules.locked, *locked]), aim / 100)
 
@@ -40,8 +44,8 @@ def draw_rules_in_force() -> None:
         stop = partial(state.pop, _FROM_RATINGS, None)
         _note("The plans follow the rules from a study's ratings.", "Stop using them", stop)
     if locked := state.get(_LOCKED):
-        labels = joined([FEATURES[name].label for name in locked], "or")
-        _note(f"No plan changes {labels}.", "Unlock", partial(state.update, {_LOCKED: []}))
+        labels = "; ".join(FEATURES[name].label for name in locked)
+        _note(f"Ruled out: {labels}.", "Unlock", partial(state.update, {_LOCKED: []}))
 
 
 def _note(words: str, action: str, undo: Callable[[], None]) -> None:

@@ -4,6 +4,7 @@
 const SETTLING_MS = 350;
 const PATIENCE_MS = 10_000;
 const BLOCKED = "non_actionable";
+const RATED = "You rated this. Choose again to change it. Back and Next save an edited comment.";
 
 export default function draw(component) {
   const root = component.parentElement.querySelector(".ballot");
@@ -13,12 +14,10 @@ export default function draw(component) {
 }
 
 class Ballot {
-  comments = new Map(); // by item: typed, and perhaps not saved yet
-
   constructor(root) {
     this.root = root;
     this.comment = this.part("textarea");
-    this.comment.oninput = () => this.comments.set(this.data.number, this.comment.value);
+    this.comment.oninput = () => sessionStorage.setItem(this.draftKey, this.comment.value);
     this.comment.onkeydown = (event) => {
       event.stopPropagation(); // or the page's shortcuts, and Streamlit's, would hear the typing
       if (event.key === "Escape") this.comment.blur();
@@ -39,6 +38,11 @@ class Ballot {
     return this.root.querySelector(selector);
   }
 
+  // Until its item is rated, a comment stays in this tab, through skips and refreshes.
+  get draftKey() {
+    return `cfx-comment-${this.data.rater}-${this.data.number}`;
+  }
+
   remove() {
     removeEventListener("keydown", this.onKey);
     clearTimeout(this.timer);
@@ -52,7 +56,7 @@ class Ballot {
     if (before?.number !== data.number) this.startItem(Boolean(before));
     this.mark(data.rating?.verdict);
     this.part(".next span").textContent = data.rating ? "Next" : "Skip";
-    this.part(".note").textContent = data.rating ? "You rated this. Choose again to change it." : "";
+    this.part(".note").textContent = data.rating ? RATED : "";
     this.busyFor(SETTLING_MS, () => {});
     this.isSending = false;
   }
@@ -61,7 +65,8 @@ class Ballot {
     const { number, rating, changes, longestComment } = this.data;
     this.root.dataset.number = number;
     this.comment.maxLength = longestComment;
-    this.comment.value = this.comments.get(number) ?? rating?.comment ?? "";
+    this.comment.value = rating?.comment ?? sessionStorage.getItem(this.draftKey) ?? "";
+    this.firstComment = this.comment.value;
     this.part(".back").disabled = number === 1;
     this.part(".changes").replaceChildren(
       ...changes.map((change, at) => tickBox(change, at + 1, rating?.blocked)),
@@ -100,10 +105,9 @@ class Ballot {
   }
 
   choose(verdict) {
-    const { changes } = this.data;
-    if (verdict !== BLOCKED) this.rate(verdict, []);
-    else if (changes.length === 1) this.rate(verdict, [changes[0].feature]);
-    else this.askWhich(true);
+    // Asked of a lone change too, or the keys that tick and save would rate the next item.
+    if (verdict === BLOCKED) this.askWhich(true);
+    else this.rate(verdict, []);
   }
 
   askWhich(isAsking) {
@@ -128,7 +132,7 @@ class Ballot {
   step(step) {
     if (this.isSending) return;
     const [rating, comment] = [this.data.rating, this.comment.value];
-    this.send(rating && comment.trim() !== rating.comment ? { ...rating, comment } : null, step);
+    this.send(rating && comment !== this.firstComment ? { ...rating, comment } : null, step);
   }
 
   send(rating, step) {

@@ -28,6 +28,7 @@ def draw_ballot(
             act(int(request["number"]), _rating(request["rating"]), request["step"])
 
     data = {
+        "rater": rater,
         "number": number,
         "turn": turn,
         "changes": [{"feature": each.feature, "words": each.words} for each in suggestion.advice],

@@ -1,24 +1,30 @@
 """The Studies page without a link: make a study, or open one's own."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from secrets import token_hex
+from textwrap import shorten
 
 import streamlit as st
 
 from cfx_core.ads.example import example_model
+from cfx_core.ads.model import GOOD
+from cfx_core.errors import InputError
 from cfx_core.study import links
 from cfx_core.study.content import LONGEST_TITLE, Study, one_line
 from cfx_core.study.sampling import LARGEST_SIZE, USUAL_SIZE, draw_study
 from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import open_store
-from pages.parts.ads.models import teams_model
+from pages.parts.ads.inputs import own_ad, reading_of
+from pages.parts.ads.models import finish_training, teams_model
+from pages.parts.ads.rules import draw_rules_in_force, visitors_question
 from pages.parts.jobs import job_result
 from pages.parts.study.site import note_if_unshared
-from pages.parts.study.visit import BATCH, SOURCE, go_to, known_studies, offered_batch
+from pages.parts.study.visit import go_to, known_studies, offered_batch
 from pages.parts.study.words import method_name
 from pages.parts.text import input_errors, plain, synthetic_badge
 
-_EXAMPLE, _TEAM = "Example ads", "Your team's ads"
+_EXAMPLE, _TEAM, _BATCH = "Example ads", "Your team's ads", "Your batch of records"
 _ORDER = "studies_order"
 
 
@@ -48,30 +54,42 @@ def draw_start() -> None:
 
 
 def _choose_source() -> Source:
+    try:
+        finish_training()
+    except InputError as error:
+        st.caption(f"Your team's ads gave no model. {plain(error)}")
     team, batch = teams_model(), offered_batch()
-    choices = [_EXAMPLE, *[_TEAM] * (team is not None), *[BATCH] * (batch is not None)]
-    st.session_state.setdefault(SOURCE, _TEAM if team else _EXAMPLE)
+    choices = [_EXAMPLE, *[_TEAM] * (team is not None), *[_BATCH] * (batch is not None)]
     choice = st.segmented_control(
-        "Suggestions for", choices, required=True, key=SOURCE, persist_state="session"
+        "Suggestions for",
+        choices,
+        default=choices[-1],
+        required=True,
+        wrap=True,
+        key=f"studies_source_{id(team)}_{id(batch)}",  # a new model or batch undoes an old choice
+        persist_state="session",
     )
-    if choice == BATCH and batch:
+    if choice == _BATCH and batch:
         return batch
     if choice == _TEAM and team:
-        return Source.of_ads(team)
+        return Source.of_ads(team, question=visitors_question(team))
     with st.spinner("Preparing the example's model"):
-        return Source.of_ads(example_model(), EXAMPLE_ADS)
+        model = example_model()
+    return Source.of_ads(model, EXAMPLE_ADS, question=visitors_question(model))
 
 
 def _draw_form(source: Source) -> None:
-    things, offered = (
-        f"{source.subject}s",
-        source.bundle.explainer.methods,
-    )
+    things, offered = f"{source.subject}s", source.bundle.explainer.methods
+    is_of_ads = source.subject == "ad"
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if source.bundle.is_synthetic:
             synthetic_badge()
         learnt = f" The model learnt from synthetic {things}." * source.bundle.is_synthetic
-        st.caption(f"{len(source.records):,} {things}.{learnt}", width="content")
+        aim = f" Plans aim at {source.question.min_probability:.0%}." if is_of_ads else ""
+        st.caption(f"{len(source.records):,} {things}.{learnt}{aim}", width="content")
+    with st.container():
+        if is_of_ads:
+            draw_rules_in_force()
     with st.form("studies_form", border=False, enter_to_submit=False):
         for_title, for_size = st.columns([2, 1])
         title = for_title.text_input("Title", f"Advice for our {things}", max_chars=LONGEST_TITLE)
@@ -82,6 +100,8 @@ def _draw_form(source: Source) -> None:
             USUAL_SIZE,
             help=f"Drawn at random. If fewer {things} have a suggestion, the study takes them all.",
         )
+        if is_of_ads:
+            source = _offer_own_ad(source)
         methods = st.pills(
             "Methods",
             offered,
@@ -94,6 +114,19 @@ def _draw_form(source: Source) -> None:
             open_store()  # fail now, rather than after the search
             title = one_line(title, "A title", LONGEST_TITLE)
             st.session_state[_ORDER] = _Order(title, source, methods, size)
+
+
+def _offer_own_ad(source: Source) -> Source:
+    with suppress(InputError):  # "Improve an ad" says what is wrong with it
+        if ad := own_ad():
+            features = reading_of(ad).features
+            now = source.bundle.explainer.predict(features).probabilities[GOOD]
+            name = f"“{plain(shorten(ad.title.strip() or ad.body, 60, placeholder='…'))}”"
+            if now >= (source.question.min_probability or 0):
+                st.caption(f"Your own ad, {name}, meets the aim, so it has no plan to rate.")
+            elif st.checkbox(f"Also include your own ad, {name}", value=True):
+                return source.with_own_ad(ad, features)
+    return source
 
 
 def _fill(order: _Order) -> None:
@@ -124,7 +157,11 @@ def _draw_own() -> None:
     st.caption("Lost it? On the computer that runs CFX, `cfx studies` prints every study's links.")
     note_if_unshared()
     st.page_link("pages/rate.py", label="Try a practice study", icon=":material/thumbs_up_down:")
-    st.page_link("pages/ads.py", label="Train on your team's ads", icon=":material/campaign:")
+    st.page_link(
+        "pages/ads.py",
+        label="Train on your team's ads, at the foot of Improve an ad",
+        icon=":material/campaign:",
+    )
     st.page_link("pages/record.py", label="Start from a batch of records", icon=":material/tune:")
     if link:
         go_to(open_store().study(links.results_key_in(link)).results_key)

@@ -62,6 +62,8 @@ def _choose_locks(results: Results) -> list[str]:
         default=learning.features_to_lock(results),
         selection_mode="multi",
         format_func=lambda name: plain(ticked.at[name, "label"]),
+        key=f"studies_locks_{hash((results.study.results_key, *results.votes))}",
+        persist_state="session",
     )
 
 

@@ -5,7 +5,6 @@ import streamlit as st
 from cfx_core.study import links
 from cfx_core.study.sources import Source
 
-SOURCE, BATCH = "studies_source", "Your batch of records"  # the widget, and one of its choices
 _OFFERED = "studies_batch"
 
 
@@ -19,7 +18,7 @@ def go_to(results_key: str | None) -> None:
 
 
 def start_from_batch(source: Source) -> None:
-    st.session_state[_OFFERED], st.session_state[SOURCE] = source, BATCH
+    st.session_state[_OFFERED] = source
     st.switch_page("pages/studies.py")
 
 
