@@ -12,7 +12,7 @@ from cfx_core.study.content import Advice, Row, Suggestion
 from cfx_core.tabular import wording
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.results import Change, Result, Tweak
-from cfx_core.tabular.task import Question
+from cfx_core.tabular.task import METHOD_COSTS, Question
 
 EXAMPLE_ADS = "ads"
 
@@ -42,6 +42,13 @@ class Source:
     @property
     def subject(self) -> str:
         return "record" if self.ads is None else "ad"
+
+    @property
+    def methods(self) -> list[str]:
+        """Those that suit the model and the question's cost, with the question's own first."""
+        question = self.question
+        able = [m for m in self.bundle.explainer.methods if question.cost in METHOD_COSTS[m]]
+        return sorted(able, key=lambda method: method != question.method)
 
     def suggestion(self, row: int, result: Result) -> Suggestion:
         """The best answer for this row, which counts from 1, as raters will see it."""

@@ -71,6 +71,15 @@ def test_methods_are_hidden_mixed_and_share_the_same_suggestion(source, drawn):
     assert draw_study(source, ["exact", "epsilon"], 20).items == drawn.items
 
 
+def test_a_batchs_own_method_is_offered_first_and_only_those_that_take_its_cost(source):
+    def offered(**settings):
+        return replace(source, question=replace(source.question, **settings)).methods
+
+    assert offered()[:2] == ["exact", "epsilon"]
+    assert offered(method="epsilon")[:2] == ["epsilon", "exact"]
+    assert "exact" not in offered(method="epsilon", cost="cosine")
+
+
 def test_extra_columns_are_not_kept(drawn):
     assert "private" not in repr((drawn.items, drawn.records, drawn.about))
 

@@ -79,8 +79,7 @@ def _choose_source() -> Source:
 
 
 def _draw_form(source: Source) -> None:
-    things, offered = f"{source.subject}s", source.bundle.explainer.methods
-    is_of_ads = source.subject == "ad"
+    things, is_of_ads, offered = f"{source.subject}s", source.subject == "ad", source.methods
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if source.bundle.is_synthetic:
             synthetic_badge()
