@@ -30,6 +30,8 @@ from cfx_core.tabular.task import LEARNT_METHODS, TREE_METHODS, Proposal, Questi
 
 # The model may round a sum that is a hair past the line to the other side. Then aim further past.
 _MARGINS = (1e-9, 1e-6, 1e-4)
+# A 32-bit value that stays on a split may take whole trees to the other side in 64 bits.
+_WIDE_MARGINS = (0.01, 0.03, 0.1, 0.3, 1.0)
 
 
 @dataclass
@@ -156,8 +158,12 @@ def _confirm(known: Knowledge, attempt: _Attempt, predictions: list[Prediction])
     if attempt.goal.met_by(before):
         return result(Status.ALREADY_MET, [])
     tweaks = _accepted(known, attempt, proposal.rows, after)
-    for margin in _MARGINS:
+    if known.minds_width:
+        attempt.limits = attempt.limits.clear_of_edges()
+    for margin in _MARGINS + _WIDE_MARGINS * known.minds_width:
         if len(tweaks) == len(proposal.rows) and (proposal is not first or not attempt.seemed_met):
+            break
+        if tweaks and margin in _WIDE_MARGINS:
             break
         proposal = _propose(known, attempt, margin)
         after = known.predict(np.array(proposal.rows), attempt.tally) if proposal.rows else []
@@ -191,10 +197,13 @@ def _cost(attempt: _Attempt, row: np.ndarray) -> float:
 def _accepted(
     known: Knowledge, attempt: _Attempt, rows: list[np.ndarray], predictions: list[Prediction]
 ) -> list[Tweak]:
+    holds = np.ones(len(rows), bool)
+    if known.minds_width and rows:
+        holds = known.meet_when_widened(np.array(rows), attempt.goal, attempt.tally)
     tweaks = [
         make_tweak(attempt.record, attempt.limits, attempt.question.cost, row, prediction)
-        for row, prediction in zip(rows, predictions, strict=True)
-        if attempt.goal.met_by(prediction) and _keeps_rules(known, attempt, row)
+        for row, prediction, is_firm in zip(rows, predictions, holds, strict=True)
+        if is_firm and attempt.goal.met_by(prediction) and _keeps_rules(known, attempt, row)
     ]
     return sorted(tweaks, key=lambda tweak: round(tweak.cost, 10))
 

@@ -44,6 +44,10 @@ class Knowledge:
         self.space = space = FeatureSpace(frame, schema, model.encoded_columns)
         sample = frame.sample(min(len(frame), _SAMPLE_ROWS), random_state=0)
         self._sample = space.encode_training(sample)
+        # Most trees round their inputs to 32 bits themselves, and then the width is of no matter.
+        is_rounded = model.ensemble and model.ensemble.float32
+        is_scaled = any(each.scalings for each in model.inputs)
+        minds_width = bool(space.is_float32.any() and (is_scaled or not is_rounded))
         checked, started = self._sample[:_CHECKED_ROWS], perf_counter()
         with fitting_the_table():
             predictions = self.predict(checked)
@@ -58,6 +62,7 @@ class Knowledge:
         )
         if not self.has_trees:
             self._asked_sample  # noqa: B018 - every question needs it
+        self.minds_width = minds_width and self._takes_wide(checked)
         self._shelf = Shelf()
         self._wake()
 
@@ -106,6 +111,18 @@ class Knowledge:
     def predict(self, rows: np.ndarray, tally: Tally | None = None) -> list[Prediction]:
         """What the user's own model says."""
         return self.model.predict(self.space.to_frame(rows), tally)
+
+    def meet_when_widened(self, rows: np.ndarray, goal: Goal, tally: Tally) -> np.ndarray:
+        """Whether each row meets the goal in 64 bits too, as when it is read back from a file."""
+        predictions = self.model.predict(self.space.widened(rows), tally)
+        return np.reshape([goal.met_by(each) for each in predictions], (2, -1)).all(axis=0)
+
+    def _takes_wide(self, rows: np.ndarray) -> bool:
+        try:
+            self.model.predict(self.space.widened(rows))
+        except (ValueError, TypeError, RuntimeError):  # a network of 32-bit weights, say
+            return False
+        return True
 
     def _tree_inputs(self, rows: np.ndarray) -> tuple[np.ndarray, bool]:
         return self.model.tree_inputs(self.space.to_frame(rows))

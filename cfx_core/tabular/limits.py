@@ -13,7 +13,7 @@ from cfx_core.tabular.space import FeatureSpace, differs
 
 # Without rounding, a value stays this far (relative to its column) inside its bin, so that it
 # is still there after a trip through a spreadsheet.
-_CLEARANCE = 1e-13
+_CLEARANCE, _CLEARANCE_IN_32_BITS = 1e-13, 1e-6
 
 
 class Limits:
@@ -28,6 +28,8 @@ class Limits:
         for name, factor in rules.difficulty.items():
             self.difficulty[space.position(name)] = factor
         self._set_steps(rules)
+        clearance = np.where(space.is_float32, _CLEARANCE_IN_32_BITS, _CLEARANCE)
+        self._clearance = np.where(self.step > 0, 0.0, clearance)
         self._set_ranges(rules)
         self._stop_at_training_range()
         self._set_directions(rules)
@@ -42,6 +44,12 @@ class Limits:
         held.low, held.high = self.low.copy(), self.high.copy()
         held.low[derived] = held.high[derived] = self.record[derived]
         return held
+
+    def clear_of_edges(self) -> "Limits":
+        """Without the values so near a split that 32 and 64 bits may send them different ways."""
+        clear = copy(self)
+        clear._clearance = np.where(self.space.is_float32, _CLEARANCE_IN_32_BITS, self._clearance)
+        return clear
 
     def _set_steps(self, rules: Rules) -> None:
         space = self.space
@@ -155,7 +163,7 @@ class Limits:
         Where there is none, the first is greater than the last.
         """
         size = np.maximum(np.abs(self.space.low), np.abs(self.space.high))
-        clearance = np.where(self.step > 0, 0.0, size * _CLEARANCE)[features]
+        clearance = (size * self._clearance)[features]
         with np.errstate(invalid="ignore"):
             clearance = np.fmin(clearance, (up_to - above) / 4)
             first = np.maximum(np.nextafter(above, np.inf) + clearance, self.low[features])

@@ -27,7 +27,7 @@ class FeatureSpace:
         self.is_category = self._each("is_category")
         self.is_derived = np.array([feature.formula is not None for feature in self.features])
         self.mean, self.spread, self.step = map(self._each, ("mean", "spread", "step"))
-        self._is_float32 = self._each("is_float32")
+        self.is_float32 = self._each("is_float32")
         self.low, self.high = self._each("low"), self._each("high")
         # In the schema's order, so that a formula can use a column computed before it.
         self._derived = [self.positions[name] for name in schema.derived]
@@ -93,7 +93,7 @@ class FeatureSpace:
 
     def to_frame(self, rows: np.ndarray) -> pd.DataFrame:
         """`rows` as the model takes them."""
-        if not (self.is_category | self._is_float32).any():
+        if not (self.is_category | self.is_float32).any():
             return pd.DataFrame(rows, columns=self.columns)
         columns: dict[Hashable, Any] = {}
         for feature, values in zip(self.features, rows.T, strict=True):
@@ -111,6 +111,14 @@ class FeatureSpace:
                 columns[feature.name] = values.astype(np.float32) if feature.is_float32 else values
         return pd.DataFrame({name: columns[name] for name in self.columns})
 
+    def widened(self, rows: np.ndarray) -> pd.DataFrame:
+        """`rows` twice, with 32-bit columns as a file gives them back: 0.3, then 0.30000001."""
+        frame = self.to_frame(np.vstack([rows, rows]))
+        for at in np.flatnonzero(self.is_float32):
+            stored = rows[:, at].astype(np.float32)
+            frame[self.features[at].name] = np.append(rows[:, at], stored)
+        return frame
+
     def to_record(self, record: pd.Series, before: np.ndarray, after: np.ndarray) -> pd.Series:
         """`record` with the changes from `before` to `after`. Other cells stay as they were."""
         cells = dict(zip(record.index.tolist(), record.tolist(), strict=True))
@@ -125,7 +133,7 @@ class FeatureSpace:
             elif is_changed or _is_misspelt(feature, cells[feature.name], code):
                 value = feature.empty if np.isnan(code) else feature.decode(code)
                 cells[feature.name] = float(np.float32(value)) if feature.is_float32 else value
-        is_narrow = record.dtype == np.float32 and self._is_float32.all()
+        is_narrow = record.dtype == np.float32 and self.is_float32.all()
         is_mixed = record.dtype == object or any(cell is None for cell in cells.values())
         dtype = object if is_mixed else np.float32 if is_narrow else None
         return pd.Series(list(cells.values()), record.index, dtype, name=record.name)

@@ -249,3 +249,21 @@ def test_the_same_answer_again_from_many_threads_and_after_a_restart(lender, loa
     kind = "forest" if method in TREE_METHODS else "logistic"
     assert all_answers(cfx.train(loans, "decision", kind).explainer) == first
     assert all_answers(pickle.loads(pickle.dumps(lender.explainer))) == first
+
+
+def test_an_answer_in_32_bits_flips_the_model_in_64_too():
+    random = np.random.default_rng(0)
+
+    def rows():
+        values = random.normal(20, 4, (200, 4)).round(1)
+        return pd.DataFrame(values, columns=[*"abcd"], dtype="float32")
+
+    seen, noise, asked = rows(), random.normal(0, 2, 200), rows()
+    forest = RandomForestClassifier(15, max_depth=4, random_state=0)
+    model = make_pipeline(StandardScaler(), forest)
+    model.fit(seen, seen.a + seen.b - seen.c + noise > 20)
+    batch = cfx.explain_batch(cfx.TabularExplainer(model, seen), asked[~model.predict(asked)], True)
+    assert set(batch.counts()) == {"optimal", "best_found"}  # some had to leave a split's edge
+    exported = cfx.read_table(io.BytesIO(to_csv_file(batch.table())))[[*"abcd"]]
+    for answers in (exported, exported.round(1), exported.astype("float32")):
+        assert model.predict(answers).all()
