@@ -25,6 +25,7 @@ from xgboost import XGBClassifier
 import cfx_core as cfx
 from cfx_core.tabular.models import files
 from cfx_core.tabular.training import adopt
+from tests.bad_files import assert_some_damage_is_refused
 from tests.tabular.test_brute_force import FAMILIES, one_hot, ordinal, world
 
 RULES = cfx.Rules(locked=["housing"], ranges={"debt": (100, None)}, steps={"income": 500})
@@ -266,3 +267,20 @@ def test_a_file_of_format_1_opens(applicant):
     assert (bundle.rules.ranges, bundle.rules.steps) == (RULES.ranges, RULES.steps)
     result = bundle.explainer.explain(applicant, bundle.target, rules=bundle.rules)
     assert result.status == "optimal" and result.tweaks[0].record["housing"] == "rent"
+
+
+def test_lightgbm_never_gets_a_damaged_training_setting(saved):
+    model, data = saved["lightgbm"]
+    opened = load(data.replace(b"[objective: ", b"[objective"))
+    assert opened.pandas_categorical == model.booster_.pandas_categorical
+    assert opened.num_trees() == 20 and "[categorical_feature: " in opened.model_to_string()
+
+
+@pytest.mark.parametrize("kind", ["skops", "xgboost", "lightgbm"])
+def test_a_file_with_random_damage_gives_a_model_or_a_message(saved, loans, kind):
+    table = loans.head(50).rename(columns={"rate": "interest rate"})
+
+    def open_and_predict(file):
+        return adopt(cfx.load_model(file), table, "decision").explainer
+
+    assert_some_damage_is_refused(saved[kind][1], open_and_predict, times=12)

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import zipfile
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
@@ -12,6 +13,7 @@ from cfx_core.errors import InputError, listing
 from cfx_core.tabular.models.audit import OPENS, audit
 from cfx_core.tabular.models.boosters import library_of
 from cfx_core.tabular.models.lightgbm_trees import read_lightgbm
+from cfx_core.tabular.models.trees import require_few_trees
 from cfx_core.tabular.models.xgboost_trees import read_xgboost
 
 MOST_BYTES = 1_000_000_000  # unzipped
@@ -41,24 +43,29 @@ _HOW_TO_SAVE = (
 
 def read_bytes(source: Source) -> bytes:
     if isinstance(source, str | Path):
-        with Path(source).open("rb") as file:
-            return read_bytes(file)
+        _require_modest(Path(source).stat().st_size, "The model file")
+        return Path(source).read_bytes()
     data = source.read(MOST_BYTES + 1)
-    if len(data) > MOST_BYTES:
-        raise InputError(f"The model file is over the limit of {MOST_BYTES // 10**6:,} MB.")
+    _require_modest(len(data), "The model file")
     return data
+
+
+def _require_modest(size: int, what: str) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"{what} is over the limit of {MOST_BYTES // 10**6:,} MB.")
 
 
 def open_zip(data: bytes) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(io.BytesIO(data))
-    if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
-        raise InputError(f"Unzipped, the file is over the limit of {MOST_BYTES // 10**6:,} MB.")
+    _require_modest(sum(entry.file_size for entry in archive.infolist()), "Unzipped, the file")
     return archive
 
 
 def load_model(source: Source) -> Any:
     """A model from a skops file, XGBoost's JSON or LightGBM's text. Pickles are refused."""
     data = read_bytes(source)
+    if not data:
+        raise InputError("The model file is empty.")
     if data.startswith(_PICKLE_STARTS):
         raise InputError(f"CFX opens no pickle, as a pickle can run any code. {_HOW_TO_SAVE}")
     start = data[:200].decode("utf-8-sig", errors="replace").lstrip()
@@ -79,7 +86,7 @@ def load_model(source: Source) -> Any:
 def dump_model(model: Any) -> bytes:
     """The form that `load_model` reads."""
     if library_of(model) is None:
-        return import_module("skops.io").dumps(model)
+        return _skops().dumps(model)
     if hasattr(model, "fit"):
         raise InputError("Give the model's Booster to save: get_booster() or booster_.")
     if library_of(model) == "xgboost":
@@ -87,20 +94,38 @@ def dump_model(model: Any) -> bytes:
     return model.model_to_string().encode()
 
 
+class _QuickZipFile(zipfile.ZipFile):
+    def namelist(self) -> Any:
+        return self.NameToInfo.keys()
+
+
+@cache
+def _skops() -> Any:
+    """Slow to import, and seldom needed."""
+    # It looks through a new list of the file's parts for each array that it saves, which for
+    # 10,000 trees takes a minute.
+    vars(import_module("skops.io._persist"))["ZipFile"] = _QuickZipFile
+    return import_module("skops.io")
+
+
 def _load_skops(data: bytes) -> Any:
-    skops = import_module("skops.io")  # slow to import, and seldom needed
-    open_zip(data)
-    wanted = skops.get_untrusted_types(data=data)
-    if refused := [name for name in wanted if name not in _TRUSTED]:
+    schema = open_zip(data).read("schema.json")
+    require_few_trees(schema.count(b'"Tree"') + schema.count(b'"TreePredictor"'))
+    del schema
+    skops = _skops()
+    try:
+        model = skops.loads(data, trusted=list(_TRUSTED))
+    except skops.exceptions.UntrustedTypesFoundException:
+        refused = [name for name in skops.get_untrusted_types(data=data) if name not in _TRUSTED]
         raise InputError(
             f"The file holds {listing(refused)}, which CFX does not open. {OPENS} {_HOW_TO_SAVE}"
-        )
-    model = skops.loads(data, trusted=wanted)
+        ) from None
     audit(model)
     return model
 
 
 def _load_xgboost(data: bytes) -> Any:
+    require_few_trees(data.count(b'"tree_param"'))
     saved = json.loads(data)
     read_xgboost(saved)
     return _library("xgboost").Booster(
@@ -109,10 +134,16 @@ def _load_xgboost(data: bytes) -> Any:
 
 
 def _load_lightgbm(data: bytes) -> Any:
+    require_few_trees(data.count(b"\nTree="))
     text = "\n".join(data.decode("utf-8-sig").splitlines()) + "\n"
     read_lightgbm(text)
-    # LightGBM aborts the process if these byte counts are off, as after a change of line endings.
-    return _library("lightgbm").Booster(model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", text))
+    # LightGBM brings the process down if its byte counts are off, as after a change of line
+    # endings, or if a training setting is damaged. Only the categories are of use here.
+    trees, end, footer = re.sub(r"(?m)^tree_sizes=.*\n", "", text).partition("\nend of trees\n")
+    declared = "".join(re.findall(r"\[categorical_feature: [\d,]+\]\n", footer))
+    settings = declared and f"parameters:\n{declared}\nend of parameters\n"
+    names = "".join(re.findall(r"pandas_categorical:.*\n", footer))
+    return _library("lightgbm").Booster(model_str=f"{trees}{end}\n{settings}\n{names}")
 
 
 def _library(name: str) -> Any:

@@ -202,6 +202,8 @@ class Model:
         spelt = {str(name).replace(" ", "_"): name for name in frame if self.library == "lightgbm"}
         spelt |= {str(name): name for name in frame}
         names = list(map(str, first.feature_names_in_))
+        if len(set(names)) < len(names):
+            raise InputError("The model is damaged: two of its columns have the same name.")
         return [spelt.get(name, name) for name in names]
 
     @property

@@ -10,7 +10,7 @@ from scipy.special import expit, logit, softmax
 
 from cfx_core.errors import InputError
 
-MOST_NODES = 20_000_000
+MOST_TREES, MOST_NODES = 50_000, 20_000_000
 DAMAGED_TREE = "The model is damaged: one of its trees is not whole."
 
 
@@ -68,6 +68,14 @@ class Ensemble:
     tie_goes_to_last: bool = False
     # Model column -> its categories in the order of their codes; None where the data's own count.
     levels: dict[int, list[Any] | None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_few_trees(len(self.trees))
+
+
+def require_few_trees(count: int) -> None:
+    if count > MOST_TREES:
+        raise InputError(f"The model has {count:,} trees; the limit is {MOST_TREES:,}.")
 
 
 def in_output(values: np.ndarray, output: int, sums: int, is_classifier: bool) -> np.ndarray:
