@@ -16,6 +16,7 @@ FEWEST_ROWS = 10
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_])|^(row|index|key|no|nr|#)\.?$)|[a-z]I[dD]$"
 )
+_NUMBER_NAME = re.compile(r"(?i:[\W_](no|nr|num|number|ref|code|key)\.?|#)$|[a-z](No|Nr|Number)$")
 
 
 def find_column(table: pd.DataFrame, name: Hashable) -> Hashable:
@@ -54,6 +55,28 @@ def columns_to_leave_out(features: pd.DataFrame) -> dict[Hashable, str]:
     return {name: reason for name, reason in reasons.items() if reason}
 
 
+def columns_of_no_use(features: pd.DataFrame, outcomes: pd.Series) -> dict[Hashable, str]:
+    """As `columns_to_leave_out`, with those that say nothing, or just repeat the outcome."""
+    reasons = columns_to_leave_out(features)
+    is_labelled = outcomes.notna().to_numpy()
+    outcome_codes = pd.factorize(outcomes[is_labelled])[0]
+    for name, column in features.drop(columns=list(reasons)).items():
+        if column.nunique(dropna=False) == 1:
+            reasons[name] = "it is the same in every row"
+        elif _is_copy(column[is_labelled], outcomes[is_labelled], outcome_codes):
+            reasons[name] = "it gives the outcome away"
+    return {name: reasons[name] for name in features if name in reasons}
+
+
+def _is_copy(column: pd.Series, outcomes: pd.Series, outcome_codes: np.ndarray) -> bool:
+    """The same amounts, or the same classes under other names or ids."""
+    if len(column) < 2 * FEWEST_ROWS:  # so few rows may agree by chance
+        return False
+    if outcome_codes.max() >= MOST_CLASSES:
+        return column.equals(outcomes)
+    return np.array_equal(pd.factorize(column)[0], outcome_codes)
+
+
 def _why_unusable(column: pd.Series) -> str | None:
     if column.empty:
         return "it is empty"
@@ -65,6 +88,8 @@ def _why_unusable(column: pd.Series) -> str | None:
     if holds_categories(column):
         is_free = distinct > MOST_CATEGORIES or (distinct > 0.8 * rows and rows >= FEWEST_ROWS)
         return "it looks like an id or free text" if is_free else None
-    # Whole numbers that count the rows, perhaps with some rows removed or reordered.
-    is_dense = distinct == rows >= 2 * FEWEST_ROWS and column.max() - column.min() < 1.2 * rows
-    return "it numbers the rows" if is_dense and (column % 1 == 0).all() else None
+    if not (distinct == rows >= 2 * FEWEST_ROWS and (column % 1 == 0).all()):
+        return None
+    if column.max() - column.min() < 1.2 * rows:  # perhaps with some rows removed or reordered
+        return "it numbers the rows"
+    return "it looks like an id" if _NUMBER_NAME.search(str(column.name)) else None

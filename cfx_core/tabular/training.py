@@ -17,11 +17,16 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from cfx_core.errors import InputError, require_choice
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.features import describe_features, holds_categories
+from cfx_core.tabular.features import Feature, describe_features, holds_categories
 from cfx_core.tabular.models.boosters import input_width, library_of
 from cfx_core.tabular.models.model import Model, one_thread
 from cfx_core.tabular.schema import Schema, suggest_schema
-from cfx_core.tabular.screening import columns_to_leave_out, find_column, predicts_a_number
+from cfx_core.tabular.screening import (
+    columns_of_no_use,
+    columns_to_leave_out,
+    find_column,
+    predicts_a_number,
+)
 from cfx_core.tabular.smooth_models import SMOOTH_KINDS, fit_smooth
 from cfx_core.tabular.spellings import with_booleans
 
@@ -33,8 +38,9 @@ KINDS = {
     **SMOOTH_KINDS,
 }
 _DEPTHS = {"tree": (6, 3, 10), "gbdt": (4, 2, 6), "forest": (10, 6, 16)}  # the default first
+MOST_VALUES = 200_000_000
 _TREES, _FOLDS = 100, 10
-_MOST_ROWS_TO_COMPARE = 5000
+_MOST_ROWS_TO_COMPARE, _MOST_ROWS_PER_TREE = 5000, 50_000
 _MOST_SWITCHES = 50  # a column's rarer categories share one 0/1 column
 
 
@@ -62,11 +68,16 @@ class _Recipe:
             share = 0.33 if self.is_regression else "sqrt"
             # Leaves of single rows would make advice out of noise.
             leaf = int(np.clip(len(rows) // 200, 1, 5))
+            drawn = _MOST_ROWS_PER_TREE if len(rows) > _MOST_ROWS_PER_TREE else None
             model = getattr(ensemble, f"RandomForest{task}")(
-                max_features=share, min_samples_leaf=leaf, warm_start=True, **shared
+                max_features=share,
+                min_samples_leaf=leaf,
+                warm_start=True,
+                max_samples=drawn,
+                **shared,
             )
         # Large tables grow in stages, so that there is progress to show and a moment to cancel.
-        stages = int(np.clip(rows.size // 20_000, 1, 5 if self.kind == "gbdt" else 50))
+        stages = int(np.clip(rows.size // 20_000, 1, 5 if self.kind == "gbdt" else 25))
         size = "max_iter" if self.kind == "gbdt" else "n_estimators"
         for stage in range(stages):
             progress(stage / stages, f"Training: {self}")
@@ -84,21 +95,26 @@ def train(
 ) -> Bundle:
     """Train on four fifths of `table`, and measure on the rest.
 
-    Text columns are categories. Ids, dates and empty columns are left out, as are rows with no
-    outcome. `kind` is "forest", "gbdt", "tree", or "best" to choose among them by 10-fold
+    Text columns are categories. Ids, dates, copies of the outcome, columns with one value or none,
+    and rows with no outcome are left out.
+
+    `kind` is "forest", "gbdt", "tree", or "best" to choose among them by 10-fold
     cross-validation; or, with no trees and so no proofs, "logistic", "svm" or "network".
     """
     require_choice("kind of model", kind, KINDS)
     table, outcome = with_booleans(table), find_column(table, outcome)
     is_labelled = table[outcome].notna().to_numpy()
     is_regression = predicts_a_number(table[outcome][is_labelled])
-    left_out = columns_to_leave_out(table.drop(columns=[outcome]))
+    left_out = columns_of_no_use(table.drop(columns=[outcome]), table[outcome])
     features = table.drop(columns=[outcome, *left_out])
     if features.empty:
+        unused = [f"'{name}' ({reason})" for name, reason in list(left_out.items())[:5]]
         raise InputError(
             f"The table has no column besides '{outcome}' that a model can learn from."
+            + f" Left out: {', '.join(unused)}." * bool(unused)
         )
-    describe_features(features, Schema())  # refuses what could not be explained, before the wait
+    # Both refuse before the wait.
+    _require_modest_size(describe_features(features, Schema()), len(features))
 
     # The encoder sees no outcomes, so it may see every row, and then knows every category.
     encoder = _encoder(features, scales=kind in SMOOTH_KINDS)
@@ -122,6 +138,15 @@ def train(
         {str(each): score for each, score in trials.items()},
         _with_groups(features),
     )
+
+
+def _require_modest_size(features: list[Feature], rows: int) -> None:
+    width = sum(min(len(each.categories), _MOST_SWITCHES) or 1 for each in features)
+    if rows * width > MOST_VALUES:
+        raise InputError(
+            f"With a column for each category, the table has {rows * width:,} values; the limit "
+            f"is {MOST_VALUES:,}. Use fewer rows, or fewer columns of categories."
+        )
 
 
 def _encoder(features: pd.DataFrame, scales: bool = False) -> ColumnTransformer:
@@ -148,7 +173,8 @@ def _split(outcomes: np.ndarray, is_regression: bool) -> list[np.ndarray]:
     # The model must meet every class, however rare.
     is_new = np.zeros(len(held_out), bool)
     if not is_regression:
-        is_new = ~np.isin(outcomes[held_out], outcomes[seen])
+        # numpy's `isin` compares each text with every other.
+        is_new = ~pd.Index(outcomes[held_out]).isin(outcomes[seen])
     return [np.concatenate([seen, held_out[is_new]]), held_out[~is_new]]
 
 

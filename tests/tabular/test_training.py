@@ -80,7 +80,10 @@ def test_cross_validation_picks_the_best_and_can_be_cancelled(loans, monkeypatch
         (lambda table: table.head(4), "Only 4 rows"),
         (lambda table: table[["decision"]], "no column besides"),
         (lambda table: table.assign(decision=range(len(table))), "cannot be the outcome"),
-        (lambda table: table.assign(debt=np.inf), "'debt' holds a number that is infinite"),
+        (
+            lambda table: table.assign(debt=table.debt.replace(table.debt.max(), np.inf)),
+            "'debt' holds a number that is infinite",
+        ),
     ],
 )
 def test_tables_that_teach_nothing_name_the_cause(loans, change, message):
@@ -136,3 +139,18 @@ def test_an_svm_with_a_class_too_rare_for_probabilities_gives_classes(loans):
     bundle = cfx.train(loans.assign(decision=["odd", *loans.decision[1:]]), "decision", "svm")
     assert "odd" in bundle.explainer.classes and not bundle.explainer.has_probabilities
     assert list(bundle.quality) == ["accuracy"]
+
+
+def test_columns_that_leak_the_outcome_or_say_nothing_are_left_out():
+    table = examples.synthetic_patients(100).sort_values("outcome")
+    extras = {
+        "case number": 1000 + 7 * np.arange(100),  # sorted by outcome, and so it predicts it
+        "group_id": table.outcome.factorize()[0] + 5,
+        "remarks": "checked",
+        "seen twice": ["x", None] * 50,
+    }
+    assert cfx.train(table.assign(**extras), "outcome", "tree").left_out == {
+        "case number": "it looks like an id",
+        "group_id": "it gives the outcome away",
+        "remarks": "it is the same in every row",
+    }
