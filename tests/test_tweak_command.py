@@ -1,9 +1,11 @@
 import io
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from cfx_core.cli import main
+from cfx_core.export import to_excel
 from cfx_core.tabular.examples import synthetic_patients
 from tests.tabular.conftest import short_training  # noqa: F401
 
@@ -115,3 +117,13 @@ def test_a_model_without_trees_and_a_learnt_method(run):
     assert "allow more changes" in run("--max-changes", "0", model=saved)[2]
     code, _, notes = run("--method", "exact", model=saved)
     assert code == 1 and "need trees" in notes
+
+
+def test_sheets_of_one_workbook_which_is_never_overwritten(run, capfd):
+    book = {"Past": pd.read_csv("train.csv"), "New": pd.read_csv("patients.csv")}
+    Path("book.xlsx").write_bytes(to_excel(book))
+    options = ["tweak", "book.xlsx#new", "--train", "book.xlsx#Past", "--target", "outcome"]
+    assert main([*options, "--kind", "tree"]) == 0
+    answers = pd.read_csv(io.StringIO(capfd.readouterr().out))
+    pd.testing.assert_frame_equal(answers, run("--kind", "tree")[1])
+    assert main([*options, "--output", "book.xlsx"]) == 1

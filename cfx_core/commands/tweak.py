@@ -11,7 +11,9 @@ def register(commands: _SubParsersAction) -> None:
         description="Print, for each record, the smallest change that gives it the wanted "
         "prediction. The easiest fix comes first.",
     )
-    parser.add_argument("records", type=Path, metavar="RECORDS", help="a CSV or Excel file")
+    parser.add_argument(
+        "records", type=Path, metavar="RECORDS", help="a CSV or Excel file, or FILE#SHEET"
+    )
     _model_options(parser)
     _question_options(parser)
     output = parser.add_argument_group("output")

@@ -3,8 +3,10 @@
 import io
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,6 +14,7 @@ import pandas as pd
 from cfx_core.errors import InputError, listing, require_choice
 from cfx_core.export import to_csv, to_csv_file
 from cfx_core.tables import parse_number, read_table
+from cfx_core.tables.reader import split_sheet
 from cfx_core.tables.spelling import match_names
 from cfx_core.tabular import report, rule_table, wording
 from cfx_core.tabular.advice import effort_curve, rules_to_relax, working_values
@@ -36,7 +39,7 @@ def tweak(options: Namespace) -> int:
         _note(f"Left out '{name}': {reason}.")
     for name, members in bundle.schema.one_hot.items():
         _note(f"'{name}' is one feature of {len(members)} one-hot columns.")
-    records = read_table(options.records, like=bundle.features)
+    records = _read(options.records, partial(read_table, like=bundle.features))
     batch = explain_batch(
         bundle.explainer,
         records,
@@ -66,20 +69,29 @@ def _check_outputs(options: Namespace) -> None:
             (".csv", ".xlsx") if options.curve or options.details else (".csv", ".xlsx", ".html")
         )
         require_choice("kind of output", options.output.suffix.lower(), endings)
-    taken = [options.records, options.train, options.rules, options.model]
+    given = filter(None, (options.records, options.train, options.rules, options.model))
+    taken = [Path(split_sheet(str(path))[0]) for path in given]
     for path in filter(None, (options.output, options.save)):
         # A saved model may be saved again in place, with new rules.
         is_resaved = path is options.save and path.suffix == ".cfx"
-        if not is_resaved and any(path.resolve() == other.resolve() for other in taken if other):
+        if not is_resaved and any(path.resolve() == other.resolve() for other in taken):
             raise InputError(f"'{path}' is already in use by this command. Write to another file.")
         taken.append(path)
+
+
+def _read(path: Path, read: Callable[[Path], pd.DataFrame] = read_table) -> pd.DataFrame:
+    """The command reads several tables, so a message says which one is at fault."""
+    try:
+        return read(path)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
 
 
 def _bundle(options: Namespace) -> Bundle:
     if options.model is None:
         if options.train is None or options.target is None:
             raise InputError("Give --train TABLE and --target COLUMN, or --model FILE.")
-        table = read_table(options.train)
+        table = _read(options.train)
         return train(table, options.target, options.kind, progress=_show_progress)
     data = read_bytes(options.model)
     if is_bundle(data):
@@ -89,7 +101,7 @@ def _bundle(options: Namespace) -> Bundle:
     model = load_model(io.BytesIO(data))
     if options.train is None:
         raise InputError("This model needs the table that it was trained on: give --train TABLE.")
-    return adopt(model, read_table(options.train), options.target)
+    return adopt(model, _read(options.train), options.target)
 
 
 def _with_rules(bundle: Bundle, options: Namespace) -> Bundle:
@@ -99,8 +111,8 @@ def _with_rules(bundle: Bundle, options: Namespace) -> Bundle:
     if options.no_one_hot:
         schema = replace(schema, one_hot={})
     if options.rules:
-        saved = read_table(options.rules, text_columns=["feature", *rule_table.TEXT_COLUMNS])
-        table = rule_table.from_file_table(saved, bundle.with_schema(schema).explainer.features)
+        features = bundle.with_schema(schema).explainer.features
+        table = _read(options.rules, partial(rule_table.read_rules, features=features))
         rules, schema = rule_table.from_table(table, rules, schema)
     spelt = match_names(options.lock, [*bundle.features, *schema.one_hot])
     given = {"max_changes": options.max_changes, "min_typicality": options.typical}

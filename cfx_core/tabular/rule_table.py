@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.errors import InputError, listing, require_choice
-from cfx_core.tables import category_key, match_columns
+from cfx_core.tables import category_key, match_columns, read_table
+from cfx_core.tables.reader import Source
 from cfx_core.tabular.features import Feature
 from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.schema import Schema
@@ -78,6 +79,11 @@ def as_file_table(table: pd.DataFrame) -> pd.DataFrame:
         for column in LIST_COLUMNS
     }
     return table.assign(**lists).rename_axis("feature").reset_index()
+
+
+def read_rules(file: Source, features: Sequence[Feature]) -> pd.DataFrame:
+    """The table in a file of rules."""
+    return from_file_table(read_table(file, text_columns=["feature", *TEXT_COLUMNS]), features)
 
 
 def from_file_table(saved: pd.DataFrame, features: Sequence[Feature]) -> pd.DataFrame:

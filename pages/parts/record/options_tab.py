@@ -3,11 +3,14 @@
 import pandas as pd
 import streamlit as st
 
+from cfx_core.errors import InputError
 from cfx_core.export import to_csv_file
+from cfx_core.tables.reader import TABLE_TYPES
 from cfx_core.tabular import rule_table
 from pages.parts.memory import remembered
 from pages.parts.record.asking import Case
 from pages.parts.record.settings import Settings
+from pages.parts.text import plain
 
 COST_WORDS = {
     "effort": "Effort: few and small changes",
@@ -15,6 +18,7 @@ COST_WORDS = {
     "l2": "Straight-line distance (l2)",
     "count": "Number of changes",
 }
+_LOADING_FAULT = "record_rules_fault"
 _TYPICALITY = {0.0: "Any result", 0.05: "Not in the oddest 5%", 0.1: "Not in the oddest 10%"}
 _TYPICALITY |= {0.25: "Not in the oddest 25%", 0.5: "In the more typical half"}
 
@@ -154,3 +158,28 @@ def _draw_rules(settings: Settings) -> None:
             on_click="ignore",
             icon=":material/download:",
         )
+        _offer_loading(settings)
+
+
+def _offer_loading(settings: Settings) -> None:
+    # A new key empties the box, so that the same file can be loaded again after other edits.
+    key = settings.source.key(f"rules_file_{settings.get('rules_version')}")
+
+    def load() -> None:
+        if file := st.session_state[key]:
+            try:
+                settings.load_rules(file)
+            except InputError as error:
+                st.session_state[_LOADING_FAULT] = f"Your rules are unchanged. {error}"
+            else:
+                st.toast(f"The rules are now those of {plain(file.name)}.")
+
+    with st.popover("Load rules", icon=":material/upload:"):
+        st.file_uploader(
+            "A file of rules, from this page or from a study. It replaces the table.",
+            type=TABLE_TYPES,
+            key=key,
+            on_change=load,
+        )
+        if fault := st.session_state.pop(_LOADING_FAULT, None):
+            st.error(plain(fault), icon=":material/error:")

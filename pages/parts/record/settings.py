@@ -7,8 +7,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from cfx_core.errors import InputError
+from cfx_core.tables.reader import Source as File
 from cfx_core.tabular import rule_table
 from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.limits import Limits
+from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.schema import Schema, suggest_schema
 from cfx_core.tabular.task import Question
 from pages.parts.memory import remembered
@@ -102,6 +106,23 @@ class Settings:
 
     def reset_rules(self) -> None:
         self._edits.clear()
+        self.redraw_table()
+
+    def load_rules(self, file: File) -> None:
+        """Replace the table of rules by the file's. If those make no sense, keep the old ones."""
+        features, earlier = self.grouped.explainer.features, self.copy_of_edits()
+        blank = rule_table.to_table(features, Rules(), Schema())
+        rows = blank.to_dict("index") | rule_table.read_rules(file, features).to_dict("index")
+        self.restore_edits(
+            {(name, column): cell for name, row in rows.items() for column, cell in row.items()}
+        )
+        try:
+            bundle = self.bundle()
+            space = bundle.explainer.knowledge.space
+            Limits(space, bundle.rules, space.low)
+        except InputError:
+            self.restore_edits(earlier)
+            raise
         self.redraw_table()
 
     def redraw_table(self) -> None:
