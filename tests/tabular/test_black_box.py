@@ -302,6 +302,45 @@ def test_a_slow_model_is_stopped_at_the_time_limit(features, applicant, monkeypa
     assert 0.5 < now[0] - started <= 1.5
 
 
+@any_method
+def test_no_call_of_a_slow_model_starts_that_would_end_too_late(
+    bank, applicant, method, monkeypatch
+):
+    now, model = [0.0], bank.explainer.knowledge.model
+    outputs = model.outputs
+
+    def slowly(*asked):
+        now[0] += 1
+        return outputs(*asked)
+
+    monkeypatch.setattr(model, "outputs", slowly)
+    monkeypatch.setattr(asking, "perf_counter", lambda: now[0])
+    monkeypatch.setattr("cfx_core.tabular.answering.perf_counter", lambda: 0.0)
+    monkeypatch.setattr(bank.explainer.knowledge, "seconds_to_predict", 0.0)
+    result = bank.explainer.explain(
+        applicant, "granted", method=method, alternatives=5, time_limit=4.5
+    )
+    checks = 1 + (len(result.moves) > 1)
+    assert result.tweaks and not result.is_finished
+    assert now[0] - checks == 4
+
+
+@pytest.mark.usefixtures("short_training")
+@any_method
+def test_rows_that_the_model_refuses_are_left_out(features, applicant, method):
+    def predict(rows):
+        if (rows.income > features.income.max()).any():
+            raise ValueError("Nobody earns that much.")
+        return merit(rows)
+
+    explainer = cfx.TabularExplainer(SimpleNamespace(predict=predict), features)
+    rules = cfx.Rules(ranges={"income": (0, 10 * features.income.max())})
+    result = explainer.explain(applicant, (3, None), method=method, rules=rules, time_limit=60)
+    assert predict(frame(result.tweaks[0].record))[0] >= 3 and not result.fell_back
+    with pytest.raises(ValueError, match="Nobody earns"):
+        explainer.explain(applicant | {"income": 1e9}, (3, None), method=method)
+
+
 def test_work_is_counted_and_ends_the_search(bank, applicant, monkeypatch):
     whole = bank.explainer.explain(applicant)
     monkeypatch.setattr(asking, "_WORK_PER_CALL", 10**12)

@@ -1,12 +1,14 @@
 """Puts rows to the user's model, and turns what it says into one number to climb."""
 
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
 
+from cfx_core.errors import InputError
 from cfx_core.tabular.goals import Goal
 from cfx_core.tabular.models.model import Model, Outputs, Tally
 from cfx_core.tabular.space import FeatureSpace
@@ -15,6 +17,7 @@ from cfx_core.tabular.typicality import Typicality
 # In the meter's units: about 5 ms for a call and 10 µs for a row, whatever the model.
 _WORK_PER_CALL, _WORK_PER_ROW, _WORK_PER_CELL = 450_000, 900, 6
 _HAIR = 1e-9
+_MOST_HALVINGS = 16  # of one batch, to set aside the rows that the model refuses
 
 
 class Sample(NamedTuple):
@@ -122,30 +125,54 @@ class Asker:
     typical: tuple[Typicality, float] | None = None  # and the least share
     margin: float = 0.0
     deadline: float = np.inf
+    _delays: list[float] = field(default_factory=list)  # of each call, beyond its rows' share
 
     def leads(self, rows: np.ndarray) -> np.ndarray:
-        """Minus infinity for a row that is no number, or that there was no time to ask about."""
-        gauge, leads = self.gauge, np.full(len(rows), -np.inf)
+        """Minus infinity for a row that is no number, is refused, or comes too late to ask."""
+        leads = np.full(len(rows), -np.inf)
         usable = np.flatnonzero(~np.isinf(rows).any(axis=1))
-        # After an answer has failed the exit check, `predict` is asked as well.
-        trusts, waiting = gauge.trusts_likeliest and not self.margin, usable
-        while len(waiting) and (seconds := self.deadline - perf_counter()) > 0:
+        waiting, halvings = deque([usable] if len(usable) else []), 0
+        while waiting and (seconds := self._seconds_for_rows()) > 0:
             # A slow model gets its rows in parts, so as to stop in time.
-            size = np.clip(seconds / 2 / gauge.sample.seconds_per_row, 1, len(waiting))
-            part, waiting = np.split(waiting, [int(size)])
-            outputs = gauge.model.outputs(gauge.space.to_frame(rows[part]), trusts, self.tally)
-            leads[part] = gauge.leads(rows[part], outputs, self.goal) - self.margin
+            size = np.clip(seconds / 2 / self.gauge.sample.seconds_per_row, 1, len(rows))
+            part, rest = np.split(waiting.popleft(), [int(size)])
+            if len(rest):
+                waiting.appendleft(rest)
+            if (outputs := self._outputs(rows[part])) is not None:
+                leads[part] = self.gauge.leads(rows[part], outputs, self.goal) - self.margin
+            elif len(part) > 1 and halvings < _MOST_HALVINGS:
+                waiting.extend(np.array_split(part, 2))
+                halvings += 1
         if self.typical is not None and len(usable):
             typicality, share = self.typical
             leads[usable] = np.minimum(leads[usable], typicality.leads(rows[usable], share))
         return leads
+
+    def _outputs(self, rows: np.ndarray) -> Outputs | None:
+        """None if the model refuses any of the rows, as for the logarithm of a negative number."""
+        gauge, started = self.gauge, perf_counter()
+        # After an answer has failed the exit check, `predict` is asked as well.
+        trusts, frame = gauge.trusts_likeliest and not self.margin, gauge.space.to_frame(rows)
+        try:
+            outputs = gauge.model.outputs(frame, trusts, self.tally)
+        except InputError:
+            raise
+        except ValueError:
+            return None
+        delay = perf_counter() - started - len(rows) * gauge.sample.seconds_per_row
+        self._delays.append(max(delay, 0.0))
+        return outputs
+
+    def _seconds_for_rows(self) -> float:
+        """A call cannot be interrupted, so none starts that would end past the deadline."""
+        return self.deadline - perf_counter() - min(self._delays, default=0.0)
 
     def shortfall(self, rows: np.ndarray, near: np.ndarray | None = None) -> np.ndarray:
         return np.maximum(-self.leads(rows), 0)
 
     @property
     def is_late(self) -> bool:
-        return perf_counter() >= self.deadline
+        return self._seconds_for_rows() <= 0
 
     def work(self, rows: np.ndarray) -> int:
         return _WORK_PER_CALL + len(rows) * _WORK_PER_ROW + rows.size * _WORK_PER_CELL
