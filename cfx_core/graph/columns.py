@@ -132,7 +132,7 @@ def _match_loosely(strays: Iterable[str], ids: pd.Index) -> dict[str, int]:
 
 def _loose_keys(text: str) -> set[str]:
     numbers = [] if len(text) > 15 else [each for each in readings(text) if not math.isnan(each)]
-    return set(map(category_key, numbers or [text]))
+    return set(map(category_key, numbers)) or {category_key(text)}
 
 
 def _label_column(tables: GraphTables, wanted: Hashable | None) -> Hashable | None:

@@ -115,7 +115,8 @@ class Knowledge:
     def meet_when_widened(self, rows: np.ndarray, goal: Goal, tally: Tally) -> np.ndarray:
         """Whether each row meets the goal in 64 bits too, as when it is read back from a file."""
         predictions = self.model.predict(self.space.widened(rows), tally)
-        return np.reshape([goal.met_by(each) for each in predictions], (2, -1)).all(axis=0)
+        as_shown, as_stored = np.reshape([goal.met_by(each) for each in predictions], (2, -1))
+        return as_shown & as_stored
 
     def _takes_wide(self, rows: np.ndarray) -> bool:
         try:

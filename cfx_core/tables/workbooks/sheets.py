@@ -63,7 +63,7 @@ class _Book:
         ]
 
     def rows(self, name: str) -> Iterator[Row]:
-        name = next(iter(match_names(self._book.sheet_names, [name])), name)
+        name = str(next(iter(match_names(self._book.sheet_names, [name])), name))
         require_choice("sheet", name, self._book.sheet_names)
         per_cent = self._survey(name) or {}
         sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)

@@ -16,7 +16,7 @@ _BUILT_IN_PER_CENT = {"9", "10"}
 
 def survey(archive: ZipFile, sheet: str) -> PerCentCells:
     content = archive.read(_sheet_part(archive, sheet))
-    last_rows = dict(map(re.Match.groups, _FILLED_CELL.finditer(content)))
+    last_rows = {cell[1]: cell[2] for cell in _FILLED_CELL.finditer(content)}
     if last_rows:
         rows, last_column = max(map(int, last_rows.values())), max(map(_column, last_rows))
         limits.require_modest_area(rows, last_column + 1)
