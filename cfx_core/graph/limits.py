@@ -27,7 +27,8 @@ def small_archive(file: str | PathLike | IO[bytes], if_damaged: str) -> Iterator
     try:
         with ZipFile(file) as archive:
             size = sum(member.file_size for member in archive.infolist())
-        require_at_most(UNZIPPED_BYTES, size, "bytes once unzipped")
+        if size > UNZIPPED_BYTES:
+            raise InputError(f"The .npz file unzips to more than {UNZIPPED_BYTES >> 20} MB.")
         if hasattr(file, "seek"):
             file.seek(0)
         yield
