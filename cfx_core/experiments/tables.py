@@ -32,8 +32,7 @@ def run_table(
     The tables are "records", and from it "coverage" and "costs"; and "models", if the table
     has enough outcomes to compare models on.
     """
-    if not bundle.explainer.knowledge.has_trees:
-        raise InputError("Feature tweaking needs a decision tree, a forest or boosted trees.")
+    require_trees(bundle)
     target = usual_target(bundle)
     looked_at = sample(range(len(bundle.table)), _MOST_ROWS_TO_LOOK_AT)
     lacking = _lacking(bundle, target, looked_at)
@@ -62,6 +61,12 @@ def run_table(
     except InputError as error:
         settings["models not compared"] = str(error)
     return Report(settings, tables)
+
+
+def require_trees(bundle: Bundle, remedy: str = "") -> None:
+    if not bundle.explainer.knowledge.has_trees:
+        need = "Feature tweaking needs a decision tree, a forest or boosted trees."
+        raise InputError(f"{need} {remedy}".strip())
 
 
 def checksum(features: pd.DataFrame) -> str:

@@ -9,6 +9,7 @@ from cfx_core.experiments.examples import stored
 from cfx_core.locations import APP_FOLDER
 from cfx_core.tabular import training
 from cfx_core.tabular.examples import synthetic_patients
+from pages.parts.experiments.words import share
 
 
 def words(app):
@@ -43,10 +44,11 @@ def test_it_opens_on_the_stored_coverage_of_the_synthetic_ads(open_page):
 @pytest.mark.parametrize(
     ("link", "shown"),
     [
-        ({"figure": "Tweaks per record", "epsilon": "1"}, "With ε = 1, the median record"),
+        ({"figure": "Tweaks per record", "epsilon": "1"}, "With ε = 1, the median number"),
         ({"data": "cancer", "figure": "Costs", "cost": "cosine"}, "does not minimise this cost"),
         ({"data": "diabetes", "figure": "Models"}, "with an AUC of 0."),
         ({"data": "graphs"}, "The exact search flips 100%"),
+        ({"data": "graphs"}, "proves 89% of its answers smallest"),
         ({"data": "graphs", "view": "Explanation sizes", "method": "random"}, "RANDOM removes"),
     ],
 )
@@ -74,6 +76,19 @@ def test_the_visitors_own_table_with_a_number_as_its_outcome(open_page, monkeypa
     assert "with an R² of" in words(app.run())
 
 
+def test_a_model_without_trees_says_so_before_any_run(open_page):
+    file = synthetic_patients(100).to_csv(index=False).encode()
+    app = open_page("experiments", data="own-table")
+    app.session_state["record_model_kind"] = "logistic"
+    app.file_uploader(key="record_table").set_value(("t.csv", file, "text/csv")).run()
+    assert "Choose one under Model" in finish(app, "record_model").error[0].value
+    assert "Run" not in [button.label for button in app.button]
+
+
+def test_only_all_and_none_are_shown_as_100_and_0_per_cent():
+    assert list(map(share, [0, 0.004, 0.48, 0.996, 1])) == ["0%", "0.4%", "48%", "99.6%", "100%"]
+
+
 def test_the_visitors_own_graph(open_page):
     app = open_page("experiments", data="own-graph")
     app.file_uploader(key="graph_nodes").upload("n.csv", b"id,team\nAda,a\nBen,a\nCy,b\nDee,b\n")
@@ -84,10 +99,11 @@ def test_the_visitors_own_graph(open_page):
     assert "both" in words(app.run())
 
 
-def test_home_and_the_stored_results_need_no_torch():
+def test_home_the_stored_results_and_the_lessons_on_tables_need_no_torch():
     check = """
 import sys
 from streamlit.testing.v1 import AppTest
+from pages.parts.learn import ads, flip, index, limits, steps, trees, why
 for page, link in [("home", {}), ("experiments", {"data": "graphs"})]:
     app = AppTest.from_file(f"{sys.argv[1]}/pages/{page}.py", default_timeout=300)
     app.query_params.update(link)

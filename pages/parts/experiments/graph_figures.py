@@ -12,6 +12,7 @@ from cfx_core.experiments.report import Report
 from pages.parts.experiments import charts
 from pages.parts.experiments.controls import choose, open_tab
 from pages.parts.experiments.subjects import Reports
+from pages.parts.experiments.words import share
 from pages.parts.links import Address
 
 # In the talk's order and by its names.
@@ -47,8 +48,8 @@ def _tables(reports: Reports, address: Address) -> None:
     nodes = pd.concat(report.tables["nodes"] for report in reports.values())
     flipped = nodes.groupby("method")["flipped"].mean()
     st.subheader(
-        f"CF-GNNExplainer flips {flipped['cf-gnn']:.0%} of the nodes. "
-        f"The exact search flips {flipped['exact']:.0%}.",
+        f"CF-GNNExplainer flips {share(flipped['cf-gnn'])} of the nodes. "
+        f"The exact search flips {share(flipped['exact'])}.",
         anchor=False,
     )
     theirs = published.graph_table()
@@ -73,8 +74,23 @@ def _tables(reports: Reports, address: Address) -> None:
         "**Fidelity** is the share of nodes left unflipped. The others average over the flipped "
         "nodes: **size** is the number of edges removed, **sparsity** the share of nearby edges "
         "kept, and **accuracy** the share of the removed edges' ends that the model puts in a "
-        "motif. A method that skips the hard nodes can thus show a smaller size."
+        "motif. A method that skips the hard nodes can thus show a smaller size. A dash means "
+        "that no flipped node counts: accuracy takes only those that the model puts in a motif."
     )
+    st.markdown(_about_exact(nodes[nodes["method"] == "exact"]))
+
+
+def _about_exact(nodes: pd.DataFrame) -> str:
+    flipped, words = nodes[nodes["flipped"]], []
+    if len(flipped):
+        proven = share(flipped["proven"].mean())
+        words.append(f"**The exact search** proves {proven} of its answers smallest in its time.")
+    if len(flipped) < len(nodes):
+        words.append(
+            "Where the exact search flips nothing, either no removal of edges works or its time "
+            "ran out. “Explain a node” says which, and can add edges too."
+        )
+    return " ".join(words)
 
 
 def _sizes(reports: Reports, address: Address) -> None:

@@ -28,7 +28,8 @@ def run_controls(subject: Subject) -> None:
         st.session_state[_REQUEST] = _Request(subject, st.session_state[key])
         st.session_state["experiments_again"] = False
 
-    label = "Test nodes of each graph" if subject.is_graph else "Records to tweak"
+    nodes = "Test nodes of each graph" if subject.stored else "Test nodes"
+    label = nodes if subject.is_graph else "Records to tweak"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input(
             f"{label}, at most", 1, _MOST, _FEW, 10, key=key, persist_state="session", width=220

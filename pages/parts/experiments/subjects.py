@@ -67,7 +67,7 @@ def load_subject(name: str, address: Address) -> Subject | None:
 
 
 def _own_table(address: Address) -> Subject | None:
-    from cfx_core.experiments.tables import run_table
+    from cfx_core.experiments.tables import require_trees, run_table
     from pages.parts.record.inputs import choose_target
     from pages.parts.record.settings import Settings
     from pages.parts.record.sources import _own_source
@@ -75,6 +75,12 @@ def _own_table(address: Address) -> Subject | None:
     st.caption("The table, the model and the rules are shared with “Tweak a record”.")
     if (source := _own_source()) is None:
         return None
+    require_trees(
+        source.bundle,
+        "Choose one under Model in “Tweak a record”."
+        if source.is_trained_here
+        else "Remove the model file, and CFX trains one on your table.",
+    )
     with st.container(width=340):
         target = choose_target(source, address)
     ruled = Settings(source).bundle()

@@ -9,6 +9,7 @@ from cfx_core.experiments import published
 from cfx_core.experiments.report import Report
 from pages.parts.experiments import charts
 from pages.parts.experiments.controls import choose, open_tab
+from pages.parts.experiments.words import share
 from pages.parts.links import Address
 from pages.parts.text import plain
 
@@ -44,11 +45,13 @@ def draw_table_figures(name: str, report: Report, address: Address) -> None:
     with tab:
         figures[title](report, address)
     facts = report.settings
+    looked_at = facts["rows looked at"]
+    among = f", among {looked_at:,} rows looked at" * (looked_at < facts["rows"])
     st.caption(
         plain(
             f"{_ORIGINS.get(name, '').format(rows=facts['rows'])} {facts['model']} "
             f"Tweaked towards {facts['wanted']}: {facts['explained']:,} records, drawn at random "
-            f"from {facts['rows that lack it']:,} that lack it."
+            f"from {facts['rows that lack it']:,} that lack it{among}."
         )
     )
 
@@ -58,8 +61,8 @@ def _coverage(report: Report, address: Address) -> None:
     ours, exact = table[table["method"] == "epsilon"], table[table["method"] == "exact"].iloc[0]
     best = ours.loc[ours["coverage"].idxmax()]
     st.subheader(
-        f"At its best ε, feature tweaking flips {best['coverage']:.0%} of the records. "
-        f"The exact search flips {exact['coverage']:.0%}.",
+        f"At its best ε, feature tweaking flips {share(best['coverage'])} of the records. "
+        f"The exact search flips {share(exact['coverage'])}.",
         anchor=False,
     )
     for_chart, for_words = st.columns([5, 2], gap="medium")
@@ -85,7 +88,7 @@ def _coverage(report: Report, address: Address) -> None:
             tickformat=".0%",
             range=[0, 1.08],
         )
-    proofs = f"it proves its result for {exact['proven']:.0%} of the records"
+    proofs = f"it proves its result for {share(exact['proven'])} of the records"
     proofs = proofs if exact["proven"] else "none of these is proven to be the smallest"
     for_words.markdown(
         "**Coverage** is the share of records for which some tweak flips the whole model.\n\n"
@@ -113,8 +116,8 @@ def _tweaks(report: Report, address: Address) -> None:
         for each, tweaks in counts.items()
     }
     headline.subheader(
-        f"With ε = {epsilon:g}, the median record has {counts[epsilon].median():,.0f} tweaks "
-        f"that work, and {shares[epsilon][0]:.0%} have none.",
+        f"With ε = {epsilon:g}, the median number of tweaks that work is "
+        f"{counts[epsilon].median():,.0f}, and {share(shares[epsilon][0])} of records have none.",
         anchor=False,
     )
     ranges = [f"{low}–{high - 1}" for low, high in pairwise(_BIN_STARTS[1:])]
