@@ -42,7 +42,8 @@ def as_text(value: Any) -> str:
 def one_of(options: Iterable[Any]) -> Reader:
     def read(text: str) -> Any:
         for option in options:
-            if as_text(option) == text:
+            # The slider shows 1.0 and the talk 1.00, so a typed link may too.
+            if as_text(option) == text or (isinstance(option, float) and float(text) == option):
                 return option
         raise ValueError(text)
 

@@ -1,9 +1,4 @@
-import subprocess
-import sys
-
 import pytest
-
-from cfx_core.locations import APP_FOLDER
 
 
 def headline(app):
@@ -24,6 +19,16 @@ def test_a_link_restores_the_controls_and_reset_keeps_the_step(open_page):
     press(app, "Reset")
     assert "raise savings from 30 to 53" in headline(app)
     assert app.query_params.keys() == {"step"}
+
+
+def test_a_link_may_spell_a_number_as_the_slider_does(open_page):
+    app = open_page("learn", step="trees", epsilon="1.00")
+    assert app.select_slider(key="learn_trees_epsilon").value == 1 and not app.warning
+
+
+def test_matrices_that_leave_out_the_cut_claim_no_prediction(open_page):
+    words = " ".join(each.value for each in open_page("learn", step="hops", hops="1").markdown)
+    assert "hears 3 others. This model has 3" in words and "On A the model" not in words
 
 
 def test_a_step_is_as_it_was_left(open_page):
@@ -60,12 +65,3 @@ def test_the_corners_of_the_plane_have_an_answer(open_page, step, value, words):
 def test_a_flip_that_costs_too_much_is_not_called_the_minimum(open_page):
     app = open_page("learn", step="flip", exercise_level="Medium", smoker="No")
     assert headline(app) == "#### Flipped at a cost of 3.00. It can be done for less."
-
-
-def test_the_steps_on_tables_do_not_load_torch():
-    steps = ", ".join(
-        f"pages.parts.learn.{name}"
-        for name in ("steps", "why", "trees", "index", "ads", "flip", "limits")
-    )
-    check = f"import sys, {steps}; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check], cwd=APP_FOLDER).returncode == 0

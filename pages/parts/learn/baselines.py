@@ -21,7 +21,7 @@ from pages.parts.text import synthetic_badge
 _NODES = {"tree-cycles": 529, "tree-grid": 552, "ba-shapes": 304}
 _NOTES = {
     "Four measures": r"""
-- **Fidelity** ↓: the share of nodes whose prediction did *not* change.
+- **Fidelity** ↓: the share of nodes whose prediction did *not* change, so 0 is best.
 - **Size** ↓: the edges removed, on average.
 - **Sparsity** ↑: $1 - \text{size} \,/\, \text{edges in } A_v$.
 - **Accuracy** ↑: how far the removed edges lie within the planted shapes.
@@ -33,8 +33,8 @@ Each graph has shapes planted in it, so the right explanation is known. The mode
 layers, 20 units wide, and at least 87% accurate in the talk.
 
 Random always flips the node, but by wrecking its surroundings. CF-GNNExplainer flips most nodes
-with a few edges, nearly all in the shape. [Experiments](experiments) has our own table and the
-histograms of sizes.
+with a few edges, nearly all in the shape. [Experiments](experiments?data=graphs) has our own table
+and the histograms of sizes.
 """,
 }
 

@@ -14,7 +14,7 @@ from pages.parts.learn.drawing import headline, html, notes
 from pages.parts.learn.edges import choose_cuts, draw_graph, example, verdict
 from pages.parts.text import synthetic_badge
 
-_NODE = 529
+_NODE, _LAYERS = 529, 3
 _MEANINGS = {"A": "the edges", "P": "0 cuts an edge", "P ⊙ A": "what is left"}
 _NOTES = {
     "A layer is a hop": r"""
@@ -54,15 +54,20 @@ def draw(controls: Controls) -> None:
     for_graph, for_matrices = st.columns([2, 3], gap="medium")
     with for_matrices.container(gap="xsmall"):
         with st.container(horizontal=True, gap="medium"):
-            hops = controls.slider("Hops from the node", "hops", [1, 2, 3], 3, width=200)
+            hops = controls.slider(
+                "Hops from the node", "hops", range(1, _LAYERS + 1), _LAYERS, width=200
+            )
             cut, toggle = choose_cuts(controls, around.edges, result.removed)
         outcome, matrices = subject.explainer.what_if(_NODE, cut), around.matrices(hops, cut)
         headline(sentence(result, outcome, None) if cut else "Nothing is cut, so P is all ones.")
         kept = matrices["P"].to_dict("list")
         html("matrices.html", matrices=matrices, meanings=_MEANINGS, kept=kept)
+        heard = f"With {counted(hops, 'layer')}, node {_NODE} hears {len(kept) - 1} others."
         st.markdown(
-            f"With {counted(hops, 'layer')}, node {_NODE} hears {len(kept) - 1} others. "
-            f"On A the model predicts {verdict(result.before)}; on P ⊙ A, {verdict(outcome)}."
+            f"{heard} On A the model predicts {verdict(result.before)}; on P ⊙ A, "
+            f"{verdict(outcome)}."
+            if hops == _LAYERS
+            else f"{heard} This model has {_LAYERS}, so it hears more than these matrices show."
         )
         synthetic_badge()
     with for_graph:

@@ -51,5 +51,5 @@ def draw(controls: Controls) -> None:
                 f"Of {len(others)} other models, {(others < 0.5).sum()} would agree."
             )
             own = advice.prediction.probabilities[patients.AT_RISK]
-            risk_bars("opinions", {"<b>The forest explained</b>": own, **others}, height=340)
+            risk_bars("opinions", {"<b>The advising forest</b>": own, **others}, height=340)
     notes(_NOTES)

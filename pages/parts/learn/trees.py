@@ -54,7 +54,7 @@ On standardised features:
 - **Pearson**: $1 - \operatorname{corr}(x, x')$
 
 Two features say little about a correlation: here Pearson is 0 or 2, or 1 where income equals
-savings. So ties are common.
+savings. So ties are common, and only one of the tied gets the star.
 """,
 }
 
