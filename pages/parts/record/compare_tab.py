@@ -72,7 +72,11 @@ def _draw_alternatives(case: Case) -> None:
     )
     if found is None:
         return
-    st.caption("Each plan leaves out at least one of the features of every plan before it.")
+    st.caption(
+        "Each plan leaves out at least one of the features of every plan before it."
+        if len(found.tweaks) > 1
+        else "No other plan was found that leaves out one of these features."
+    )
     for rank, tweak in enumerate(found.tweaks):
         if rank % _CARDS_IN_A_ROW == 0:
             places = st.columns(_CARDS_IN_A_ROW)
