@@ -1,0 +1,169 @@
+"""A class at work: browser sessions that each act every 5 to 10 s on /record, /graph and /rate.
+
+The browsers run on the same machine as the server, and compete with it for the cores.
+"""
+
+import asyncio
+import random
+import shutil
+from argparse import ArgumentParser
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import numpy as np
+import psutil
+from playwright.async_api import Error, Page, async_playwright
+
+from benchmarks.printing import print_table
+from cfx_core.ads.example import example_model
+from cfx_core.study.links import personal_link
+from cfx_core.study.sampling import draw_study
+from cfx_core.study.sources import EXAMPLE_ADS, Source
+from cfx_core.study.store import Store
+from cfx_core.tabular.examples import synthetic_patients
+from tests.browser.driving import COMMAND, database_in, serve
+
+# For each page: the element to act on, the action (the `n`th), and what shows its answer.
+PAGES = {
+    "record": (
+        "[data-testid=stNumberInputStepUp]",
+        "element.click()",
+        "document.querySelector('.cfx-table')?.textContent",
+    ),
+    "graph": (
+        ".view:has(canvas)",
+        """const { network } = element.view, ring = [530, 534, 533, 532, 531, 529];
+        const DOM = network.canvasToDOM(network.getPosition(ring[n % ring.length]));
+        network.emit('click', { pointer: { DOM } })""",
+        "element.view.component.data.focus",
+    ),
+    "rate": (
+        ".ballot[aria-busy=false]",
+        "dispatchEvent(new KeyboardEvent('keydown', { key: '1' }))",
+        "element.dataset.number",
+    ),
+}
+# Resolves with the seconds from the action until the page shows another answer.
+LAP = """(element, n) => new Promise((resolve, reject) => {
+  const read = () => ANSWER, before = read(), start = performance.now();
+  const check = () => {
+    if (read() && read() !== before) resolve((performance.now() - start) / 1000);
+    else if (performance.now() - start > 30000) reject(new Error("no answer in 30 s"));
+    else setTimeout(check, 25);
+  };
+  ACTION;
+  check();
+})"""
+
+
+@dataclass
+class Record:
+    seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    errors: list[str] = field(default_factory=list)
+    megabytes: list[float] = field(default_factory=list)
+
+
+async def act(page: Page, name: str, seed: int, until: float, record: Record) -> None:
+    pauses, (selector, action, answer) = random.Random(seed), PAGES[name]
+    lap = LAP.replace("ACTION", action).replace("ANSWER", answer)
+    await asyncio.sleep(pauses.uniform(0, 7.5))
+    for count in range(10**6):
+        if (started := perf_counter()) > until:
+            break
+        try:
+            record.seconds[name].append(await page.locator(selector).first.evaluate(lap, count))
+        except Error as error:
+            record.errors.append(f"{name}: {error.message.splitlines()[0]}")
+        await asyncio.sleep(started + pauses.uniform(5, 10) - perf_counter())
+    faults = page.locator("[data-testid=stException], [data-testid=stAlertContentError]")
+    record.errors += await faults.all_inner_texts()
+
+
+async def start_long_work(page: Page, table: Path) -> None:
+    """Train on a large table, then explain it as a batch."""
+    await page.locator(".st-key-record_table input[type=file]").set_input_files(table)
+    await page.get_by_role("tab", name="Batch").click()
+    await page.locator(".st-key-record_batch input[type=file]").set_input_files(table)
+    await page.get_by_role("button", name="Explain the file").click()
+
+
+async def watch_memory(server: psutil.Process, until: float, record: Record) -> None:
+    while perf_counter() < until:
+        record.megabytes.append(server.memory_info().rss / 2**20)
+        await asyncio.sleep(1)
+
+
+async def run_class(site: str, links: list[str], seconds: float, busy: Path | None) -> Record:
+    server = psutil.Process().children()[0]
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+        async def arrive(address: str, ready: str) -> Page:
+            page = await browser.new_page(viewport={"width": 1280, "height": 720})
+            page.set_default_timeout(180_000)
+            await page.goto(address)
+            await page.locator(ready).first.wait_for()
+            return page
+
+        names = [list(PAGES)[at % len(PAGES)] for at in range(len(links))]
+        pages = [
+            await arrive(link if name == "rate" else f"{site}/{name}", PAGES[name][0])
+            for name, link in zip(names, links, strict=True)
+        ]
+        others = []
+        if busy:
+            others = [
+                start_long_work(await arrive(f"{site}/record?data=Your+own+data", "h1"), busy)
+            ]
+        record, until, used = Record(), perf_counter() + seconds, sum(server.cpu_times()[:2])
+        await asyncio.gather(
+            *(act(page, names[at], at, until, record) for at, page in enumerate(pages)),
+            watch_memory(server, until, record),
+            *others,
+        )
+        print(f"The server used {(sum(server.cpu_times()[:2]) - used) / seconds:.0%} of a core.")
+    return record
+
+
+def report(record: Record) -> None:
+    print(f"Errors: {len(record.errors)}", *record.errors[:10], sep="\n")
+    every = {**record.seconds, "all": [lap for laps in record.seconds.values() for lap in laps]}
+    print_table(
+        [
+            {"Page": name, "Actions": len(laps)}
+            | {f"p{at}, s": f"{np.percentile(laps, at):.2f}" for at in (50, 95, 100)}
+            for name, laps in every.items()
+        ]
+    )
+    sixths = [f"{part.mean():.0f}" for part in np.array_split(record.megabytes, 6)]
+    print(f"Server's memory in each sixth of the run, MB: {', '.join(sixths)}")
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--visitors", type=int, default=30)
+    parser.add_argument("--seconds", type=float, default=180)
+    parser.add_argument("--busy", action="store_true", help="one more trains and runs a batch")
+    options = parser.parse_args()
+    drawn = draw_study(Source.of_ads(example_model(), EXAMPLE_ADS), ["exact"], 10)
+    with TemporaryDirectory() as folder:
+        store, table = Store(database_in(folder)), Path(folder) / "patients.csv"
+        study = store.create("Class", replace(drawn, items=drawn.items * 10))
+        synthetic_patients(50_000).to_csv(table, index=False)
+        with serve(COMMAND, folder) as site:
+            raters = [store.join(study.rate_key, f"Rater {n}") for n in range(options.visitors)]
+            links = [personal_link(site, rater) for rater in raters]
+            record = asyncio.run(
+                run_class(site, links, options.seconds, table if options.busy else None)
+            )
+        store.database.close()
+        log = (Path(folder) / "server.log").read_text()
+    record.errors += ["A traceback in the server's log"] * log.count("Traceback")
+    report(record)
+
+
+if __name__ == "__main__":
+    main()
