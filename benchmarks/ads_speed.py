@@ -1,9 +1,6 @@
 """Times ads that the model never saw: features, the first plan, and training on a team's ads."""
 
 import io
-import shutil
-import sys
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
@@ -17,9 +14,8 @@ from cfx_core.ads.model import AIM, GOOD
 from cfx_core.ads.own_ads import NEEDED, train_on_ads
 from cfx_core.ads.plans import next_plan
 from cfx_core.ads.synthetic import COUNT, sample_files, synthetic_ad
-from tests.browser.driving import launch_chromium, serve, settle
+from tests.browser.driving import COMMAND, launch_chromium, serve, settle
 
-COMMAND = shutil.which("cfx", path=Path(sys.executable).parent)
 ADS = 25
 
 # Timed inside the page, from leaving the box until the first plan's card is drawn anew.

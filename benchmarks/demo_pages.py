@@ -1,10 +1,7 @@
 """How long Home and /experiments take in Chromium: to open, and to redraw after a control moves."""
 
-import shutil
-import sys
 from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -12,7 +9,7 @@ from time import perf_counter
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.printing import print_table
-from tests.browser.driving import launch_chromium, serve, settle
+from tests.browser.driving import COMMAND, launch_chromium, serve, settle
 from tests.browser.test_home import VIEW, click_in_graph
 
 PROVEN = "No smaller change exists"
@@ -68,7 +65,6 @@ def redraws(page: Page, address: str) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    command = shutil.which("cfx", path=Path(sys.executable).parent)
     with sync_playwright() as playwright, TemporaryDirectory() as folder:
         page = launch_chromium(playwright).new_page(viewport={"width": 1280, "height": 720})
         times, start = {}, perf_counter()
@@ -76,18 +72,18 @@ if __name__ == "__main__":
         def note(what: str) -> None:
             times[f"Launch to {what}"] = 1000 * (perf_counter() - start)
 
-        with serve(command, folder) as address:
+        with serve(COMMAND, folder) as address:
             page.goto(address)
             page.get_by_role("button", name="Start with a patient").first.click()
             page.get_by_role("table", name="Before and after").first.wait_for()
             note("the answer on /record, through Home")
         start = perf_counter()
-        with serve(command, folder) as address:
+        with serve(COMMAND, folder) as address:
             page.goto(f"{address}/experiments")
             page.locator(".barlayer path").first.wait_for()
             note("the first chart on /experiments")
         start = perf_counter()
-        with serve(command, folder) as address:
+        with serve(COMMAND, folder) as address:
             page.goto(address)
             page.get_by_text(PROVEN).first.wait_for()
             note("Home's table answer")

@@ -1,15 +1,12 @@
 """How long /graph takes in Chromium: to open on a new server, and from a click to the picture."""
 
-import shutil
-import sys
-from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driving import launch_chromium, serve, settle
+from tests.browser.driving import COMMAND, launch_chromium, serve, settle
 from tests.browser.test_graph import VIEW, spot
 
 RING = [530, 534, 533, 532, 531, 529] * 2  # around the node that the page opens on
@@ -34,11 +31,10 @@ def click_milliseconds(page) -> float:
 
 
 if __name__ == "__main__":
-    command = shutil.which("cfx", path=Path(sys.executable).parent)
     with sync_playwright() as playwright, TemporaryDirectory() as folder:
         page = launch_chromium(playwright).new_page(viewport={"width": 1280, "height": 900})
         start = perf_counter()
-        with serve(command, folder) as address:
+        with serve(COMMAND, folder) as address:
             page.goto(f"{address}/graph")
             page.locator(f"{VIEW} canvas").wait_for(timeout=120_000)
             print(f"Launch to the first answer: {perf_counter() - start:.1f} s")

@@ -1,15 +1,12 @@
 """How long each step of /learn takes in Chromium, from a moved control to the finished picture."""
 
-import shutil
-import sys
-from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.printing import print_table
-from tests.browser.driving import launch_chromium, serve, settle
+from tests.browser.driving import COMMAND, launch_chromium, serve, settle
 from tests.browser.test_graph import SPOT
 from tests.browser.test_learn import VIEW
 
@@ -73,10 +70,9 @@ def laps(page: Page, step: str, slider: str | None, shares: list[float]) -> list
 
 
 if __name__ == "__main__":
-    command = shutil.which("cfx", path=Path(sys.executable).parent)
     with sync_playwright() as playwright, TemporaryDirectory() as folder:
         browser = launch_chromium(playwright)
-        with serve(command, folder) as address:
+        with serve(COMMAND, folder) as address:
             page = browser.new_page(base_url=address, viewport={"width": 1280, "height": 720})
             page.set_default_timeout(120_000)
             times = {

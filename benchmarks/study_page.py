@@ -1,9 +1,6 @@
 """How long /rate takes in Chromium, from a rating to the next item, in a study of example ads."""
 
-import shutil
-import sys
 from dataclasses import replace
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -14,7 +11,7 @@ from cfx_core.study.links import personal_link
 from cfx_core.study.sampling import draw_study
 from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import Store
-from tests.browser.driving import database_in, launch_chromium, serve
+from tests.browser.driving import COMMAND, database_in, launch_chromium, serve
 from tests.browser.test_study import ready
 
 LAPS = 40
@@ -30,12 +27,11 @@ LAP = """(ballot) => new Promise((resolve) => {
 
 if __name__ == "__main__":
     drawn = draw_study(Source.of_ads(example_model(), EXAMPLE_ADS), ["exact"], 10)
-    command = shutil.which("cfx", path=Path(sys.executable).parent)
     with sync_playwright() as playwright, TemporaryDirectory() as folder:
         store = Store(database_in(folder))
         study = store.create("Benchmark", replace(drawn, items=drawn.items * 10))
         page = launch_chromium(playwright).new_page(viewport={"width": 1280, "height": 720})
-        with serve(command, folder) as site:
+        with serve(COMMAND, folder) as site:
             page.goto(personal_link(site, store.join(study.rate_key, "Rater")))
             laps = [ready(page, at + 1).locator(".ballot").evaluate(LAP) for at in range(LAPS)]
         stored = len(store.votes(study.results_key))

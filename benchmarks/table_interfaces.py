@@ -1,8 +1,6 @@
 """Times the table features as users meet them: on the command line and in Chromium."""
 
-import shutil
 import subprocess
-import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from statistics import median
@@ -13,9 +11,8 @@ import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.printing import milliseconds, print_table
-from tests.browser.driving import launch_chromium, serve, settle
+from tests.browser.driving import COMMAND, launch_chromium, serve, settle
 
-COMMAND = shutil.which("cfx", path=Path(sys.executable).parent)
 TABLES = {"german": "credit_risk", "adult": "income"}
 SENTENCE = "[data-testid=stHeading] h3"
 

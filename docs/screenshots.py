@@ -1,15 +1,12 @@
 """`python -m docs.screenshots [PAGE ...]`: a picture of each main page, for the README."""
 
-import io
-import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driving import launch_chromium, serve, settle
+from tests.browser.driving import COMMAND, launch_chromium, serve, settle
 
 FOLDER = Path(__file__).with_name("screenshots")
 CHART = ".js-plotly-plot"
@@ -20,6 +17,7 @@ PAGES = {
     "graph": ("/graph", ".view canvas"),
     "ads": ("/ads", "text=Download a brief"),
     "studies": ("/studies", "h1"),
+    "rate": ("/rate", ".ballot"),
     "learn": ("/learn?step=trees", "h1"),
     "experiments": ("/experiments", CHART),
 }
@@ -27,11 +25,10 @@ PAGES = {
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - PAGES.keys():
         sys.exit(f"There is no page {', '.join(unknown)}. Choose from {', '.join(PAGES)}.")
-    command = shutil.which("cfx", path=Path(sys.executable).parent)
     FOLDER.mkdir(exist_ok=True)
     with sync_playwright() as playwright, TemporaryDirectory() as scratch:
         browser = launch_chromium(playwright) or sys.exit("Chromium is not on the PATH.")
-        with serve(command, scratch) as address:
+        with serve(COMMAND, scratch) as address:
             for name in sys.argv[1:] or PAGES:
                 path, sign = PAGES[name]
                 page = browser.new_page(viewport={"width": 1280, "height": 720})
@@ -43,8 +40,5 @@ if __name__ == "__main__":
                 settle(page)
                 page.get_by_test_id("stSkeleton").first.wait_for(state="hidden")
                 page.wait_for_timeout(1000)  # for charts and fonts
-                picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-                picture.quantize(256, dither=Image.Dither.NONE).save(
-                    FOLDER / f"{name}.png", optimize=True
-                )
+                page.screenshot(path=FOLDER / f"{name}.png")
                 page.close()

@@ -13,7 +13,7 @@ from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.schema import Schema
 from cfx_core.tabular.task import Question
-from cfx_core.tabular.training import _quality, _split
+from cfx_core.tabular.training import hold_out, measure_quality
 
 GOOD, POOR, OUTCOME = "high quality", "low quality", "quality"
 AIM, MOST_CHANGES, FEWEST_ADS = 0.6, 3, 40
@@ -74,7 +74,7 @@ def fit_bundle(table: pd.DataFrame, progress: Progress = no_progress) -> Bundle:
     if len(table) < FEWEST_ADS:
         raise InputError(f"Training needs {FEWEST_ADS} ads with a dwell time, not {len(table)}.")
     outcomes = _split_at_median(table["dwell time"])
-    features, (seen, held_out) = table[list(FEATURES)], _split(outcomes, False)
+    features, (seen, held_out) = table[list(FEATURES)], hold_out(outcomes, False)
     forest = RandomForestClassifier(
         max_depth=DEPTH,
         min_samples_leaf=int(np.clip(len(seen) // 200, 1, 5)),
@@ -92,7 +92,7 @@ def fit_bundle(table: pd.DataFrame, progress: Progress = no_progress) -> Bundle:
         OUTCOME,
         f"Random forest ({TREES:,} trees, depth {DEPTH})",
         dict(_NO_FEATURES.items()),
-        _quality(forest, features.iloc[held_out], outcomes[held_out]),
+        measure_quality(forest, features.iloc[held_out], outcomes[held_out]),
         schema=SCHEMA,
         rules=RULES,
         target=GOOD,

@@ -5,7 +5,14 @@ import pandas as pd
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.training import KINDS, _as_labels, _compare, _encoder, _quality, _split
+from cfx_core.tabular.training import (
+    KINDS,
+    as_labels,
+    column_encoder,
+    cross_validate,
+    hold_out,
+    measure_quality,
+)
 
 
 def compare_models(bundle: Bundle, progress: Progress = no_progress) -> pd.DataFrame:
@@ -17,17 +24,17 @@ def compare_models(bundle: Bundle, progress: Progress = no_progress) -> pd.DataF
         raise InputError("The table has no outcome column to train other models on.")
     outcomes, is_regression = bundle.table[bundle.outcome], not bundle.explainer.classes
     is_labelled = outcomes.notna().to_numpy()
-    rows = _encoder(bundle.features).fit_transform(bundle.features)[is_labelled]
-    labels = _as_labels(outcomes[is_labelled], is_regression)
-    seen, held_out = _split(labels, is_regression)
-    scores = _compare(rows[seen], labels[seen], is_regression, progress)
+    rows = column_encoder(bundle.features).fit_transform(bundle.features)[is_labelled]
+    labels = as_labels(outcomes[is_labelled], is_regression)
+    seen, held_out = hold_out(labels, is_regression)
+    scores = cross_validate(rows[seen], labels[seen], is_regression, progress)
     table = []
     for recipe, score in scores.items():
         table.append({"model": KINDS[recipe.kind], "depth": recipe.depth, "cross-validated": score})
         rivals = [other for other in scores if other.kind == recipe.kind]
         if recipe == max(rivals, key=scores.__getitem__):
             model = recipe.fit(rows[seen], labels[seen], lambda _, doing: progress(1.0, doing))
-            quality = _quality(model, rows[held_out], labels[held_out])
+            quality = measure_quality(model, rows[held_out], labels[held_out])
             table[-1]["held out"] = quality.pop("R²" if is_regression else "AUC", None)
             table[-1] |= {f"held-out {name}": value for name, value in quality.items()}
     return pd.DataFrame(table)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from time import perf_counter
 
 import numpy as np
@@ -74,10 +74,11 @@ def answer(
 
 def _attempt(known: Knowledge, record: pd.Series, question: Question) -> _Attempt:
     row, classes, target = known.encode(record), known.model.classes, question.target
-    tally = Tally()
+    tally, started = Tally(), perf_counter()
     if target is None and len(classes) == 2:
         outcome = _outcome(known, row, tally)
         target = next(each for each in classes if each != outcome)
+    spent = perf_counter() - started
     goal = known.goal(target, question.min_probability)
     attempt = _Attempt(
         known.space.to_record(record, row, row),
@@ -90,7 +91,9 @@ def _attempt(known: Knowledge, record: pd.Series, question: Question) -> _Attemp
     )
     reads_trees = question.method in TREE_METHODS
     judge = known.copy.scores(goal) if reads_trees else known.asker(goal, Rules(), tally)
+    started = perf_counter()  # making the first judge is set-up, outside the limit
     attempt.seemed_met = judge.shortfall(row[None])[0] == 0
+    attempt.seconds_left -= spent + perf_counter() - started
     if not attempt.seemed_met:
         attempt.proposal = _propose(known, attempt, 0.0)
     return attempt
@@ -157,7 +160,8 @@ def _confirm(known: Knowledge, attempt: _Attempt, predictions: list[Prediction])
 
     if attempt.goal.met_by(before):
         return result(Status.ALREADY_MET, [])
-    tweaks = _accepted(known, attempt, proposal.rows, after)
+    valid = _accepted(known, attempt, proposal.rows, after)
+    tweaks = _in_either_width(known, attempt, valid)
     if known.minds_width:
         attempt.limits = attempt.limits.clear_of_edges()
     for margin in _MARGINS + _WIDE_MARGINS * known.minds_width:
@@ -167,8 +171,10 @@ def _confirm(known: Knowledge, attempt: _Attempt, predictions: list[Prediction])
             break
         proposal = _propose(known, attempt, margin)
         after = known.predict(np.array(proposal.rows), attempt.tally) if proposal.rows else []
-        if accepted := _accepted(known, attempt, proposal.rows, after):
+        accepted = _accepted(known, attempt, proposal.rows, after)
+        if accepted := _in_either_width(known, attempt, accepted):
             tweaks, attempt.proposal = accepted, proposal
+    tweaks = tweaks or valid  # one that works in the table's own width is better than none
     is_proven = first.proven and known.can_prove
     if not tweaks:
         return result(Status.IMPOSSIBLE if is_proven and not first.rows else Status.NOT_FOUND, [])
@@ -197,15 +203,19 @@ def _cost(attempt: _Attempt, row: np.ndarray) -> float:
 def _accepted(
     known: Knowledge, attempt: _Attempt, rows: list[np.ndarray], predictions: list[Prediction]
 ) -> list[Tweak]:
-    holds = np.ones(len(rows), bool)
-    if known.minds_width and rows:
-        holds = known.meet_when_widened(np.array(rows), attempt.goal, attempt.tally)
     tweaks = [
         make_tweak(attempt.record, attempt.limits, attempt.question.cost, row, prediction)
-        for row, prediction, is_firm in zip(rows, predictions, holds, strict=True)
-        if is_firm and attempt.goal.met_by(prediction) and _keeps_rules(known, attempt, row)
+        for row, prediction in zip(rows, predictions, strict=True)
+        if attempt.goal.met_by(prediction) and _keeps_rules(known, attempt, row)
     ]
     return sorted(tweaks, key=lambda tweak: round(tweak.cost, 10))
+
+
+def _in_either_width(known: Knowledge, attempt: _Attempt, tweaks: list[Tweak]) -> list[Tweak]:
+    if not (known.minds_width and tweaks):
+        return tweaks
+    rows = np.array([known.space.encode(tweak.record) for tweak in tweaks])
+    return list(compress(tweaks, known.meet_when_widened(rows, attempt.goal, attempt.tally)))
 
 
 def _keeps_rules(known: Knowledge, attempt: _Attempt, row: np.ndarray) -> bool:

@@ -156,7 +156,8 @@ class FeatureSpace:
         for at in self._derived:
             formula = self.features[at].formula
             assert formula is not None
-            computed = np.asarray(formula(self.to_frame(rows)), dtype=float)
+            with np.errstate(all="ignore"):
+                computed = np.asarray(formula(self.to_frame(rows)), dtype=float)
             # Infinity marks a result that is no number; no rule allows it.
             usable = np.where(np.abs(computed) < np.inf, computed, np.inf)
             rows[:, at] = np.where(differs(computed[0], computed), usable, record[at])

@@ -117,11 +117,15 @@ def train(
     _require_modest_size(describe_features(features, Schema()), len(features))
 
     # The encoder sees no outcomes, so it may see every row, and then knows every category.
-    encoder = _encoder(features, scales=kind in SMOOTH_KINDS)
+    encoder = column_encoder(features, scales=kind in SMOOTH_KINDS)
     rows = encoder.fit_transform(features)[is_labelled]
-    outcomes = _as_labels(table[outcome][is_labelled], is_regression)
-    seen, held_out = _split(outcomes, is_regression)
-    trials = _compare(rows[seen], outcomes[seen], is_regression, progress) if kind == "best" else {}
+    outcomes = as_labels(table[outcome][is_labelled], is_regression)
+    seen, held_out = hold_out(outcomes, is_regression)
+    trials = (
+        cross_validate(rows[seen], outcomes[seen], is_regression, progress)
+        if kind == "best"
+        else {}
+    )
     if kind in SMOOTH_KINDS:
         model, description = fit_smooth(kind, rows[seen], outcomes[seen], is_regression, progress)
     else:
@@ -134,7 +138,7 @@ def train(
         outcome,
         description,
         left_out,
-        _quality(model, rows[held_out], outcomes[held_out]),
+        measure_quality(model, rows[held_out], outcomes[held_out]),
         {str(each): score for each, score in trials.items()},
         _with_groups(features),
     )
@@ -149,7 +153,7 @@ def _require_modest_size(features: list[Feature], rows: int) -> None:
         )
 
 
-def _encoder(features: pd.DataFrame, scales: bool = False) -> ColumnTransformer:
+def column_encoder(features: pd.DataFrame, scales: bool = False) -> ColumnTransformer:
     text = [at for at, name in enumerate(features) if holds_categories(features[name])]
     switches = OneHotEncoder(
         handle_unknown="infrequent_if_exist", max_categories=_MOST_SWITCHES, sparse_output=False
@@ -158,12 +162,12 @@ def _encoder(features: pd.DataFrame, scales: bool = False) -> ColumnTransformer:
     return ColumnTransformer([("categories", switches, text)], remainder=numbers)
 
 
-def _as_labels(outcomes: pd.Series, is_regression: bool) -> np.ndarray:
+def as_labels(outcomes: pd.Series, is_regression: bool) -> np.ndarray:
     """Classes that are whole numbers stay whole, even where an empty cell made them floats."""
     return outcomes.to_numpy(None if is_regression or holds_categories(outcomes) else int)
 
 
-def _split(outcomes: np.ndarray, is_regression: bool) -> list[np.ndarray]:
+def hold_out(outcomes: np.ndarray, is_regression: bool) -> list[np.ndarray]:
     counts = pd.Series(outcomes).value_counts()
     can_stratify = not is_regression and counts.min() >= 2 and len(counts) <= len(outcomes) // 5
     strata = outcomes if can_stratify else None
@@ -178,7 +182,7 @@ def _split(outcomes: np.ndarray, is_regression: bool) -> list[np.ndarray]:
     return [np.concatenate([seen, held_out[is_new]]), held_out[~is_new]]
 
 
-def _quality(model: Any, rows: np.ndarray, outcomes: np.ndarray) -> dict[str, float]:
+def measure_quality(model: Any, rows: np.ndarray, outcomes: np.ndarray) -> dict[str, float]:
     if len(rows) < 2:
         return {}
     with one_thread():
@@ -198,7 +202,7 @@ def _quality(model: Any, rows: np.ndarray, outcomes: np.ndarray) -> dict[str, fl
     return quality | ({"AUC": float(np.mean(areas))} if areas else {})
 
 
-def _compare(
+def cross_validate(
     rows: np.ndarray, outcomes: np.ndarray, is_regression: bool, progress: Progress
 ) -> dict[_Recipe, float]:
     """Each recipe's mean AUC (R² for a number) over the folds."""
@@ -216,7 +220,7 @@ def _compare(
         share, fold = done / (_FOLDS * len(recipes)), done // len(recipes) + 1
         progress(share, f"Fold {fold} of {_FOLDS}: {recipe}")
         model = recipe.fit(rows[seen], outcomes[seen], no_progress)
-        quality = _quality(model, rows[tested], outcomes[tested])
+        quality = measure_quality(model, rows[tested], outcomes[tested])
         scores[recipe] += quality["R²" if is_regression else "AUC"] / _FOLDS
     return scores
 

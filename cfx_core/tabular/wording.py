@@ -13,6 +13,17 @@ from cfx_core.tabular.features import Feature
 from cfx_core.tabular.results import Change, Result, Tweak
 
 _MOST_IN_A_SENTENCE = 4
+_METHODS = {
+    "exact": "Exact search",
+    "epsilon": "The talk's method",
+    "search": "Plain search",
+    "rl": "Trained agent",
+    "generative": "Generator",
+}
+
+
+def method_name(method: str) -> str:
+    return _METHODS.get(method, method)
 
 
 def show(value: Any) -> str:

@@ -1,14 +1,11 @@
-"""A real server and a real Chromium. Set CFX_COMMAND to test an installed `cfx` instead."""
+"""A real server and a real Chromium."""
 
 import os
-import shutil
-import sys
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.driving import launch_chromium, serve
+from tests.browser.driving import COMMAND, launch_chromium, serve
 
 expect.set_options(timeout=60_000)
 
@@ -26,8 +23,7 @@ def browser():
 @pytest.fixture(scope="session")
 def server(browser, tmp_path_factory):
     """The dashboard's address. It is started outside the checkout, as users start it."""
-    command = os.environ.get("CFX_COMMAND") or shutil.which("cfx", path=Path(sys.executable).parent)
-    with serve(command, tmp_path_factory.mktemp("server")) as address:
+    with serve(COMMAND, tmp_path_factory.mktemp("server")) as address:
         yield address
 
 

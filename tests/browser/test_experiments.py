@@ -26,7 +26,7 @@ def test_a_run_can_be_cancelled_and_done_again_and_it_downloads(page):
     settle(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Excel").first.click()
-    sheets = pd.read_excel(download.value.path(), sheet_name=None)
+    sheets = pd.read_excel(download.value.path(), sheet_name=None, engine="calamine")
     assert {name: len(sheets[name]) for name in ("nodes", "methods", "published")} == {
         "nodes": 18,
         "methods": 18,

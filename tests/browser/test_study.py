@@ -1,10 +1,7 @@
 """From an ad to a team's ratings, and what only a browser shows of rating."""
 
-import shutil
 import sqlite3
-import sys
 from contextlib import closing
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -13,7 +10,7 @@ from playwright.sync_api import expect
 from cfx_core.study.content import Rating, Verdict
 from cfx_core.study.store import Store
 from cfx_core.tables import read_table
-from tests.browser.driving import database_in, serve, settle
+from tests.browser.driving import COMMAND, database_in, serve, settle
 from tests.study.helpers import FORMULA, HELPFUL, MARKUP, NEUTRAL, draft, item
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
@@ -147,7 +144,6 @@ def test_ratings_are_exact_and_outlive_a_killed_shared_server(visit, tmp_path):
     items = [item(row, ("links", MARKUP), title=MARKUP, body=FORMULA) for row in range(1, 5)]
     items.append(item(5, ["links"]))
     study = store.create(MARKUP, draft(items))
-    command = shutil.which("cfx", path=Path(sys.executable).parent)
 
     def stored():
         return {vote.item: vote.rating for vote in store.votes(study.results_key)}
@@ -157,7 +153,7 @@ def test_ratings_are_exact_and_outlive_a_killed_shared_server(visit, tmp_path):
         assert MARKUP in page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
         assert page.locator("img[src=x], a[href=b]").count() == 0
 
-    with serve(command, tmp_path, share="127.0.0.2") as site:
+    with serve(COMMAND, tmp_path, share="127.0.0.2") as site:
         rater = join(visit(f"{site}/rate?study={study.rate_key}"), MARKUP)
         shows_markup_as_text(rater)
         rater.evaluate("""() => {
@@ -189,7 +185,7 @@ def test_ratings_are_exact_and_outlive_a_killed_shared_server(visit, tmp_path):
     assert stored()[4] == Rating(Verdict.HELPFUL, (), "Kept")
 
     store.rate(store.join(study.rate_key, "Kim"), 1, NEUTRAL)
-    with serve(command, tmp_path, share="127.0.0.2") as site:
+    with serve(COMMAND, tmp_path, share="127.0.0.2") as site:
         assert site in (tmp_path / "server.log").read_text("utf-8")
         rater = ready(visit(f"{site}/rate?{personal}"), 5)
         sees(rater, "4 rated")

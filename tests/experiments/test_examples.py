@@ -53,7 +53,7 @@ def test_the_command_refuses_bad_choices(wrong, words, tmp_path, capsys):
 
 def test_downloads_keep_users_text_as_text():
     report = Report({"rules": {"locked": ["=a"]}}, {"nodes": pd.DataFrame({"node": ["=1+1"]})})
-    sheets = pd.read_excel(io.BytesIO(report.as_workbook()), sheet_name=None)
+    sheets = pd.read_excel(io.BytesIO(report.as_workbook()), sheet_name=None, engine="calamine")
     assert sheets["settings"].to_numpy().tolist() == [["rules: locked", "=a"]]
     assert list(sheets["nodes"].node) == ["=1+1"]
     assert b"'=1+1" in ZipFile(io.BytesIO(report.as_zip())).read("nodes.csv")

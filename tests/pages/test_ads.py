@@ -15,7 +15,7 @@ def test_a_refused_change_leaves_the_plans_and_enters_the_link(open_page):
     app = open_page("ads")
     assert "Cut links within the site" in plans(app)
     assert '`<a href="tel:...">Call us</a>`' in plans(app)
-    app.button(key="ads_refuse_1_0").click().run()
+    app.button(key="ads_refuse_1_1").click().run()
     assert "Cut links within the site" not in plans(app)
     assert plans(open_page("ads", **app.query_params)) == plans(app) != ""
 

@@ -302,6 +302,21 @@ def test_a_slow_model_is_stopped_at_the_time_limit(features, applicant, monkeypa
     assert 0.5 < now[0] - started <= 1.5
 
 
+def test_the_calls_before_the_search_count_towards_the_limit(features, applicant, monkeypatch):
+    now = [0.0]
+
+    def predict(rows):
+        now[0] += 0.25
+        return (merit(rows) > 3).astype(int)
+
+    for module in ("black_box.asking", "knowledge", "answering"):
+        monkeypatch.setattr(f"cfx_core.tabular.{module}.perf_counter", lambda: now[0])
+    explainer = cfx.TabularExplainer(SimpleNamespace(predict=predict), features)
+    started, result = now[0], explainer.explain(applicant, alternatives=5, time_limit=2)
+    assert result.tweaks and not result.is_finished
+    assert now[0] - started <= 2
+
+
 @any_method
 def test_no_call_of_a_slow_model_starts_that_would_end_too_late(
     bank, applicant, method, monkeypatch

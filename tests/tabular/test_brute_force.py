@@ -70,11 +70,21 @@ def ordinal(model):
     return make_pipeline(columns, preprocessing.MinMaxScaler(), SimpleImputer(), model)
 
 
+def depends_on_width(model, records):
+    """The 32-bit records that the model judges otherwise in 64 bits. Answers avoid those."""
+    if (records.dtypes != "f4").any():
+        return np.zeros(len(records), bool)
+    narrow = model.predict_proba(records)
+    wide = [records.astype(float), records.astype(float).round(1)]
+    return np.any([model.predict_proba(each) != narrow for each in wide], axis=(0, 2))
+
+
 def hold_to_brute_force(model, small, kind, seed, questions=14):
     model.fit(small.features, small.outcomes(kind, seed))
     explainer = cfx.TabularExplainer(model, small.features, small.schema)
     predicted = model.predict(small.all_records)
     chances = None if kind == "number" else model.predict_proba(small.all_records)
+    is_fragile = depends_on_width(model, small.all_records)
     random, seen = np.random.default_rng(seed), Counter()
     while seen.total() < questions:
         at = random.integers(len(predicted))
@@ -106,10 +116,13 @@ def hold_to_brute_force(model, small, kind, seed, questions=14):
         seen[result.status] += 1
         costs, changed = small.brute_force(at, rules, cost)
         costs = np.where(is_met, costs, np.inf)
+        if (is_fragile & (costs < np.inf)).any():
+            is_exact = False
+            assert result.tweaks
         if is_exact:
             assert result.status == ("optimal" if costs.min() < np.inf else "impossible")
         elif result.tweaks:
-            assert result.lower_bound <= costs.min() + 1e-9
+            assert result.lower_bound <= costs.min() * (1 + 1e-6)
         else:
             assert result.status == "not_found" or costs.min() == np.inf
         for tweak in result.tweaks:

@@ -16,9 +16,9 @@ from cfx_core.errors import InputError, listing
 from cfx_core.tabular.models.model import read_ensemble, unwrap
 from cfx_core.tabular.models.trees import UnreadableModelError, check_structure
 
-OPENS = (
+_OPENS = (
     "It opens scikit-learn's tree models, linear models, SVMs and neural networks, bare or in a "
-    "Pipeline."
+    "Pipeline. From Python, cfx.TabularExplainer takes any model."
 )
 # Their predictions are numpy's, which checks its indices, or else are checked below.
 _ALLOWED_PACKAGES = {
@@ -39,13 +39,17 @@ _ALLOWED_CLASSES = {"PCA", "TruncatedSVD", "SimpleImputer", "MissingIndicator", 
 _KERNELS = ("linear", "poly", "rbf", "sigmoid")
 
 
+def refusal(types: list[str]) -> InputError:
+    return InputError(f"The file holds {listing(types)}, which CFX does not open. {_OPENS}")
+
+
 def audit(model: Any) -> None:
     parts = list(_parts(model))
     kinds = {type(each) for each in parts if isinstance(each, BaseEstimator)}
     if refused := sorted(kind.__name__ for kind in kinds if not _is_allowed(kind)):
-        raise InputError(f"The file holds {listing(refused)}, which CFX does not open. {OPENS}")
+        raise refusal(refused)
     if not hasattr(model, "predict"):
-        raise InputError(f"The file holds no model. {OPENS}")
+        raise InputError(f"The file holds no model. {_OPENS}")
     for part in parts:
         if sparse.issparse(part):
             part.check_format(full_check=True)

@@ -9,8 +9,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
-from cfx_core.errors import InputError, listing
-from cfx_core.tabular.models.audit import OPENS, audit
+from cfx_core.errors import InputError
+from cfx_core.tabular.models.audit import audit, refusal
 from cfx_core.tabular.models.boosters import library_of
 from cfx_core.tabular.models.lightgbm_trees import read_lightgbm
 from cfx_core.tabular.models.trees import require_few_trees
@@ -117,9 +117,7 @@ def _load_skops(data: bytes) -> Any:
         model = skops.loads(data, trusted=list(_TRUSTED))
     except skops.exceptions.UntrustedTypesFoundException:
         refused = [name for name in skops.get_untrusted_types(data=data) if name not in _TRUSTED]
-        raise InputError(
-            f"The file holds {listing(refused)}, which CFX does not open. {OPENS} {_HOW_TO_SAVE}"
-        ) from None
+        raise refusal(refused) from None
     audit(model)
     return model
 

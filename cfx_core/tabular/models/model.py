@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from joblib import parallel_config
 from pandas.api.types import is_numeric_dtype
+from pandas.errors import InvalidIndexError
 from scipy import sparse
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.exceptions import NotFittedError
@@ -62,7 +63,7 @@ def fitting_the_table() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (ValueError, TypeError, LookupError, AttributeError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, InvalidIndexError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"The model does not fit this table: {cause}") from error
 

@@ -22,7 +22,11 @@ from pages.parts.memory import remembered
 from pages.parts.text import plain
 
 OWN = "Your own ad"
-_EXAMPLES = {"Meal kits": 121, "Solar panels": 13, "Garden tools": 39}  # synthetic ads' numbers
+_EXAMPLES = {
+    "Language lessons": 178,
+    "Solar panels": 13,
+    "Garden tools": 39,
+}  # ads' numbers
 _CHOICES = [*_EXAMPLES, OWN]
 _UPLOAD_FAULT = "ads_upload_fault"
 

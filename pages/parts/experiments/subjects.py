@@ -70,10 +70,10 @@ def _own_table(address: Address) -> Subject | None:
     from cfx_core.experiments.tables import require_trees, run_table
     from pages.parts.record.inputs import choose_target
     from pages.parts.record.settings import Settings
-    from pages.parts.record.sources import _own_source
+    from pages.parts.record.sources import own_source
 
     st.caption("The table, the model and the rules are shared with “Tweak a record”.")
-    if (source := _own_source()) is None:
+    if (source := own_source()) is None:
         return None
     require_trees(
         source.bundle,

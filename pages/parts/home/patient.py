@@ -10,12 +10,12 @@ from cfx_core.tabular.examples import PATIENT
 from pages.parts.links import Address, number, one_of
 from pages.parts.memory import remembered
 from pages.parts.record.charts import draw_shift
-from pages.parts.record.sources import _DIABETES, _shared_example
+from pages.parts.record.sources import DIABETES, shared_example
 from pages.parts.text import plain, status_badge, synthetic_badge
 
 
 def draw_patient(address: Address, badges: DeltaGenerator) -> None:
-    bundle = _shared_example(_DIABETES)
+    bundle = shared_example(DIABETES)
     features = {feature.name: feature for feature in bundle.explainer.features}
     record: dict[str, Any] = dict(PATIENT)
     with st.container(horizontal=True, gap="medium", wrap=False):

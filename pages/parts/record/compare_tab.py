@@ -22,12 +22,12 @@ from pages.parts.record.options_tab import typicality_words
 from pages.parts.text import plain, status_badge
 
 _ALTERNATIVES, _CARDS_IN_A_ROW = 5, 3
-_METHODS = {
-    "exact": ("Exact search", "Reads the model's trees, and can prove."),
-    "epsilon": ("The talk's method", "Follows one path of one tree."),
-    "search": ("Plain search", "Asks the model about many changes."),
-    "rl": ("Trained agent", "Has practised making cheap moves."),
-    "generative": ("Generator", "Has learnt what real rows look like."),
+_HOW_IT_WORKS = {
+    "exact": "Reads the model's trees, and can prove.",
+    "epsilon": "Follows one path of one tree.",
+    "search": "Asks the model about many changes.",
+    "rl": "Has practised making cheap moves.",
+    "generative": "Has learnt what real rows look like.",
 }
 
 
@@ -171,9 +171,9 @@ def _draw_all_methods(case: Case) -> None:
     for reads_trees in (True, False):
         if row := [each for each in methods if (each in TREE_METHODS) == reads_trees]:
             for place, method in zip(st.columns(_CARDS_IN_A_ROW), row, strict=False):
-                title, about = _METHODS[method]
+                title = wording.method_name(method)
                 with place.card(title, key=f"record_card_{method}", height="stretch"):
-                    st.caption(about)
+                    st.caption(_HOW_IT_WORKS[method])
                     _draw_method(case, method)
 
 

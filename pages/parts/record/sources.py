@@ -25,8 +25,8 @@ from pages.parts.uploads import Upload, kept_upload
 T = TypeVar("T")
 
 _KIND_KEY = "record_model_kind"
-_DIABETES, _CANCER, _OWN = "Diabetes patient", "Breast cancer", "Your own data"
-_EXAMPLES = {_DIABETES: examples.diabetes, _CANCER: examples.breast_cancer}
+DIABETES, _CANCER, _OWN = "Diabetes patient", "Breast cancer", "Your own data"
+_EXAMPLES = {DIABETES: examples.diabetes, _CANCER: examples.breast_cancer}
 _CREDIT = "Real data: Wisconsin Diagnostic Breast Cancer (Wolberg, Street and Mangasarian)."
 _SMALL_FILE = 1_500_000  # bytes that are read well within a second
 
@@ -50,7 +50,7 @@ def choose_source() -> Source | None:
         choice = st.segmented_control(
             "Data",
             [*_EXAMPLES, _OWN],
-            default=_DIABETES,
+            default=DIABETES,
             required=True,
             key="data",
             bind="query-params",
@@ -59,7 +59,7 @@ def choose_source() -> Source | None:
         about = st.container(horizontal=True, vertical_alignment="center")
     source = None
     with input_errors():
-        source = _own_source() if choice == _OWN else _example_source(choice or _DIABETES)
+        source = own_source() if choice == _OWN else _example_source(choice or DIABETES)
     if source is not None:
         with about:
             if source.bundle.is_synthetic:
@@ -101,15 +101,15 @@ def _kind() -> str:
 def _example_source(choice: str) -> Source | None:
     bundle: Bundle | None
     if _kind() == "forest":
-        bundle = _shared_example(choice)
+        bundle = shared_example(choice)
     else:
         bundle = _prepared((choice, _kind()), partial(_EXAMPLES[choice], _kind()))
-    record = examples.PATIENT if choice == _DIABETES else None
+    record = examples.PATIENT if choice == DIABETES else None
     return Source(_EXAMPLES[choice].__name__, bundle, record) if bundle else None
 
 
 @st.cache_resource(show_spinner="Preparing the example. After installing, this takes a minute.")
-def _shared_example(choice: str) -> Bundle:
+def shared_example(choice: str) -> Bundle:
     bundle = _EXAMPLES[choice]()
     bundle.explainer  # noqa: B018 - built once, for every visitor
     return bundle
@@ -125,7 +125,7 @@ def _prepared(inputs: Any, make: Callable[..., Bundle]) -> Bundle | None:
     return job_result("record_model", inputs, work)
 
 
-def _own_source() -> Source | None:
+def own_source() -> Source | None:
     for_table, for_model, for_outcome = st.container(border=True).columns([3, 3, 2])
     with for_table:
         table_file = kept_upload(

@@ -11,7 +11,8 @@ from jinja2 import Template
 from cfx_core.study import talk
 from cfx_core.study.content import Verdict
 from cfx_core.study.results import Results
-from pages.parts.study.words import counted, interval, method_name, percent
+from cfx_core.tabular.wording import method_name
+from pages.parts.study.words import counted, interval, percent
 
 _ACCENT = "#0d9488"
 _MOST_DISPUTED, _MOST_COMMENTS, _MOST_BARS = 20, 200, 40

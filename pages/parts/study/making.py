@@ -15,13 +15,13 @@ from cfx_core.study.content import LONGEST_TITLE, Study, one_line
 from cfx_core.study.sampling import LARGEST_SIZE, USUAL_SIZE, draw_study
 from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import open_store
+from cfx_core.tabular.wording import method_name
 from pages.parts.ads.inputs import own_ad, reading_of
 from pages.parts.ads.models import finish_training, teams_model
 from pages.parts.ads.rules import draw_rules_in_force, visitors_question
 from pages.parts.jobs import job_result
 from pages.parts.study.site import note_if_unshared
 from pages.parts.study.visit import go_to, known_studies, offered_batch
-from pages.parts.study.words import method_name
 from pages.parts.text import input_errors, plain, synthetic_badge
 
 _EXAMPLE, _TEAM, _BATCH = "Example ads", "Your team's ads", "Your batch of records"

@@ -8,10 +8,11 @@ from cfx_core.study.learning import Retrial
 from cfx_core.study.results import Results
 from cfx_core.study.store import Store
 from cfx_core.tabular.rules import Rules
+from cfx_core.tabular.wording import method_name
 from pages.parts.ads.rules import use_rules
 from pages.parts.jobs import job_result
 from pages.parts.study.findings import draw_table
-from pages.parts.study.words import counted, method_name
+from pages.parts.study.words import counted
 from pages.parts.text import plain
 
 _STARTED = "studies_rules"

@@ -1,18 +1,6 @@
-"""A study's figures and methods in words."""
+"""A study's figures in words."""
 
 import pandas as pd
-
-_METHODS = {
-    "exact": "Exact search",
-    "epsilon": "The talk's method",
-    "search": "Plain search",
-    "rl": "Trained agent",
-    "generative": "Generator",
-}
-
-
-def method_name(method: str) -> str:
-    return _METHODS.get(method, method)
 
 
 def percent(share: float, places: int = 0) -> str:
