@@ -3,6 +3,7 @@
 import streamlit as st
 
 from cfx_core.locations import ASSETS
+from pages.parts.jobs import RUNNER
 
 
 def main() -> None:
@@ -18,7 +19,8 @@ def main() -> None:
         st.Page("pages/learn.py", title="Learn", icon=":material/school:"),
         st.Page("pages/experiments.py", title="Experiments", icon=":material/experiment:"),
     ]
-    st.navigation(pages, position="top").run()
+    with RUNNER.urgently():
+        st.navigation(pages, position="top").run()
 
 
 # As a callable, so that a deep link on a fresh server also goes through the navigation.

@@ -1,8 +1,9 @@
 """The one bounded runner for work that takes over a second."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from threading import BoundedSemaphore, Lock
 from time import monotonic, sleep
 from typing import Generic, TypeVar
@@ -13,6 +14,8 @@ T = TypeVar("T")
 
 _MOST_UNDER_WAY = 8  # later jobs wait unstarted, which bounds the memory in use
 _TURN, _PATIENCE, _HEAD_START, _NAP = 0.25, 2.0, 3.0, 0.02  # seconds
+_AFTERMATH = 0.3  # seconds in which a page is sent, and drawn by a browser on these same cores
+_LEAST_SHARE = 0.1  # of the time, which a long job keeps however much urgent work there is
 
 Progress = Callable[[float, str], None]
 """Long work calls this often with (share done, what it is doing). It raises to cancel the work."""
@@ -91,23 +94,45 @@ class JobRunner:
         self._turns = _Turns(cores or max(1, (os.cpu_count() or 1) - 1))
         self._pool = ThreadPoolExecutor(_MOST_UNDER_WAY, thread_name_prefix="cfx-job")
         self._places = BoundedSemaphore(most_jobs)
+        self._urgent: set[object] = set()
+        self._calm_from = 0.0
+
+    @contextmanager
+    def urgently(self) -> Iterator[None]:
+        """Long jobs pause meanwhile. A spare core is not enough, as threads share the GIL."""
+        self._urgent.add(mark := object())
+        try:
+            yield
+        finally:
+            self._calm_from = monotonic() + _AFTERMATH
+            self._urgent.discard(mark)
 
     def submit(self, work: Callable[[Progress], T]) -> Job[T]:
         if not self._places.acquire(blocking=False):
             raise InputError("Too much work is waiting. Try again in a minute.")
         job: Job[T] = Job()
-
-        def progress(share: float, doing: str) -> None:
-            self._turns.wait_for(job)
-            job.report(share, doing)
-
-        def start() -> T:
-            try:
-                progress(0.0, "Starting")
-                return work(progress)
-            finally:
-                self._turns.leave(job)
-
-        job.future = self._pool.submit(start)
+        job.future = self._pool.submit(self._run, job, work)
         job.future.add_done_callback(lambda _: self._places.release())
         return job
+
+    def _run(self, job: Job[T], work: Callable[[Progress], T]) -> T:
+        started = resumed = monotonic()
+
+        def progress(share: float, doing: str) -> None:
+            nonlocal resumed
+            if monotonic() > started + _HEAD_START:
+                self._give_way((monotonic() - resumed) * (1 / _LEAST_SHARE - 1))
+            self._turns.wait_for(job)
+            resumed = monotonic()
+            job.report(share, doing)
+
+        try:
+            progress(0.0, "Starting")
+            return work(progress)
+        finally:
+            self._turns.leave(job)
+
+    def _give_way(self, seconds: float) -> None:
+        until = monotonic() + min(seconds, _PATIENCE)
+        while (now := monotonic()) < until and (self._urgent or now < self._calm_from):
+            sleep(_NAP)

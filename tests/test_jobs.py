@@ -69,6 +69,30 @@ def test_a_job_that_gave_way_while_holding_a_lock_still_ends(monkeypatch):
     assert runner.submit(wanting).future.result(timeout=60) == "done"
 
 
+def test_a_long_job_pauses_for_urgent_work_but_not_for_ever(monkeypatch):
+    now = [0.0]
+
+    def pass_time(seconds):
+        now[0] += seconds
+
+    def work(progress):
+        for _ in range(100):
+            pass_time(0.1)
+            progress(0.5, "working")
+
+    def seconds_taken():
+        started = now[0]
+        runner.submit(work).future.result()
+        return now[0] - started
+
+    monkeypatch.setattr(jobs, "monotonic", lambda: now[0])
+    monkeypatch.setattr(jobs, "sleep", pass_time)
+    runner = JobRunner(cores=1)
+    assert seconds_taken() == pytest.approx(10)
+    with runner.urgently():
+        assert seconds_taken() == pytest.approx(3 + 7 * 10, rel=0.05)
+
+
 def test_the_alarm_rings_only_when_its_time_is_up():
     with alarm(0) as at_once, alarm(3600) as later, alarm(0.01) as soon:
         while not soon[0]:

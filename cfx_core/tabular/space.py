@@ -58,7 +58,7 @@ class FeatureSpace:
             record = pd.Series(record.ravel(), self.columns)
         elif not isinstance(record, pd.Series):
             raise InputError("A record must be a Series, a dict or a one-row DataFrame.")
-        if record.index.equals(self.columns):
+        if record.index.is_unique and set(record.index.tolist()) >= set(self.columns.tolist()):
             return record
         return record.set_axis(self.matched(pd.DataFrame(columns=record.index)).columns)
 

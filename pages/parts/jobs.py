@@ -11,7 +11,7 @@ from pages.parts.text import plain
 
 T = TypeVar("T")
 
-_RUNNER = JobRunner()
+RUNNER = JobRunner()
 
 
 def job_result(
@@ -28,7 +28,7 @@ def job_result(
     if job is None or known_inputs != inputs:
         if job is not None:
             job.cancel()
-        job = _RUNNER.submit(work)
+        job = RUNNER.submit(work)
         st.session_state[key] = (inputs, job)
         _visitors_jobs()[slot] = job
         wait([job.future], timeout=wait_seconds)
