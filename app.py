@@ -1,9 +1,16 @@
 """The dashboard's navigation."""
 
+from importlib import import_module
+from threading import Thread
+
 import streamlit as st
 
 from cfx_core.locations import ASSETS
 from pages.parts.jobs import RUNNER
+
+# The libraries load while the browser starts.
+_LOADING = Thread(target=import_module, args=["cfx_core.tabular.examples"])
+_LOADING.start()
 
 
 def main() -> None:
@@ -19,8 +26,10 @@ def main() -> None:
         st.Page("pages/learn.py", title="Learn", icon=":material/school:"),
         st.Page("pages/experiments.py", title="Experiments", icon=":material/experiment:"),
     ]
+    page = st.navigation(pages, position="top")
+    _LOADING.join()  # two threads that import one library at once can see it half made
     with RUNNER.urgently():
-        st.navigation(pages, position="top").run()
+        page.run()
 
 
 # As a callable, so that a deep link on a fresh server also goes through the navigation.

@@ -5,7 +5,6 @@ import unicodedata
 from collections import Counter
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-from textstat import textstat
 
 _LISTS = {
     "ADULT_SCORE": "adults only, erotic, escort, fetish, hookup, kinky, naked, naughty, "
@@ -43,6 +42,8 @@ def reading_grade(text: str) -> int:
     # A title, heading or list item ends a sentence, though it has no full stop.
     lines = (" ".join(line.split()) for line in text[:_GRADED_CHARACTERS].splitlines())
     prose = " ".join(line + "." * line[-1].isalnum() for line in lines if line)
+    from textstat import textstat  # slow to import, and the record page never needs it
+
     return min(max(round(textstat.automated_readability_index(prose)), 0), _HIGHEST_GRADE)
 
 
