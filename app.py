@@ -1,16 +1,12 @@
 """The dashboard's navigation."""
 
-from importlib import import_module
-from threading import Thread
-
 import streamlit as st
 
 from cfx_core.locations import ASSETS
 from pages.parts.jobs import RUNNER
+from pages.parts.loading import start_loading
 
-# The libraries load while the browser starts.
-_LOADING = Thread(target=import_module, args=["cfx_core.tabular.examples"])
-_LOADING.start()
+_LOADING = start_loading()
 
 
 def main() -> None:
@@ -27,7 +23,7 @@ def main() -> None:
         st.Page("pages/experiments.py", title="Experiments", icon=":material/experiment:"),
     ]
     page = st.navigation(pages, position="top")
-    _LOADING.join()  # two threads that import one library at once can see it half made
+    _LOADING.join()
     with RUNNER.urgently():
         page.run()
 
