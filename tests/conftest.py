@@ -5,6 +5,14 @@ import pytest
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process takes all the browser tests, so that one server does for them."""
+    for item in items:
+        if item.path.parent.name == "browser":
+            item.add_marker(pytest.mark.xdist_group("browser"))
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """Public tables and the CF-GNNExplainer authors' graphs, which the project does not ship."""

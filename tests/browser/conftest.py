@@ -27,20 +27,20 @@ def server(browser, tmp_path_factory):
         yield address
 
 
+@pytest.fixture(scope="session")
+def context(browser, server):
+    """Shared, so that the scripts are fetched and compiled once. Each tab is a session anyway."""
+    return browser.new_context(base_url=server, viewport={"width": 1280, "height": 900})
+
+
 @pytest.fixture
-def page(browser, server):
+def page(context, server):
     """A new visitor. The test fails if the page asks another host or shows an exception."""
-    context = browser.new_context(base_url=server, viewport={"width": 1280, "height": 900})
-    strays = []
-
-    def refuse(route):
-        strays.append(route.request.url)
-        route.abort()
-
-    context.route(lambda url: url.startswith("http") and not url.startswith(server), refuse)
-    page = context.new_page()
+    page, asked = context.new_page(), []
+    page.on("request", lambda request: asked.append(request.url))
     yield page
     crashes = page.get_by_test_id("stException").count()
-    context.close()
-    assert not strays
+    for tab in context.pages:
+        tab.close()
+    assert not [url for url in asked if url.startswith("http") and not url.startswith(server)]
     assert not crashes

@@ -20,7 +20,8 @@ def launch_chromium(playwright):
     """The system's Chromium, or None where there is none."""
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     path = next(found, None)
-    return path and playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+    flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*"]
+    return path and playwright.chromium.launch(executable_path=path, args=flags)
 
 
 def database_in(folder):
