@@ -109,10 +109,11 @@ async def run_class(site: str, links: list[str], seconds: float, busy: Path | No
             return page
 
         names = [list(PAGES)[at % len(PAGES)] for at in range(len(links))]
-        pages = [
-            await arrive(link if name == "rate" else f"{site}/{name}", PAGES[name][0])
+        arrivals = [
+            arrive(link if name == "rate" else f"{site}/{name}", PAGES[name][0])
             for name, link in zip(names, links, strict=True)
         ]
+        pages = await asyncio.gather(*arrivals)  # all at once, on a server that has just started
         others = []
         if busy:
             others = [

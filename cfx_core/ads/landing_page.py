@@ -33,6 +33,8 @@ _PRESENT = {
 _WIDTH_QUERY = re.compile(r"@media[^{;]{0,200}width", re.IGNORECASE)
 _HOST = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#:]+)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:")
+# A minified menu has no spaces between its links, whose words would run together.
+_TOUCHING = re.compile(r"(</(?:a|button)>)(?=<(?:a|button)\b)", re.IGNORECASE)
 _TAG = re.compile(r"<[a-zA-Z!]")
 _ATTRIBUTE = r"""[\s/]*+[^\s/<>="']++(?:=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]*+))?+"""
 _SCRIPT_OR_CROWDED_TAG = re.compile(
@@ -98,7 +100,7 @@ def _parse(html: str) -> HTMLTree:
         raise InputError(f"This is a document or a web archive, not HTML. {_HOW_TO_GET_IT}")
     if html.strip() and not _TAG.search(html):
         raise InputError(f"This has no HTML tags, and CFX opens no web address. {_HOW_TO_GET_IT}")
-    tree = HTMLTree.parse(html)
+    tree = HTMLTree.parse(_TOUCHING.sub(r"\1 ", html))
     # Finding the main text takes time in proportion to the square of the depth.
     if _root(tree).query_selector(" > ".join("*" * (DEEPEST + 1))) is not None:
         del tree  # only this thread may free it, and the error may travel to another

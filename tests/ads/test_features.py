@@ -105,3 +105,13 @@ def test_the_shipped_table_is_what_the_generator_and_the_extractor_give():
     assert len(shipped) == 1500
     pd.testing.assert_frame_equal(synthetic_table(40), shipped.head(40))
     assert np.corrcoef(appeal(shipped), np.log(shipped["dwell time"]))[0, 1] > 0.75
+
+
+def test_a_minified_menu_has_as_many_words_as_a_spaced_one():
+    links = [f'<a href="/{name}">{name}</a>' for name in ("Home", "Boots", "About")]
+    minified, spaced = (
+        cfx.ad_features(title="Boots", body="", html=f"<nav>{gap.join(links)}</nav>")
+        for gap in ("", "\n  ")
+    )
+    assert minified.equals(spaced)
+    assert minified[["LANDING_MAIN_TEXT_LENGTH", "LANDING_OTHER_TEXT_LENGTH"]].sum() == 3

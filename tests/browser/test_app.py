@@ -6,8 +6,6 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import settle
-
 
 @pytest.mark.parametrize(
     ("path", "title"), [("/record", "Tweak a record"), ("/graph", "Explain a node")]
@@ -18,23 +16,6 @@ def test_a_deep_link_opens_on_a_proven_answer_with_the_theme(page, path, title):
     expect(page.get_by_text("No smaller change exists").first).to_be_visible(timeout=180_000)
     expect(page.get_by_role("link", name="Home").first).to_be_visible()
     expect(page.get_by_role("tab", selected=True).first).to_have_css("color", "rgb(15, 118, 110)")
-
-
-@pytest.mark.parametrize(
-    ("path", "example"),
-    [
-        ("/", "No smaller change exists"),
-        ("/ads", "Plan 1"),
-        ("/studies", "Example ads"),
-        ("/rate", "Helpful"),
-        ("/learn?step=trees", "Tree 1 votes"),
-        ("/experiments", "feature tweaking flips"),
-    ],
-)
-def test_every_other_page_opens_on_its_example(page, path, example):
-    page.goto(path)
-    expect(page.get_by_text(example).first).to_be_visible(timeout=180_000)
-    settle(page)
 
 
 def test_it_listens_on_one_loopback_address_only(server):
