@@ -119,6 +119,9 @@ async def run_class(site: str, links: list[str], seconds: float, busy: Path | No
             others = [
                 start_long_work(await arrive(f"{site}/record?data=Your+own+data", "h1"), busy)
             ]
+        for _ in range(120):  # the browsers go on loading scripts after the answers show
+            if await asyncio.to_thread(psutil.cpu_percent, 1) < 25:
+                break
         record, until, used = Record(), perf_counter() + seconds, sum(server.cpu_times()[:2])
         await asyncio.gather(
             *(act(page, names[at], at, until, record) for at, page in enumerate(pages)),
