@@ -2,6 +2,7 @@
 
 import io
 import random
+import struct
 import zipfile
 
 from cfx_core import InputError
@@ -29,6 +30,52 @@ def opendocument(*runs):
             "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
             "META-INF/manifest.xml": "<manifest:manifest/>",
             "content.xml": f'<table:table table:name="Loans">{rows}</table:table>',
+        }
+    )
+
+
+def binary_workbook(rows, number_formats):
+    """An .xlsb workbook from {row: {column: value}}, from 0, and each column's number format."""
+
+    def record(kind, body=b""):
+        assert len(body) < 128
+        return (
+            bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7])
+            + bytes([len(body)])
+            + body
+        )
+
+    def text(words):
+        return struct.pack("<I", len(words)) + words.encode("utf-16-le")
+
+    def cell(column, value):
+        place = struct.pack("<II", column, column if column < len(number_formats) else 0)
+        if isinstance(value, str):
+            return record(6, place + text(value))
+        return record(5, place + struct.pack("<d", value))
+
+    def counted(kind, records):
+        return record(kind, struct.pack("<I", len(records))) + b"".join(records) + record(kind + 1)
+
+    def styles(numbers):
+        return [record(47, struct.pack("<HH12x", 0, number)) for number in numbers]
+
+    custom = {code: 164 + at for at, code in enumerate(number_formats) if isinstance(code, str)}
+    formats = [record(44, struct.pack("<H", custom[code]) + text(code)) for code in custom]
+    cells = b"".join(
+        record(0, struct.pack("<I21x", row)) + b"".join(map(cell, values, values.values()))
+        for row, values in rows.items()
+    )
+    sheets = record(156, struct.pack("<II", 0, 1) + text("link") + text("Loans"))
+    return zipped(
+        {
+            "xl/workbook.bin": sheets + record(144) + record(157),
+            "xl/_rels/workbook.bin.rels": '<Relationships><Relationship Id="link" '
+            'Target="worksheets/loans.bin"/></Relationships>',
+            "xl/styles.bin": counted(615, formats)
+            + counted(626, styles([9]))
+            + counted(617, styles(custom.get(code, code) for code in number_formats)),
+            "xl/worksheets/loans.bin": record(148, bytes(16)) + record(145) + cells + record(146),
         }
     )
 

@@ -24,7 +24,7 @@ from cfx_core.graph.columns import GraphTables, build_graph
 from cfx_core.graph.files import read_features, read_graphml
 from cfx_core.graph.generators import generate
 from cfx_core.study.content import Rating, Suggestion, Verdict
-from tests.bad_files import opendocument, zipped
+from tests.bad_files import binary_workbook, opendocument, zipped
 
 SPARE_BYTES = 750 * 2**20
 ROWS = pd.DataFrame({"x": np.arange(400.0) % 300})
@@ -87,6 +87,9 @@ CASES = {
     "columns, far down": lambda: table(b"a,b\n" + b"1,2\n" * 99 + b"ab," * 15_000_000),
     "cells": lambda: table((b"1," * 100 + b"1\n") * 200_001),
     "cells of an .xlsx": far_off_cell,
+    "cells of an .xlsb": lambda: cfx.read_table(
+        binary_workbook({0: {0: "age"}, 10**6: {16_000: 1}}, [0])
+    ),
     "cells of an .ods": lambda: cfx.read_table(opendocument((10**6, REPEATED))),
     "one cell": lambda: table(b"a,b\n1," + b"x" * 131_073),
     "categories": lambda: cfx.TabularExplainer(

@@ -18,7 +18,12 @@ EXPECTED = {
     "unzips to more than 500 MB": ["unzipped workbook"],
     "more than 2,000,000 rows": ["rows"],
     "more than 10,000 columns": ["columns", "columns, far down"],
-    "more than 20,000,000 cells": ["cells", "cells of an .xlsx", "cells of an .ods"],
+    "more than 20,000,000 cells": [
+        "cells",
+        "cells of an .xlsx",
+        "cells of an .xlsb",
+        "cells of an .ods",
+    ],
     "over 131,072 characters": ["one cell"],
     "categories; the limit is 1,000": ["categories"],
     "values, and the limit is 20": ["classes"],

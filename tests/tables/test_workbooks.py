@@ -9,12 +9,19 @@ import xlsxwriter
 
 from cfx_core import InputError
 from cfx_core.tables import is_date_column, read_table
-from tests.bad_files import assert_some_damage_is_refused, opendocument
+from tests.bad_files import assert_some_damage_is_refused, binary_workbook, opendocument
 
 LOANS = [["age", "rate"], [34, 1.234], [51, 2.125]]
 PEOPLE = [["name", "city"], ["Ana", "Bern"]]
 OLD_EXCEL = Path(__file__).with_name("two-sheets.xls")
 NOTES = [["Collected in May"], ["Ask Ana"]]
+BINARY_EXCEL = binary_workbook(
+    {
+        2: dict(enumerate(["built in", "custom", "sign only", "plain"], start=1)),
+        3: dict.fromkeys(range(1, 5), 0.07),
+    },
+    number_formats=[0, 9, "0.0%", '0.00"%"', 2],
+)
 
 
 def workbook(corner=(0, 0), **sheets):
@@ -82,6 +89,12 @@ def test_old_excel():
     }
 
 
+def test_binary_excel():
+    assert read_table(BINARY_EXCEL).to_dict("records") == [
+        {"built in": 7, "custom": 7, "sign only": 0.07, "plain": 0.07}
+    ]
+
+
 def test_opendocument():
     def cell(kind, value, repeats=1):
         return (
@@ -126,7 +139,9 @@ def test_a_number_too_large_for_its_date_format_gets_a_message():
 
 
 @pytest.mark.parametrize(
-    "data", [OLD_EXCEL.read_bytes(), workbook(Loans=LOANS).getvalue()], ids=len
+    "data",
+    [OLD_EXCEL.read_bytes(), BINARY_EXCEL.getvalue(), workbook(Loans=LOANS).getvalue()],
+    ids=len,
 )
 def test_a_damaged_workbook_gives_a_table_or_a_message(data):
     assert_some_damage_is_refused(data, partial(read_table, sheet="Loans"))

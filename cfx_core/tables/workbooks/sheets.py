@@ -14,7 +14,7 @@ from cfx_core.tables import limits
 from cfx_core.tables.layout import HEAD_ROWS, Row
 from cfx_core.tables.numbers import AMBIGUOUS
 from cfx_core.tables.spelling import match_names, name_key
-from cfx_core.tables.workbooks import ods, xls, xlsx
+from cfx_core.tables.workbooks import ods, xls, xlsb, xlsx
 from cfx_core.tables.workbooks.formats import PerCentCells
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -94,7 +94,7 @@ def _surveyor(data: bytes) -> Callable[[str], PerCentCells | None]:
         )
     if ods.CONTENT in archive.namelist():
         return ods.survey(archive).get
-    return partial(xlsx.survey, archive) if xlsx.CONTENT in archive.namelist() else lambda _: None
+    return partial(xlsb.survey if xlsb.CONTENT in archive.namelist() else xlsx.survey, archive)
 
 
 def _table_sheet(book: _Book, known: set[str], path: str | None) -> str:

@@ -8,10 +8,9 @@ from zipfile import ZipFile
 from cfx_core.tables import limits
 from cfx_core.tables.workbooks.formats import PerCentCells, is_per_cent
 
-CONTENT = "xl/workbook.xml"
 # A sheet's stated size may be missing, and it counts cells that have only a colour or a border.
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
-_BUILT_IN_PER_CENT = {"9", "10"}
+BUILT_IN_PER_CENT = {"9", "10"}
 
 
 def survey(archive: ZipFile, sheet: str) -> PerCentCells:
@@ -32,7 +31,7 @@ def _per_cent_styles(archive: ZipFile) -> list[bytes]:
     if "xl/styles.xml" not in archive.namelist():
         return []
     styles = _xml(archive, "styles.xml")
-    formats = _BUILT_IN_PER_CENT | {
+    formats = BUILT_IN_PER_CENT | {
         custom.attrib["numFmtId"]
         for custom in styles.iterfind("{*}numFmts/{*}numFmt")
         if is_per_cent(custom.attrib["formatCode"])
@@ -48,7 +47,11 @@ def _sheet_part(archive: ZipFile, name: str) -> str:
     sheets = _xml(archive, "workbook.xml").iterfind("{*}sheets/{*}sheet")
     about = {sheet.get("name"): sheet.attrib for sheet in sheets}[name]
     link = next(value for key, value in about.items() if key.endswith("}id"))
-    links = {to.get("Id"): to.attrib["Target"] for to in _xml(archive, "_rels/workbook.xml.rels")}
+    return linked_part(archive, "workbook.xml", link)
+
+
+def linked_part(archive: ZipFile, origin: str, link: str) -> str:
+    links = {to.get("Id"): to.attrib["Target"] for to in _xml(archive, f"_rels/{origin}.rels")}
     return "xl/" + links[link].removeprefix("/").removeprefix("xl/")
 
 
