@@ -3,6 +3,7 @@
 import numpy as np
 
 from cfx_core.graph.neighbourhood import Adjacency
+from cfx_core.graph.ranking import largest, rounding_error
 
 MOST_SHAPES = 64
 MOST_EXAMPLES = 64
@@ -24,4 +25,5 @@ def representatives(graph: Adjacency, logits: np.ndarray) -> np.ndarray:
     leaning = logits - logits.mean(axis=1, keepdims=True)
     pull = leaning / np.sqrt(degree + 2)[:, None]
     each = max(1, MOST_EXAMPLES // logits.shape[1])
-    return np.union1d(shapes, np.argsort(-pull, axis=0, kind="stable")[:each])
+    tolerance = rounding_error(logits)
+    return np.union1d(shapes, [largest(towards, each, tolerance) for towards in pull.T])

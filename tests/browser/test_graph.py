@@ -41,7 +41,7 @@ def places(page):
 
 def test_clicking_a_node_highlights_its_edges_and_no_node_moves(page):
     open_graph(page)
-    assert highlighted(page) == [[532, 533]]
+    assert highlighted(page) == [[531, 532]]
     x, y = spot(page, 533)
     page.mouse.move(x, y)
     expect(page.locator(".vis-tooltip").first).to_contain_text("Node 533")
@@ -67,7 +67,7 @@ def test_clicking_an_edge_restores_or_cuts_it_and_the_probabilities_move(page):
     open_graph(page, "?graph=tree-cycles&node=529")
     chart = page.locator(".st-key-graph_probabilities[data-stale=false]").first
     expect(chart).to_contain_text("78% after")
-    page.mouse.click(*spot(page, 532, 533))
+    page.mouse.click(*spot(page, 531, 532))
     expect(sentence(page)).to_have_text("The model predicts Cycle for node 529.")
     assert highlighted(page) == []
     page.mouse.click(*spot(page, 529, 530))
@@ -77,7 +77,7 @@ def test_clicking_an_edge_restores_or_cuts_it_and_the_probabilities_move(page):
     settle(page)
     page.get_by_role("button", name="Back to the answer").first.click()
     expect(chart).to_contain_text("78% after")
-    assert highlighted(page) == [[532, 533]]
+    assert highlighted(page) == [[531, 532]]
 
 
 def test_the_tabs_and_the_whole_graph(page):

@@ -18,7 +18,7 @@ def test_both_examples_are_live_and_come_back_from_their_link(page):
     patient, graph = (
         page.locator(f".st-key-home_{name}_answer").first for name in ("patient", "graph")
     )
-    expect(graph).to_contain_text("Remove the edge 532–533", timeout=180_000)
+    expect(graph).to_contain_text("Remove the edge 531–532", timeout=180_000)
     page.get_by_role("slider", name="Fat").first.press("ArrowLeft")
     expect(patient).not_to_contain_text("fat level")
     click_in_graph(page, 530)

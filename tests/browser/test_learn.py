@@ -72,10 +72,10 @@ def ads(page):
 
 
 def hops(page):
-    expect(headline(page)).to_contain_text("532–533, and the model predicts Tree", timeout=180_000)
+    expect(headline(page)).to_contain_text("531–532, and the model predicts Tree", timeout=180_000)
     cut_cells = page.get_by_role("table", name="P ⊙ A").first.locator(".cut")
     expect(cut_cells).to_have_count(2)
-    click_edge(page, 532, 533)
+    click_edge(page, 531, 532)
     expect(cut_cells).to_have_count(0)
     nudge(page, "Hops from the node", "Home")
     expect(lesson(page)).to_contain_text("With 1 layer, node 529 hears 3 others")

@@ -12,6 +12,7 @@ from torch_geometric.data import Data
 from cfx_core import GraphExplainer
 from cfx_core.graph import exact
 from cfx_core.graph.neighbourhood import NOTHING, encode
+from cfx_core.graph.question import Question
 from tests.graph.helpers import (
     MODELS,
     both_ways,
@@ -164,3 +165,21 @@ def test_a_hub_that_needs_hundreds_of_removals_gets_an_answer():
     result = GraphExplainer(model, graph).explain(0, time_limit=4)
     assert result.status == "best_found"
     assert 401 <= len(result.removed) <= 410
+
+
+@pytest.mark.parametrize("additions", [False, True])
+def test_rounding_does_not_choose_between_mirror_images(example, monkeypatch, additions):
+    """Processors differ in the last digits of a sum."""
+    explainer, margins = example("tree-cycles"), Question.margins
+
+    def answers():
+        results = [explainer.explain(node, allow_additions=additions) for node in range(520, 540)]
+        return [(result.removed, result.added) for result in results]
+
+    def with_noise(question, logits):
+        return margins(question, logits) + rng.uniform(-2e-6, 2e-6, logits.shape[:-1])
+
+    plain, rng = answers(), np.random.default_rng(0)
+    monkeypatch.setattr(Question, "margins", with_noise)
+    assert answers() == plain
+    assert explainer.explain(529).removed == [(531, 532)]  # as wide a margin as 532–533

@@ -27,7 +27,7 @@ def words(app):
 
 def test_it_opens_on_a_solved_synthetic_example(open_page):
     app = open_page("graph")
-    assert sentence(app).startswith("Remove the edge 532–533, and the model predicts Tree")
+    assert sentence(app).startswith("Remove the edge 531–532, and the model predicts Tree")
     assert "No smaller change exists" in words(app) and "Synthetic data" in words(app)
 
 
@@ -40,8 +40,8 @@ def test_an_address_chooses_the_graph_and_the_node(open_page):
 def test_refusing_changes_finds_others_until_they_are_allowed_again(open_page):
     app = open_page("graph")
     first = sentence(app)
-    assert "532–533" not in sentence(press(app, "I can't do that"))
-    assert app.multiselect(key="graph_protected").value == [(532, 533)]
+    assert "531–532" not in sentence(press(app, "I can't do that"))
+    assert app.multiselect(key="graph_protected").value == [(531, 532)]
     assert sentence(press(app, "Allow 1 refused change")) == first
 
 

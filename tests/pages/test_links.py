@@ -85,7 +85,7 @@ def test_a_damaged_link_gives_a_note_and_the_default_state(open_page, page, name
     app = open_page(page, **sound, **{name: text})
     assert f"{name}={text}" in app.warning[0].value.replace("\\", "")
     assert app.query_params == {}
-    assert {"record": "Raise exercise", "graph": "532–533"}[page] in sentence(app)
+    assert {"record": "Raise exercise", "graph": "531–532"}[page] in sentence(app)
 
 
 def test_an_uploaded_table_stays_out_of_the_address(open_page):

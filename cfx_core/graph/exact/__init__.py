@@ -34,11 +34,10 @@ def exact(question: Question) -> Finding:
             beam_search(search, bounded, width)
     if question.alternatives > 1 and lower_bound == search.size < math.inf:
         exhaust(search, bounded._replace(merge_twins=False), listing=True)
-    best = sorted(search.found, key=lambda edits: (-search.found[edits], edits))
     if not search.scorer.is_local:
         lower_bound = 1
     return Finding(
-        [np.array(edits) for edits in best[: question.alternatives]],
+        [np.array(edits) for edits in search.best_sets(search.found, question.alternatives)],
         None if lower_bound == math.inf else int(lower_bound),
     )
 

@@ -34,7 +34,7 @@ def isolate(search: Search) -> None:
     """Cut the node's own edges, which often works where no single cut shows any promise."""
     own = search.ranks((), search.removals._replace(hops=0, merge_twins=False), -1, 1)
     margins = search.margins((), own, search.budget.total // 10)
-    own = np.concatenate([own[np.argsort(-margins, kind="stable")], own[len(margins) :]])
+    own = np.concatenate([own[search.widest(margins, len(margins))], own[len(margins) :]])
     # Bisection leaves a half, a quarter... none of the edges, until the class changes.
     fails, works, margin = 0, len(own) + 1, 0.0
     while works - fails > 1 and not search.budget.is_spent():
@@ -56,7 +56,7 @@ def beam_search(search: Search, scope: Scope, width: int) -> None:
             for edits in beam
             for margin, move in search.best_moves(edits, scope)[:width]
         }
-        beam = sorted(grown, key=grown.__getitem__, reverse=True)[:width]
+        beam = search.best_sets(grown, width)
         for edits in beam:
             if grown[edits] > search.tolerance:
                 _prune(search, edits, grown[edits])
@@ -67,8 +67,9 @@ def _prune(search: Search, edits: Edits, margin: float) -> None:
     search.keep(edits, margin)
     while len(edits) > 1:
         margins = search.margins(edits, as_array(edits), search.budget.total // 30)
-        if margins.max(initial=0) <= search.tolerance:
+        spares = np.flatnonzero(margins > search.tolerance)
+        if not len(spares):
             return
-        spare = int(margins.argmax())
+        spare = int(spares[search.widest(margins[spares], 1)[0]])
         edits = edits[:spare] + edits[spare + 1 :]
         search.keep(edits, float(margins[spare]))

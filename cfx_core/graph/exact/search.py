@@ -6,6 +6,7 @@ import numpy as np
 
 from cfx_core.graph.neighbourhood import NOTHING, Scope, blank_slots, next_moves
 from cfx_core.graph.question import Question
+from cfx_core.graph.ranking import largest, rounding_error
 
 Edits = tuple[int, ...]  # sorted
 
@@ -27,7 +28,7 @@ class Search:
         logits = question.classifier.logits[question.node]
         self.start_margin = float(question.margins(logits))
         # A scorer rounds differently from the model, which has the last word this near to a tie.
-        self.tolerance = 2e-5 * max(1.0, float(abs(logits).max()))
+        self.tolerance = rounding_error(logits)
         self.found: dict[Edits, float] = {}  # the smallest sets that work so far, with margins
         self.size: float = math.inf  # their size
         self.move_work = 1000.0  # what a move costs to try, on recent experience
@@ -37,12 +38,21 @@ class Search:
         if len(edits) < self.size:
             self.found, self.size = {}, len(edits)
         if len(edits) == self.size:
-            self.found.setdefault(edits, round(margin, 4))  # rounded, so that twins tie
+            self.found.setdefault(edits, margin)
 
     def keep_best(self, edits: Edits, moves: np.ndarray, margins: np.ndarray) -> None:
         working = np.flatnonzero(margins > self.tolerance)
-        for at in working[_largest(margins[working], self.question.alternatives)]:
+        working = working[np.argsort(moves[working])]
+        for at in working[self.widest(margins[working], self.question.alternatives)]:
             self.keep(with_moves(edits, moves[at]), float(margins[at]))
+
+    def widest(self, margins: np.ndarray, most: int) -> np.ndarray:
+        return largest(margins, most, self.tolerance)
+
+    def best_sets(self, margins: dict[Edits, float], most: int) -> list[Edits]:
+        """The widest margins first, and among equal ones the sets whose nodes come first."""
+        sets = sorted(margins)
+        return [sets[at] for at in self.widest(np.array([margins[each] for each in sets]), most)]
 
     def ranks(self, edits: Edits, scope: Scope, above: int, most: int) -> np.ndarray:
         ranks, looked = next_moves(self.graph, as_array(edits), scope, above, most, self.slots)
@@ -79,7 +89,7 @@ class Search:
             if not edits and len(margins):
                 self.move_work = (before - self.budget.left) / len(margins)
             self.keep_best(edits, moves, margins)
-            best = _largest(margins, 64)
+            best = self.widest(margins, 64)
             self._tried[edits] = list(
                 zip(margins[best].tolist(), moves[best].tolist(), strict=True)
             )
@@ -92,11 +102,3 @@ def with_moves(edits: Edits, *moves: int) -> Edits:
 
 def as_array(edits: Edits) -> np.ndarray:
     return np.array(edits, np.int64)
-
-
-def _largest(values: np.ndarray, most: int) -> np.ndarray:
-    """The places of the `most` largest values, largest first and then in order."""
-    if len(values) <= most:
-        return np.argsort(-values, kind="stable")
-    contenders = np.flatnonzero(values >= np.partition(values, -most)[-most])
-    return contenders[np.argsort(-values[contenders], kind="stable")[:most]]

@@ -1,0 +1,19 @@
+"""An order that rounding, which differs between processors, does not decide."""
+
+import numpy as np
+
+
+def rounding_error(logits: np.ndarray) -> float:
+    """How far apart two ways of computing these logits may come out, with room to spare."""
+    return 2e-5 * max(1.0, float(abs(logits).max()))
+
+
+def largest(values: np.ndarray, most: int, tolerance: float) -> np.ndarray:
+    """The places of the `most` largest values. Values within `tolerance` keep their order."""
+    if len(values) < 2:
+        return np.arange(len(values))
+    most = min(most, len(values))
+    places = np.flatnonzero(values >= np.partition(values, -most)[-most] - tolerance)
+    places = places[np.argsort(-values[places])]
+    level = np.cumsum(np.diff(values[places], prepend=np.inf) < -tolerance)
+    return places[np.lexsort((places, level))[:most]]
