@@ -40,6 +40,7 @@ class Column:
     values: Any  # an array, or None where a doubt must be settled
     marks: frozenset[str] = frozenset()  # the decimal marks that its cells prove
     doubt: Doubt | None = None
+    unit: str | None = None  # the per cent sign or currency that its numbers were written with
 
 
 class Cells:
@@ -103,14 +104,13 @@ def _read_numbers(cells: Cells, kind: Kind) -> Column | None:
     point, comma = np.where(as_point, point, comma), np.where(as_comma, comma, point)
     if kind is not Kind.NUMBERS and not _holds_numbers(cells, point, is_word):
         return None
-    if not cells.are_plain:
-        _require_one_unit(cells, point)
+    unit = None if cells.are_plain else _single_unit(cells, point)
 
     proof = {".": as_point & ~as_comma, ",": as_comma & ~as_point}
     marks = frozenset(mark for mark, cells_with_it in proof.items() if cells_with_it.any())
     is_ambiguous = is_number & (point != comma)
     if len(marks) == 1 or not is_ambiguous.any():
-        return Column(cells.as_numbers(comma if "," in marks else point, is_word), marks)
+        return Column(cells.as_numbers(comma if "," in marks else point, is_word), marks, unit=unit)
     first = is_ambiguous.argmax()
     message = (
         f"Column '{cells.name}' has {cells.cite(is_ambiguous)}, which could be {point[first]:g} or "
@@ -118,7 +118,7 @@ def _read_numbers(cells: Cells, kind: Kind) -> Column | None:
         "decimal, or save the file as an Excel workbook."
     )
     by_mark = {".": cells.as_numbers(point, is_word), ",": cells.as_numbers(comma, is_word)}
-    return Column(None, marks, Doubt(by_mark, message))
+    return Column(None, marks, Doubt(by_mark, message), unit)
 
 
 def _holds_numbers(cells: Cells, values: np.ndarray, is_word: np.ndarray) -> bool:
@@ -151,7 +151,8 @@ def _has_ids(texts: list[str], values: np.ndarray) -> bool:
     return bool(_ZERO_PADDED.search("\n".join(["", *texts, ""])))
 
 
-def _require_one_unit(cells: Cells, values: np.ndarray) -> None:
+def _single_unit(cells: Cells, values: np.ndarray) -> str | None:
+    """The unit that the column's numbers show, if any. Refuse a column that mixes units."""
     numbers = [cells.texts[index] for index in np.flatnonzero(~np.isnan(values)).tolist()]
     units = sorted(set(UNIT.findall(" ".join(numbers))))
     if len(units) > 1:
@@ -164,3 +165,4 @@ def _require_one_unit(cells: Cells, values: np.ndarray) -> None:
                 f"Column '{cells.name}' holds percentages, but {cells.cite(is_fraction)} may be a "
                 "fraction. Write it with a per cent sign too."
             )
+    return units[0] if units else None

@@ -1,7 +1,6 @@
 """Finds the table among a file's rows: below any title, without empty rows and columns."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
@@ -52,8 +51,10 @@ def find_table(rows: Iterable[Row], known: set[str]) -> pd.DataFrame:
     while names and not names[-1]:
         names.pop()
     table = pd.concat(_blocks(chain(below, body), len(names)))
-    table = _name_columns(table, names, header.line)
+    table, notes = _name_columns(table, names, header.line)
     _refuse_footer(table)
+    if notes:
+        table.attrs["notes"] = notes
     return table
 
 
@@ -145,7 +146,10 @@ def _fit(row: Row, width: int) -> list[str]:
     return row.cells[:width]
 
 
-def _name_columns(table: pd.DataFrame, names: list[str], line: int) -> pd.DataFrame:
+def _name_columns(
+    table: pd.DataFrame, names: list[str], line: int
+) -> tuple[pd.DataFrame, list[str]]:
+    """The named table, without empty columns and copies of columns, and notes on the copies."""
     empty = [at for at, name in enumerate(names) if not name and not any(map(trim, table[at]))]
     named = {at: name for at, name in enumerate(names) if at not in empty}
     if named.get(0) == "":  # pandas and R save their row labels so
@@ -153,11 +157,21 @@ def _name_columns(table: pd.DataFrame, names: list[str], line: int) -> pd.DataFr
     for at, name in named.items():
         if not name:
             raise InputError(f"Column {at + 1} has values but no name in row {line}. Name it.")
-    if repeated := [name for name, count in Counter(named.values()).items() if count > 1]:
-        raise InputError(
-            f"Row {line} names more than one column {listing(repeated)}. Give each its own name."
-        )
-    return table.drop(columns=empty).rename(columns=named)
+    first_use = {name: at for at, name in reversed(named.items())}
+    copies = {at: name for at, name in named.items() if at != first_use[name]}
+    for at, name in copies.items():
+        copy, original = table[at], table[first_use[name]]
+        for row in table.index[copy != original]:
+            if trim(copy[row]) != trim(original[row]):
+                raise InputError(
+                    f"Row {line} names more than one column '{name}', and they differ in row "
+                    f"{row}. Give each its own name."
+                )
+    notes = []
+    if copies:
+        repeated = listing(list(dict.fromkeys(copies.values())))
+        notes.append(f"Left out the copies of {repeated}, which have the same name and values.")
+    return table.drop(columns=[*empty, *copies]).rename(columns=named), notes
 
 
 def _refuse_footer(table: pd.DataFrame) -> None:

@@ -54,6 +54,11 @@ def read_table(
         sheet: The workbook's sheet, if several hold tables. It may also follow the file's name,
             as in ``loans.xlsx#2024``.
 
+    Returns:
+        The table. Its `attrs` has each of two lists only if there is something to put in it:
+        ``"notes"``, sentences for the user about what was left out, and ``"percent_columns"``,
+        the names of the columns that were written or formatted as per cent, where 12% is 12.
+
     >>> import io
     >>> read_table(io.StringIO("id;price\\n007;1.250,50 €")).to_dict("records")
     [{'id': '007', 'price': 1250.5}]
@@ -76,17 +81,39 @@ def read_table(
     def kind_of(name: Hashable) -> Kind:
         return Kind.AS_TYPED if name_key(name) in as_typed else kinds.get(name, otherwise)
 
-    return pd.DataFrame(read_cells(table, kind_of, separator))
+    columns = _read_columns(table, kind_of)
+    result = pd.DataFrame(_settle_decimal_mark(columns, separator))
+    # pandas copies `attrs` in every operation, unless it is empty.
+    if notes := reader_notes(table):
+        result.attrs["notes"] = notes
+    if per_cent := [name for name, column in columns.items() if column.unit == "%"]:
+        result.attrs["percent_columns"] = per_cent
+    return result
+
+
+def reader_notes(table: pd.DataFrame) -> list[str]:
+    """What the user should be told about how a file was read.
+
+    Args:
+        table: A table from `read_table`.
+
+    Returns:
+        Plain sentences, such as "Left out the last 2 rows, which are totals." Mostly none.
+    """
+    return list(table.attrs.get("notes", ()))
 
 
 def read_cells(
     table: pd.DataFrame, kind_of: Callable[[Hashable], Kind], separator: str
 ) -> dict[Any, Any]:
     """Each column of text cells as an array of its values."""
-    columns = {
-        name: read_column(Cells(name, cells), kind_of(name)) for name, cells in table.items()
-    }
-    return _settle_decimal_mark(columns, separator)
+    return _settle_decimal_mark(_read_columns(table, kind_of), separator)
+
+
+def _read_columns(
+    table: pd.DataFrame, kind_of: Callable[[Hashable], Kind]
+) -> dict[Hashable, Column]:
+    return {name: read_column(Cells(name, cells), kind_of(name)) for name, cells in table.items()}
 
 
 def split_sheet(name: str) -> tuple[str, str | None]:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import pandas as pd
 import streamlit as st
 
 from cfx_core.errors import InputError
-from cfx_core.tables.reader import TABLE_TYPES, WORKBOOK_TYPES
+from cfx_core.tables.reader import TABLE_TYPES, WORKBOOK_TYPES, reader_notes
 from cfx_core.tables.workbooks.sheets import sheet_names
 from pages.parts.text import plain
 
@@ -50,6 +51,17 @@ def kept_upload(
                 args=[kept_key],
             )
     return _with_sheet(kept, sheet_key) if kept and len(kept.sheets) > 1 else kept
+
+
+def show_notes(read: object) -> None:
+    """Say what the reader left out of a table.
+
+    Args:
+        read: What was read from an upload. Only a table from `read_table` has notes.
+    """
+    if isinstance(read, pd.DataFrame):
+        for note in reader_notes(read):
+            st.info(plain(note), icon=":material/info:")
 
 
 def _upload(file_id: str, name: str, data: bytes) -> Upload:

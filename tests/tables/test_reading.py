@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from cfx_core.tables import is_date_column, read_table
+from cfx_core.tables import is_date_column, read_table, reader_notes
 
 CLEAN = "age,income,city\n34,1250.5,Zürich\n51,-0.1,Köln\n28,,Köln\n"
 EXPECTED = pd.DataFrame(
@@ -176,6 +176,22 @@ def test_a_bad_cell_in_records_spoils_only_its_own_row():
     table = read("age;note\n34,5;1\nold;2\n51;see me\n", like=like)
     assert table.to_dict("list") == {"age": [34.5, "old", 51], "note": ["1", "2", "see me"]}
     assert read("age\nold\n", like=like)["age"].dtype == object
+
+
+def test_a_column_that_is_there_twice_is_read_once_with_a_note():
+    table = read("id,age,id\na,34,a \nb,51,b\n")
+    assert table.to_dict("list") == {"id": ["a", "b"], "age": [34, 51]}
+    assert reader_notes(table) == [
+        "Left out the copies of 'id', which have the same name and values."
+    ]
+
+
+def test_per_cent_columns_are_listed_by_their_final_names():
+    text = "Rate;fee;share;offer\n12%;$5;0.12;5% off\n7.5%;$6;0.07;none\n"
+    assert read(text).attrs == {"percent_columns": ["Rate"]}
+    assert read(text, like=pd.DataFrame({"rate": [0.1]})).attrs == {"percent_columns": ["rate"]}
+    assert read(text, text_columns=["rate"]).attrs == {}
+    assert read(CLEAN).attrs == {}
 
 
 def test_public_tables_equal_the_reading_of_pandas(public_data):

@@ -161,6 +161,7 @@ def test_per_cent_cells_read_as_shown():
         [7, 7, 0.07, 0.07],
         [1.234, 1.234, 0.01234, 0.01234],
     ]
+    assert read_table(file).attrs["percent_columns"] == ["built in", "custom"]
 
 
 def test_accents_stored_as_separate_characters_are_joined():
