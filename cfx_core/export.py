@@ -7,14 +7,28 @@ from typing import Any
 
 import pandas as pd
 
-# Spreadsheets run a cell that starts like this, unless it is a plain number.
-FORMULA_START = r"(?![+-][\d.]+(?:[eE][+-]?\d+)?$)[=+\-@\t\r]"
-_FORMULA = re.compile(FORMULA_START)
+# Spreadsheets run a cell that starts like this, some after dropping quotes or spaces. Text that has
+# apostrophes there already gets one more, so that taking one off gives it back.
+_FORMULA = r"""['"]*+[=+\-@]|['" ]*+="""
+_NUMBER = r"'*+[+-][\d.]+(?:[eE][+-]?\d+)?$"
+_AT_START = rf"(?!{_NUMBER})(?={_FORMULA}|'*+[\t\r])"
+# A spreadsheet that expects another separator than the comma starts a new cell inside the text,
+# quoted or not.
+_AFTER_SEPARATOR = r"(?<=[;|\t\r\n])"
+_NEEDS_APOSTROPHE = re.compile(rf"^{_AT_START}|{_AFTER_SEPARATOR}(?={_FORMULA})")
+_ADDED_APOSTROPHE = re.compile(rf"^'{_AT_START}|{_AFTER_SEPARATOR}'(?={_FORMULA})")
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """CSV text. Formula-like cells get a leading apostrophe, which `read_table` takes off again."""
-    safe = table.astype(object).map(_defuse).rename(columns=_defuse)
+    """Write a table as CSV that no spreadsheet runs, whichever separator it expects.
+
+    Args:
+        table: The table. Its index is not written.
+
+    Returns:
+        The text, with an apostrophe before anything like a formula. `read_table` takes it off.
+    """
+    safe = table.astype(object).map(_keep_as_text).rename(columns=_keep_as_text)
     return safe.to_csv(index=False, lineterminator="\r\n")
 
 
@@ -24,6 +38,7 @@ def to_csv_file(table: pd.DataFrame) -> bytes:
 
 
 def to_excel(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    """An .xlsx file with a sheet for each name and table in `sheets`. Text is stored as text."""
     file = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False}
     with pd.ExcelWriter(file, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:
@@ -40,5 +55,10 @@ def to_excel(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     return file.getvalue()
 
 
-def _defuse(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def restore_text(cell: str) -> str:
+    """The text of `cell` without the apostrophes that `to_csv` adds."""
+    return _ADDED_APOSTROPHE.sub("", cell)
+
+
+def _keep_as_text(cell: Any) -> Any:
+    return _NEEDS_APOSTROPHE.sub("'", cell) if isinstance(cell, str) else cell

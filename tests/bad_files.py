@@ -34,8 +34,11 @@ def opendocument(*runs):
     )
 
 
-def binary_workbook(rows, number_formats):
-    """An .xlsb workbook from {row: {column: value}}, from 0, and each column's number format."""
+def binary_workbook(rows, number_formats, merged=()):
+    """An .xlsb workbook from {row: {column: value}}, from 0, and each column's number format.
+
+    `merged` holds (first row, last row, first column, last column).
+    """
 
     def record(kind, body=b""):
         assert len(body) < 128
@@ -66,6 +69,7 @@ def binary_workbook(rows, number_formats):
         record(0, struct.pack("<I21x", row)) + b"".join(map(cell, values, values.values()))
         for row, values in rows.items()
     )
+    merges = counted(177, [record(176, struct.pack("<4I", *each)) for each in merged])
     sheets = record(156, struct.pack("<II", 0, 1) + text("link") + text("Loans"))
     return zipped(
         {
@@ -75,7 +79,12 @@ def binary_workbook(rows, number_formats):
             "xl/styles.bin": counted(615, formats)
             + counted(626, styles([9]))
             + counted(617, styles(custom.get(code, code) for code in number_formats)),
-            "xl/worksheets/loans.bin": record(148, bytes(16)) + record(145) + cells + record(146),
+            "xl/worksheets/loans.bin": record(148, bytes(16))
+            + record(145)
+            + cells
+            + record(146)
+            + merges
+            + record(130),
         }
     )
 

@@ -14,7 +14,7 @@ from cfx_core.tables.spelling import NO_VALUE, SPREADSHEET_ERRORS, merge_spellin
 
 _EXACT_INTEGERS = 2**53
 _ZERO_PADDED = re.compile(r"\n0\d+\n")
-_FEW = 12
+_FEW = 12  # distinct values: so few numbers may be levels, and so few words may be slips
 
 
 class Kind(Enum):
@@ -28,7 +28,7 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Ambiguity:
     """A column whose values depend on a decimal mark that it does not show itself."""
 
     by_mark: dict[str, Any]
@@ -37,9 +37,11 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Column:
-    values: Any  # an array, or None where a doubt must be settled
+    """The values of a column, and what they show about how the file writes numbers."""
+
+    values: Any  # an array, or None until an ambiguity is settled
     marks: frozenset[str] = frozenset()  # the decimal marks that its cells prove
-    doubt: Doubt | None = None
+    ambiguity: Ambiguity | None = None
     unit: str | None = None  # the per cent sign or currency that its numbers were written with
 
 
@@ -69,14 +71,15 @@ class Cells:
             values = values.astype(np.int64)
         return values[self.codes]
 
-    def cite(self, which: np.ndarray) -> str:
-        """Name the first cell whose text is marked in `which`."""
+    def locate(self, which: np.ndarray) -> str:
+        """For a message: the text and row of the first cell whose text is marked in `which`."""
         row = which[self.codes].argmax()
         text = self.texts[self.codes[row]]
         return f"'{text[:60]}' in row {self.lines[row]}"
 
 
 def read_column(cells: Cells, kind: Kind) -> Column:
+    """Convert `cells` to numbers or text, as `kind` says or else as most of them are."""
     if kind in (Kind.AS_TYPED, Kind.CATEGORIES):
         return Column(cells.as_text(merge=kind is Kind.CATEGORIES))
     try:
@@ -85,7 +88,7 @@ def read_column(cells: Cells, kind: Kind) -> Column:
         if kind is not Kind.EXTRA:
             raise
         column = None
-    if column is None or (column.doubt and kind is Kind.EXTRA):
+    if column is None or (column.ambiguity and kind is Kind.EXTRA):
         return Column(cells.as_text(merge=kind is Kind.UNKNOWN))
     return column
 
@@ -113,12 +116,12 @@ def _read_numbers(cells: Cells, kind: Kind) -> Column | None:
         return Column(cells.as_numbers(comma if "," in marks else point, is_word), marks, unit=unit)
     first = is_ambiguous.argmax()
     message = (
-        f"Column '{cells.name}' has {cells.cite(is_ambiguous)}, which could be {point[first]:g} or "
-        f"{comma[first]:g}. Write the column without thousands separators, or with a fourth "
-        "decimal, or save the file as an Excel workbook."
+        f"Column '{cells.name}' has {cells.locate(is_ambiguous)}, which could be "
+        f"{point[first]:g} or {comma[first]:g}. Write the column without thousands separators, or "
+        "with a fourth decimal, or save the file as an Excel workbook."
     )
     by_mark = {".": cells.as_numbers(point, is_word), ",": cells.as_numbers(comma, is_word)}
-    return Column(None, marks, Doubt(by_mark, message), unit)
+    return Column(None, marks, Ambiguity(by_mark, message), unit)
 
 
 def _holds_numbers(cells: Cells, values: np.ndarray, is_word: np.ndarray) -> bool:
@@ -136,7 +139,7 @@ def _holds_numbers(cells: Cells, values: np.ndarray, is_word: np.ndarray) -> boo
         return False  # references such as 113803, PC 17599
     if words:
         raise InputError(
-            f"Column '{cells.name}' holds numbers, but has {cells.cite(is_word)}. Make that a "
+            f"Column '{cells.name}' holds numbers, but has {cells.locate(is_word)}. Make that a "
             "number or an empty cell, or delete the row. If the numbers are labels, put a letter "
             "before each."
         )
@@ -162,7 +165,7 @@ def _single_unit(cells: Cells, values: np.ndarray) -> str | None:
         is_fraction = is_bare & (values != 0) & (np.abs(values) <= 1)
         if is_fraction.any():
             raise InputError(
-                f"Column '{cells.name}' holds percentages, but {cells.cite(is_fraction)} may be a "
-                "fraction. Write it with a per cent sign too."
+                f"Column '{cells.name}' holds percentages, but {cells.locate(is_fraction)} may be "
+                "a fraction. Write it with a per cent sign too."
             )
     return units[0] if units else None

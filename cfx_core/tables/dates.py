@@ -28,7 +28,7 @@ _DATE_NAME = re.compile(
 )
 _NOT_A_DATE_NAME = re.compile(r"to[\W_]?date|since|until|days", re.IGNORECASE)
 # A spreadsheet's days from 1910 to 2099, and Unix seconds and milliseconds from 1990 to 2099.
-_COUNTS = ((3654, 73050), (6.3e8, 4.1e9), (6.3e11, 4.1e12))
+_SERIAL_DATE_RANGES = ((3654, 73050), (6.3e8, 4.1e9), (6.3e11, 4.1e12))
 _YEAR_MONTH_DAY = re.compile(rf"{_YEAR}(?:0[1-9]|1[012])(?:0[1-9]|[12]\d|3[01])")
 
 
@@ -56,4 +56,4 @@ def _are_date_numbers(numbers: pd.Series) -> bool:
         return True
     name = str(numbers.name)
     is_named = bool(_DATE_NAME.search(name)) and not _NOT_A_DATE_NAME.search(name)
-    return is_named and any(numbers.between(*ends).all() for ends in _COUNTS)
+    return is_named and any(numbers.between(*ends).all() for ends in _SERIAL_DATE_RANGES)

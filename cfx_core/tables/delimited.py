@@ -14,6 +14,7 @@ from cfx_core.tables.numbers import is_number
 from cfx_core.tables.spelling import name_key
 
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins, being rarer inside values
+_RARE_IN_TEXT = "\t|"  # so files with these separators are often written with no quoting
 _NO_SEPARATOR = "\x1f"
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _HEAD_CHARACTERS = 2**20
@@ -32,13 +33,11 @@ def read_rows(text: str, known: set[str]) -> tuple[Iterator[Row], str]:
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
-    # Unless strict, a quote left open swallows the rows after it.
-    reader = csv.reader(
-        _short_lines(lines, separator), delimiter=separator, skipinitialspace=True, strict=True
-    )
+    may_have_stray_quotes = separator in _RARE_IN_TEXT and '"' in text
+    split = _split_with_stray_quotes if may_have_stray_quotes else _split
     line = 0
     try:
-        for line, cells in enumerate(reader, start=1):
+        for line, cells in enumerate(split(_refuse_wide_lines(lines, separator), separator), 1):
             yield Row(line, cells)
     except csv.Error:
         raise InputError(
@@ -47,8 +46,30 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         ) from None
 
 
-def _short_lines(lines: Iterable[str], separator: str) -> Iterator[str]:
-    """Split into cells, one endless line would take twenty times the file's size."""
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    # Unless strict, a quote left open swallows the rows after it.
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+
+
+def _split_with_stray_quotes(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """Quotes are part of the text where they would join lines that are whole rows already."""
+    lines_of_row: list[str] = []
+
+    def remember(line: str) -> str:
+        lines_of_row.append(line)
+        return line
+
+    for cells in _split(map(remember, lines), separator):
+        widths = {line.count(separator) + 1 for line in (lines_of_row[0], lines_of_row[-1])}
+        if len(lines_of_row) > 1 and len(cells) > 1 and widths == {len(cells)}:
+            yield from (line.rstrip("\n").split(separator) for line in lines_of_row)
+        else:
+            yield cells
+        lines_of_row.clear()
+
+
+def _refuse_wide_lines(lines: Iterable[str], separator: str) -> Iterator[str]:
+    """Refuse a line of too many cells before it is split, which takes twenty times its size."""
     in_one_cell = csv.field_size_limit()
     for line in lines:
         if len(line) > in_one_cell:

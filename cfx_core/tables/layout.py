@@ -1,7 +1,7 @@
 """Finds the table among a file's rows: below any title, without empty rows and columns."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.errors import InputError, listing
-from cfx_core.tables import limits
+from cfx_core.tables import limits, totals
 from cfx_core.tables.dates import is_date
 from cfx_core.tables.numbers import is_number
 from cfx_core.tables.spelling import NO_VALUE, is_blank, name_key, trim
 
 HEAD_ROWS = 50  # the separator and the header are judged from this many rows
 _BLOCK_CELLS = 500_000
-_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+_ANSWERS = {"yes", "no", "true", "false"}
 
 
 class Row(NamedTuple):
@@ -28,10 +28,24 @@ class Row(NamedTuple):
         return [text for text in map(trim, self.cells) if text]
 
 
-def find_table(rows: Iterable[Row], known: set[str]) -> pd.DataFrame:
-    """The cells as text under their column names, indexed by their line in the file.
+def find_table(
+    rows: Iterable[Row],
+    known: set[str],
+    *,
+    id_columns: Collection[str] = (),
+    keep_totals: bool = False,
+) -> pd.DataFrame:
+    """Find the header and the records among a file's rows.
 
-    `known` holds the `name_key` of each column name that the caller expects.
+    Args:
+        rows: Every row of the file or sheet.
+        known: The `name_key` of each column name that the caller expects.
+        id_columns: Those of `known` that identify a record.
+        keep_totals: Take every row for a record, even one that sums up the others.
+
+    Returns:
+        The cells as text under their column names, indexed by their row in the file. Any notes
+        for the user are in ``attrs["notes"]``.
     """
     rows = (row for row in rows if not is_blank(row.cells))
     head = list(islice(rows, HEAD_ROWS))
@@ -42,17 +56,27 @@ def find_table(rows: Iterable[Row], known: set[str]) -> pd.DataFrame:
     header = head[start]
     body = _refuse_second_header(header, chain(head[start + 1 :], rows))
     below = list(islice(body, HEAD_ROWS))
+    notes = []
     if known.isdisjoint(map(name_key, header.filled)):
         _require_names(header, below)
+        notes += _notes_on_doubtful_title(head[:start], header, below)
     if not below:
         raise InputError(f"The file has no rows below its column names, {listing(header.filled)}.")
 
     names = [" ".join(trim(cell).split()) for cell in header.cells]
     while names and not names[-1]:
         names.pop()
-    table = pd.concat(_blocks(chain(below, body), len(names)))
-    table, notes = _name_columns(table, names, header.line)
-    _refuse_footer(table)
+    short_rows: list[Row] = []
+    table = pd.concat(
+        _blocks(_pad_last_rows(chain(below, body), len(names), short_rows), len(names))
+    )
+    table, on_columns = _name_columns(table, names, header.line)
+    table, on_totals = (table, []) if keep_totals else totals.drop_totals(table, id_columns)
+    for row in short_rows:
+        if row.line in table.index:
+            raise _too_short(row, len(names))
+    _refuse_footnote(table)
+    notes += on_columns + on_totals
     if notes:
         table.attrs["notes"] = notes
     return table
@@ -94,12 +118,35 @@ def _require_names(header: Row, below: list[Row]) -> None:
         is_header = _is_numbering(values, len(names)) or _has_word_over_numbers(header, below)
     else:
         seen = {text for row in below for text in row.filled}
-        is_header = len(names) == 1 or not seen.issuperset(names)
+        is_header = len(names) == 1 or not (seen.issuperset(names) or _is_record(header, below))
     if not is_header:
         raise InputError(
             f"Row {header.line} should name the columns, but holds values such as "
             f"{listing(values or names, 3)}. Put one row of names, in words, above the data."
         )
+
+
+def _is_record(header: Row, below: list[Row]) -> bool:
+    """Whether a row of words has its columns' own categories, as in Ana, Bern, yes."""
+    if _has_word_over_numbers(header, below):
+        return False
+    recurring = []
+    for name, *cells in zip(*(map(trim, row.cells) for row in [header, *below]), strict=False):
+        # A column "smoker" may well hold "smoker", beside "non-smoker" or nothing.
+        is_flag = any(not cell or name.lower() in cell.lower() for cell in set(cells) - {name})
+        if name and name in cells and not is_flag:
+            recurring.append(name.lower())
+    return not _ANSWERS.isdisjoint(recurring) or len(recurring) >= max(2, len(header.filled) / 2)
+
+
+def _notes_on_doubtful_title(above: list[Row], header: Row, below: list[Row]) -> list[str]:
+    """One column of names such as "Lee, Bo" looks just like a title above two columns."""
+    if [(row.line, len(row.cells)) for row in above] != [(header.line - 1, 1)]:
+        return []
+    if _has_word_over_numbers(header, below):
+        return []
+    title = above[0].cells[0][:60]
+    return [f"Took '{title}' for a title, and {listing(header.filled, 3)} for the column names."]
 
 
 def _has_word_over_numbers(header: Row, below: list[Row]) -> bool:
@@ -120,6 +167,18 @@ def _is_numbering(names: list[str], columns: int) -> bool:
     return counts_up and (are_years or (first <= 1 and len(names) >= 3 and columns >= 4))
 
 
+def _pad_last_rows(rows: Iterator[Row], width: int, short_rows: list[Row]) -> Iterator[Row]:
+    """Rows of totals may end early. Those that do are added to `short_rows`, for a later check."""
+    last_rows = deque(islice(rows, totals.MOST_ROWS))
+    for row in rows:
+        last_rows.append(row)
+        yield last_rows.popleft()
+    for row in last_rows:
+        if len(row.cells) < width:
+            short_rows.append(row)
+        yield Row(row.line, row.cells + [""] * (width - len(row.cells)))
+
+
 def _blocks(rows: Iterator[Row], width: int) -> Iterator[pd.DataFrame]:
     """Pack the rows a block at a time: as Python strings they take ten times the file's size."""
     count = 0
@@ -132,12 +191,16 @@ def _blocks(rows: Iterator[Row], width: int) -> Iterator[pd.DataFrame]:
         yield pd.DataFrame(np.array(cells, dtype=object), index=lines, dtype="str")
 
 
+def _too_short(row: Row, width: int) -> InputError:
+    return InputError(
+        f"Row {row.line} ends after {len(row.cells)} of the {width} columns: "
+        f"{listing(row.cells, 4)}. Complete the row or delete it."
+    )
+
+
 def _fit(row: Row, width: int) -> list[str]:
     if len(row.cells) < width:
-        raise InputError(
-            f"Row {row.line} ends after {len(row.cells)} of the {width} columns: "
-            f"{listing(row.cells, 4)}. Complete the row or delete it."
-        )
+        raise _too_short(row, width)
     if beyond := Row(row.line, row.cells[width:]).filled:
         raise InputError(
             f"Row {row.line} has {listing(beyond, 3)} beyond the {width} named columns. Name that "
@@ -174,15 +237,11 @@ def _name_columns(
     return table.drop(columns=[*empty, *copies]).rename(columns=named), notes
 
 
-def _refuse_footer(table: pd.DataFrame) -> None:
-    """A totals row or a footnote would pass for one more record."""
+def _refuse_footnote(table: pd.DataFrame) -> None:
+    """A footnote would pass for one more record."""
     last = Row(table.index[-1], table.iloc[-1].tolist())
-    if len(table) < 2 or not last.filled:
+    if len(table) < 2 or table.shape[1] < 2 or len(last.filled) != 1:
         return
-    label, *rest = last.filled
-    is_total = rest and _TOTAL.fullmatch(label) and all(map(is_number, rest))
-    if is_total and not table.iloc[:-1, list(map(trim, last.cells)).index(label)].eq(label).any():
-        raise InputError(f"Row {last.line} ('{label}') adds up the rows above it. Delete it.")
-    is_apart = last.line > table.index[-2] + 1
-    if is_apart and not rest and " " in label and table.shape[1] > 1:
-        raise InputError(f"Row {last.line} ('{label[:60]}') is a note below the table. Delete it.")
+    (text,) = last.filled
+    if " " in text and last.line > table.index[-2] + 1:
+        raise InputError(f"Row {last.line} ('{text[:60]}') is a note below the table. Delete it.")

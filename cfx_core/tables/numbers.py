@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-# Either a thousand and more, or a little over one.
+# 1.234 may be 1234 with a thousands separator, or have three decimals.
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 UNIT = re.compile(r"%|(?:US|[ACR])?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF")
 
@@ -92,5 +92,6 @@ def column_readings(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _narrow(character: str) -> str:
+    """The ASCII form of a full-width digit or sign, as East Asian keyboards type them."""
     is_full_width = unicodedata.east_asian_width(character) == "F"
     return unicodedata.normalize("NFKC", character) if is_full_width else character

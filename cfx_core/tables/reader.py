@@ -39,6 +39,7 @@ def read_table(
     text_columns: Iterable[Hashable] = (),
     like: pd.DataFrame | None = None,
     sheet: str | None = None,
+    keep_totals: bool = False,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Excel or OpenDocument table as people save it.
 
@@ -48,11 +49,13 @@ def read_table(
     Args:
         source: A path, or a binary or text file object, which is read from its start.
         text_columns: Columns to keep as typed, such as ids. Any that the file lacks are ignored.
-        like: The table that these records belong to. Its columns lend their names and their kind,
+        like: The table that these records belong to. Columns take its names and its kinds,
             number or text. A cell that should be a number and is not stays as text, in an object
             column, so that the other rows can still be used.
         sheet: The workbook's sheet, if several hold tables. It may also follow the file's name,
             as in ``loans.xlsx#2024``.
+        keep_totals: Take every row for a record. By default, rows at the end that sum up the
+            others are left out.
 
     Returns:
         The table. Its `attrs` has each of two lists only if there is something to put in it:
@@ -64,7 +67,7 @@ def read_table(
     [{'id': '007', 'price': 1250.5}]
     """
     as_typed = {name_key(name) for name in text_columns}
-    kinds = {} if like is None else {name: _kind(dtype) for name, dtype in like.dtypes.items()}
+    kinds = {} if like is None else {name: _kind(column) for name, column in like.items()}
     known = as_typed | {name_key(name) for name in kinds}
 
     file_name, named_sheet = split_sheet(_name(source))
@@ -74,7 +77,8 @@ def read_table(
         rows, separator = sheets.read_rows(content, sheet or named_sheet, known, path), ""
     else:
         rows, separator = delimited.read_rows(_text(content), known)
-    table = match_columns(find_table(rows, known), kinds)
+    table = find_table(rows, known, id_columns=as_typed, keep_totals=keep_totals)
+    table = match_columns(table, kinds)
 
     otherwise = Kind.UNKNOWN if like is None else Kind.EXTRA
 
@@ -98,7 +102,7 @@ def reader_notes(table: pd.DataFrame) -> list[str]:
         table: A table from `read_table`.
 
     Returns:
-        Plain sentences, such as "Left out the last 2 rows, which are totals." Mostly none.
+        Plain sentences, such as "Left out the last row, which sums up the rows above it."
     """
     return list(table.attrs.get("notes", ()))
 
@@ -106,7 +110,16 @@ def reader_notes(table: pd.DataFrame) -> list[str]:
 def read_cells(
     table: pd.DataFrame, kind_of: Callable[[Hashable], Kind], separator: str
 ) -> dict[Any, Any]:
-    """Each column of text cells as an array of its values."""
+    """Convert a table of text cells to numbers and categories.
+
+    Args:
+        table: The cells, indexed by their row in the file.
+        kind_of: Gives what is known about the column of that name.
+        separator: What stood between the cells. A comma implies decimal points.
+
+    Returns:
+        An array of values for each column's name.
+    """
     return _settle_decimal_mark(_read_columns(table, kind_of), separator)
 
 
@@ -122,8 +135,14 @@ def split_sheet(name: str) -> tuple[str, str | None]:
     return (parts[1], parts[2]) if parts else (name, None)
 
 
-def _kind(dtype: Any) -> Kind:
-    return Kind.NUMBERS if dtype.kind in "iuf" else Kind.CATEGORIES
+def _kind(column: pd.Series) -> Kind:
+    """How to read records' cells for this column of their training table."""
+    if column.dtype.kind in "iuf":
+        return Kind.NUMBERS
+    categories = (column.astype(str) if column.dtype == object else column).unique()
+    # Where the table has both AA and aa, a rare aa among the records is no misspelling.
+    differ_in_case = len({str(each).casefold() for each in categories}) < len(categories)
+    return Kind.AS_TYPED if differ_in_case else Kind.CATEGORIES
 
 
 def _name(source: Source) -> str:
@@ -183,7 +202,7 @@ def _settle_decimal_mark(columns: dict[Hashable, Column], separator: str) -> dic
         marks.add(".")
     values = {}
     for name, column in columns.items():
-        if column.doubt and len(marks) != 1:
-            raise InputError(column.doubt.message)
-        values[name] = column.doubt.by_mark[min(marks)] if column.doubt else column.values
+        if column.ambiguity and len(marks) != 1:
+            raise InputError(column.ambiguity.message)
+        values[name] = column.ambiguity.by_mark[min(marks)] if column.ambiguity else column.values
     return values

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from cfx_core.errors import InputError, listing
-from cfx_core.export import FORMULA_START
+from cfx_core.export import restore_text
 
 SPREADSHEET_ERRORS = frozenset(
     {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV", "#WERT!"}
@@ -21,14 +21,15 @@ NO_VALUE = frozenset(
 )
 _YES_NO = {"y": "yes", "true": "yes", "n": "no", "false": "no"}
 _WHOLE_WITH_DECIMALS = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+|,00?)")
-_DEFUSED_FORMULA = re.compile(f"'(?={FORMULA_START})")
+_LETTER_PAIRS = re.compile(r"(?:([a-z])[/|]?\1 ?)+")  # in lower case: aa, a/a, aabb
+_COMMON = 0.05  # of the cells that are spelt alike
 _PADDING = "\0\u200b\ufeff" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 def trim(cell: str) -> str:
-    """A cell without its padding, or the apostrophe that kept it from running as a formula."""
+    """A cell without its padding, or the apostrophes that kept it from running as a formula."""
     cell = unicodedata.normalize("NFC", cell).strip(_PADDING)  # macOS may store ü as u and ¨
-    return cell[1:].strip(_PADDING) if cell[:1] == "'" and _DEFUSED_FORMULA.match(cell) else cell
+    return restore_text(cell).strip(_PADDING) if "'" in cell else cell
 
 
 def is_blank(cells: Iterable[str]) -> bool:
@@ -49,7 +50,17 @@ def category_key(value: Any) -> str:
 
 
 def merge_spellings(texts: Sequence[str], counts: Iterable[int]) -> list[str]:
-    """Replace each text by the most frequent spelling of its category, the first on a tie."""
+    """Replace each text by the most frequent spelling of its category, the first on a tie.
+
+    Codes whose letter case is their meaning, such as AA, Aa and aa, stay apart.
+
+    Args:
+        texts: A column's distinct texts.
+        counts: How many cells hold each.
+
+    Returns:
+        The spelling to use for each of `texts`.
+    """
     keys = [category_key(text) for text in texts]
     if len(set(keys) - NO_VALUE - {"yes", "no"}) > 1:
         # Among other categories, such as compass points, "N" and "NO" are not answers.
@@ -61,10 +72,35 @@ def merge_spellings(texts: Sequence[str], counts: Iterable[int]) -> list[str]:
     for key, text, count in zip(keys, texts, counts, strict=True):
         uses[key, text] += count
     usual = dict(spelling for spelling, _ in reversed(uses.most_common()))
-    return [usual[key] for key in keys]
+    codes = _case_sensitive_keys(uses) if len(usual) < len(uses) else set()
+    return [text if key in codes else usual[key] for key, text in zip(keys, texts, strict=True)]
+
+
+def _case_sensitive_keys(uses: Counter[tuple[str, str]]) -> set[str]:
+    """The keys of codes that differ in case on purpose. `uses` counts each (key, spelling).
+
+    Frequency alone cannot tell: two joined exports may have as much of Paris as of PARIS.
+    """
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for (key, text), count in uses.items():
+        if key not in NO_VALUE:
+            spellings[key][text] = count
+    genotypes = {key for key in spellings if _LETTER_PAIRS.fullmatch(key)}
+    for key, counts in spellings.items():
+        is_only_code = len(spellings) == 1 and len(key) <= 2 and key.isalpha() and key != "no"
+        if key not in genotypes and not is_only_code:
+            continue
+        common = [text for text, count in counts.items() if count >= _COMMON * counts.total()]
+        has_mixed_case = any(not text.islower() and not text.isupper() for text in counts)
+        if len(common) > 1 and key in genotypes and has_mixed_case:
+            return genotypes
+        if is_only_code and sum(counts[text] > 1 for text in common) > 1:
+            return {key}  # such as A and a: merged, the column would say nothing
+    return set()
 
 
 def name_key(name: Hashable) -> str:
+    """A column's name without letter case, spaces and underscores."""
     return _fold(name).replace(" ", "").replace("_", "")
 
 

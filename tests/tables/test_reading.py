@@ -130,6 +130,63 @@ def test_spellings_merge_to_the_most_frequent():
     assert column("Y", "yes", "yes", "FALSE", "no").tolist() == ["yes"] * 3 + ["FALSE"] * 2
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["AA", "Aa", "aa"] * 10,
+        ["AA"] * 80 + ["Aa"] * 19 + ["aa"],
+        ["AABB", "AaBb", "aabb", "AAbb"],
+        ["A/A", "A/a", "a/a", "unknown"],
+        ["A", "a"] * 2,
+    ],
+)
+def test_codes_whose_letter_case_is_their_meaning_stay_apart(cells):
+    assert column(*cells).tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("cells", "categories"),
+    [
+        (["Paris"] * 30 + ["PARIS", "Rome"], {"Paris", "Rome"}),
+        (["Paris", "PARIS", "paris"] * 10, {"Paris"}),
+        (["M", "F", "m", "f"] * 10, {"M", "F"}),
+        (["I", "II", "III", "i", "ii", "iii"] * 10, {"I", "II", "III"}),
+        (["AA"] * 30 + ["Aa", "BB"], {"AA", "BB"}),
+    ],
+)
+def test_other_differences_of_case_are_spellings(cells, categories):
+    assert set(column(*cells)) == categories
+
+
+def test_records_keep_a_rare_code_that_their_training_table_has():
+    cells = ["AA"] * 40 + ["aa"]
+    assert column(*cells, like=pd.DataFrame({"x": ["AA", "Aa", "aa"]})).tolist() == cells
+
+
+@pytest.mark.parametrize("separator", "\t|")
+def test_stray_quotes_in_a_file_without_quoting_join_no_rows(separator):
+    text = 'id,item,n\n1,"Big screen,5\n2,Radio,6\n3,TV 40",7\n4,Lamp,8\n'
+    table = read(text.replace(",", separator))
+    assert table["item"].tolist() == ['"Big screen', "Radio", 'TV 40"', "Lamp"]
+    assert table["n"].tolist() == [5, 6, 7, 8]
+
+
+@pytest.mark.parametrize(
+    "cell", ["two\nlines", "a\ttab", "a line\nand\ta tab\nand more", 'a 40" TV']
+)
+@pytest.mark.parametrize("order", [["text", "n"], ["n", "text"]])
+def test_a_tab_separated_file_may_still_quote_its_cells(cell, order):
+    table = pd.DataFrame({"text": [cell, "plain"], "n": [1, 2]})[order]
+    assert_frame_equal(read(table.to_csv(sep="\t", index=False)), table)
+
+
+def test_a_title_that_could_be_the_name_of_the_only_column_is_pointed_out():
+    assert reader_notes(read("name\nLee, Bo\nKim, Al\nDay, Jo\n")) == [
+        "Took 'name' for a title, and 'Lee', 'Bo' for the column names."
+    ]
+    assert not reader_notes(read("Loans\n" + CLEAN))
+
+
 def test_text_columns_stay_as_typed():
     values = column(" 1.50", "ab", "AB", text_columns=["X", "absent"])
     assert values.tolist() == ["1.50", "ab", "AB"]
@@ -156,6 +213,7 @@ def test_what_is_a_date_column():
     [
         (",age\n0,34\n1,51\n", ["row", "age"]),
         ("id,0,1,2\na,5,6,7\n", ["id", "0", "1", "2"]),
+        ("name,smoker,vegan\nAna,smoker,vegan\nBo,non-smoker,\n", ["name", "smoker", "vegan"]),
         ("age,2020\n34,1\n51,0\n", ["age", "2020"]),
         ('"net\nincome",smoker\n1,smoker\n', ["net income", "smoker"]),
     ],

@@ -1,5 +1,7 @@
 import datetime
 import io
+import re
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +11,7 @@ import xlsxwriter
 
 from cfx_core import InputError
 from cfx_core.tables import is_date_column, read_table
-from tests.bad_files import assert_some_damage_is_refused, binary_workbook, opendocument
+from tests.bad_files import assert_some_damage_is_refused, binary_workbook, opendocument, zipped
 
 LOANS = [["age", "rate"], [34, 1.234], [51, 2.125]]
 PEOPLE = [["name", "city"], ["Ana", "Bern"]]
@@ -167,3 +169,100 @@ def test_per_cent_cells_read_as_shown():
 def test_accents_stored_as_separate_characters_are_joined():
     table = read_table(workbook(Cities=[["id"], ["Ko\u0308ln"]]), text_columns=["id"])
     assert table["id"].item() == "K\u00f6ln"
+
+
+def merged_workbook(rows, merged):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        for cells in merged:
+            sheet.merge_range(cells, "")
+        for at, row in enumerate(rows):
+            sheet.write_row(at, 1, row)
+    return file
+
+
+def merged_opendocument():
+    def cell(value, rows=1):
+        return (
+            f'<table:table-cell table:number-rows-spanned="{rows}" office:value-type="string" '
+            f'office:string-value="{value}"/>'
+        )
+
+    blank = "<table:table-cell/>"
+    return opendocument(
+        (1, blank + cell("city") + cell("age")),
+        (1, blank + cell("Bern", rows=2) + cell(34)),
+        (1, blank + "<table:covered-table-cell/>" + cell(51)),
+        (1, blank + blank + cell(28)),
+    )
+
+
+MERGED = {
+    "xlsx": merged_workbook([["city", "age"], ["Bern", 34], [None, 51], [None, 28]], ["B2:B3"]),
+    "xls": OLD_EXCEL.with_name("merged.xls"),
+    "xlsb": binary_workbook(
+        {0: {1: "city", 2: "age"}, 1: {1: "Bern", 2: 34}, 2: {2: 51}, 3: {2: 28}},
+        number_formats=[0],
+        merged=[(1, 2, 1, 1)],
+    ),
+    "ods": merged_opendocument(),
+}
+
+
+@pytest.mark.parametrize("file", MERGED.values(), ids=MERGED)
+def test_a_cell_merged_down_a_column_counts_for_its_rows_and_no_others(file):
+    table = read_table(file).fillna("empty")
+    assert table.to_dict("list") == {"city": ["Bern", "Bern", "empty"], "age": [34, 51, 28]}
+
+
+@pytest.mark.parametrize(
+    ("rows", "merged"),
+    [
+        ([["Loans"], *LOANS], ["B1:C1"]),
+        ([["Loans"], [], *LOANS], ["B1:C2"]),
+        ([LOANS[0], [], *LOANS[1:]], ["B1:B2", "C1:C2"]),
+        ([*LOANS[:2], [], LOANS[2], []], ["B2:B3", "C2:C3", "B4:B5", "C4:C5"]),
+        (LOANS, ["A1:A3", "E2:E900"]),
+    ],
+    ids=["wide title", "tall title", "tall names", "tall records", "empty cells beside"],
+)
+def test_merging_for_looks_changes_nothing(rows, merged):
+    table = read_table(merged_workbook(rows, merged))
+    assert table.to_dict("list") == {"age": [34, 51], "rate": [1.234, 2.125]}
+
+
+def rewritten(file, pattern, replacement):
+    with zipfile.ZipFile(file) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet], changes = re.subn(pattern, replacement, parts[sheet])
+    assert changes
+    return zipped(parts)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement"),
+    [
+        (rb'<c (r="\w+") (s="\d+")', rb"<c \2 \1"),
+        (rb'<c r="\w+"', b"<c"),
+        (rb' r="\w+"', b""),
+        (rb'<c r="B\d"', b"<c"),
+        (rb'<c r="(\w+)" s="(\d+)"', rb"<c r='\1' s='\2'"),
+    ],
+    ids=["style first", "no address", "no row number either", "some addresses", "single quotes"],
+)
+def test_per_cent_cells_as_other_programs_write_them(pattern, replacement):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["share", 0.5, 0.25])
+        sheet.write_column("B1", ["rate", 0.07, 0.12], book.add_format({"num_format": 9}))
+    table = read_table(rewritten(file, pattern, replacement))
+    assert table.to_dict("list") == {"share": [0.5, 0.25], "rate": [7, 12]}
+
+
+def test_far_off_cells_with_no_address_are_refused_before_loading():
+    far_row = b'<row r="1000000">' + b"<c><v>1</v></c>" * 30 + b"</row></sheetData>"
+    with pytest.raises(InputError, match="as far out as row 1,000,000"):
+        read_table(rewritten(workbook(Loans=LOANS), b"</sheetData>", far_row))

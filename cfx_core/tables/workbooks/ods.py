@@ -1,16 +1,16 @@
-"""The size and the per cent cells of an OpenDocument workbook's sheets."""
+"""The size, the per cent cells and the merged cells of an OpenDocument workbook's sheets."""
 
 from collections import defaultdict
 from xml.parsers.expat import ParserCreate
 from zipfile import ZipFile
 
 from cfx_core.tables import limits
-from cfx_core.tables.workbooks.formats import PerCentCells
+from cfx_core.tables.workbooks.formats import Formatting, MergedRange, PerCentCells
 
 CONTENT = "content.xml"
 
 
-def survey(archive: ZipFile) -> dict[str, PerCentCells]:
+def survey(archive: ZipFile) -> dict[str, Formatting]:
     walk, parser = _Walk(), ParserCreate()
     parser.StartElementHandler = walk.visit
     with archive.open(CONTENT) as content:
@@ -22,8 +22,9 @@ class _Walk:
     """Follows the rows and cells, each of which may stand for a run of equal ones."""
 
     def __init__(self) -> None:
-        self.sheets: dict[str, PerCentCells] = {}
+        self.sheets: dict[str, Formatting] = {}
         self._per_cent: PerCentCells = {}
+        self._merged: list[MergedRange] = []
         self._rows = self._columns = range(0)
         self._earlier_rows = self._last_filled_row = self._width = 0
 
@@ -32,11 +33,13 @@ class _Walk:
             self._columns = _run_after(self._columns, about.get("table:number-columns-repeated"))
             if kind := about.get("office:value-type"):
                 self._fill(kind)
+                self._merge_down(int(about.get("table:number-rows-spanned", 1)))
         elif tag == "table:table-row":
             self._rows = _run_after(self._rows, about.get("table:number-rows-repeated"))
             self._columns = range(0)
         elif tag == "table:table":
-            self._per_cent = self.sheets[about["table:name"]] = defaultdict(list)
+            self._per_cent, self._merged = defaultdict(list), []
+            self.sheets[about["table:name"]] = Formatting(self._per_cent, self._merged)
             self._earlier_rows += self._last_filled_row  # all sheets are loaded at once
             self._rows, self._last_filled_row = range(0), 0
 
@@ -46,6 +49,11 @@ class _Walk:
         if kind == "percentage":
             for row in self._rows:
                 self._per_cent[row + 1] += self._columns
+
+    def _merge_down(self, rows: int) -> None:
+        if rows > 1:
+            top = self._rows.start
+            self._merged += [((top, at), (top + rows - 1, at)) for at in self._columns]
 
 
 def _run_after(run: range, repeats: str | None) -> range:

@@ -1,7 +1,8 @@
 """Rows from the table sheet of an Excel or OpenDocument workbook."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import partial
@@ -13,9 +14,9 @@ from cfx_core.errors import InputError, listing, require_choice
 from cfx_core.tables import limits
 from cfx_core.tables.layout import HEAD_ROWS, Row
 from cfx_core.tables.numbers import AMBIGUOUS
-from cfx_core.tables.spelling import match_names, name_key
+from cfx_core.tables.spelling import is_blank, match_names, name_key
 from cfx_core.tables.workbooks import ods, xls, xlsb, xlsx
-from cfx_core.tables.workbooks.formats import PerCentCells
+from cfx_core.tables.workbooks.formats import Formatting, MergedRange, PerCentCells
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -26,19 +27,19 @@ def is_workbook(data: bytes) -> bool:
 
 def sheet_names(data: bytes) -> list[str]:
     """The visible sheets of a workbook."""
-    with _faults():
+    with _refuse_if_damaged():
         return _Book(data).visible
 
 
 def read_rows(data: bytes, name: str | None, known: set[str], path: str | None) -> Iterator[Row]:
     """The rows of the sheet called `name`, or else of the one sheet with a table."""
-    with _faults():
+    with _refuse_if_damaged():
         book = _Book(data)
         yield from book.rows(_table_sheet(book, known, path) if name is None else name)
 
 
 @contextmanager
-def _faults() -> Iterator[None]:
+def _refuse_if_damaged() -> Iterator[None]:
     try:
         yield
     except (InputError, GeneratorExit, KeyboardInterrupt, SystemExit):
@@ -65,25 +66,57 @@ class _Book:
     def rows(self, name: str) -> Iterator[Row]:
         name = str(next(iter(match_names(self._book.sheet_names, [name])), name))
         require_choice("sheet", name, self._book.sheet_names)
-        per_cent = self._survey(name) or {}
-        sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
+        formatting = self._survey(name) or Formatting(merged=[])
+        sheet = self._book.get_sheet_by_name(name, load_merged_cells=formatting.merged is None)
         if sheet.start is None:
             return
-        for line, cells in enumerate(sheet.iter_rows(), start=1):
-            texts = [_text(cell) for cell in cells]
-            for column in per_cent.get(line, ()):
-                at = column - sheet.start[1]
-                if 0 <= at < len(cells) and type(cells[at]) in (int, float):
-                    # In binary, 0.07 * 100 is not 7.
-                    texts[at] = _text(float(Decimal(texts[at]) * 100)) + "%"
-            yield Row(line, texts)
+        first_column = sheet.start[1]
+        merged = sheet.merged_cell_ranges if formatting.merged is None else formatting.merged
+        rows = _as_shown(sheet.iter_rows(), formatting.per_cent, first_column)
+        yield from _fill_merged(rows, merged, first_column) if merged else rows
 
     def head(self, name: str) -> list[list[str]]:
         return list(islice(filter(None, (row.filled for row in self.rows(name))), HEAD_ROWS))
 
 
-def _surveyor(data: bytes) -> Callable[[str], PerCentCells | None]:
-    """What gives a sheet's per cent cells. A sheet that is too large is refused before it loads."""
+def _as_shown(
+    rows: Iterable[list[Any]], per_cent: PerCentCells, first_column: int
+) -> Iterator[Row]:
+    """The values as text, with 0.12 as 12% where the sheet shows it so."""
+    for line, cells in enumerate(rows, start=1):
+        texts = [_text(cell) for cell in cells]
+        for column in per_cent.get(line, ()):
+            at = column - first_column
+            if 0 <= at < len(cells) and type(cells[at]) in (int, float):
+                # In binary, 0.07 * 100 is not 7.
+                texts[at] = _text(float(Decimal(texts[at]) * 100)) + "%"
+        yield Row(line, texts)
+
+
+def _fill_merged(
+    rows: Iterable[Row], merged: list[MergedRange], first_column: int
+) -> Iterator[Row]:
+    """Give the value of a cell that is merged down a column to each of its rows.
+
+    Nothing is filled sideways or into an otherwise empty row: that would repeat titles and headers.
+    """
+    starting = defaultdict(list)
+    for (top, column), (bottom, _) in merged:
+        starting[top + 1].append((column - first_column, bottom + 1))
+    open_cells: dict[int, tuple[str, int]] = {}  # column -> its text, and its last line
+    for row in rows:
+        open_cells = {at: cell for at, cell in open_cells.items() if row.line <= cell[1]}
+        if open_cells and not is_blank(row.cells):
+            for at, (text, _) in open_cells.items():
+                row.cells[at] = row.cells[at] or text
+        for at, last_line in starting.get(row.line, ()):
+            if 0 <= at < len(row.cells):
+                open_cells[at] = row.cells[at], last_line
+        yield row
+
+
+def _surveyor(data: bytes) -> Callable[[str], Formatting | None]:
+    """A function from a sheet's name to its formatting. It refuses a sheet too large to load."""
     if data.startswith(_OLD_EXCEL):
         return xls.survey(data).get
     archive = ZipFile(io.BytesIO(data))
@@ -123,5 +156,5 @@ def _text(cell: Any) -> str:
     if not isinstance(cell, float):
         return str(cell)
     text = repr(cell).removesuffix(".0")
-    # A stored 1.234 is certain; a fourth decimal says so to the reader of numbers.
+    # A stored 1.234 cannot mean 1234. Written 1.2340, it is not taken for ambiguous.
     return f"{text}0" if AMBIGUOUS.fullmatch(text) else text

@@ -3,10 +3,10 @@
 import io
 
 from cfx_core.tables import limits
-from cfx_core.tables.workbooks.formats import PerCentCells, is_per_cent
+from cfx_core.tables.workbooks.formats import Formatting, is_per_cent
 
 
-def survey(data: bytes) -> dict[str, PerCentCells]:
+def survey(data: bytes) -> dict[str, Formatting]:
     import xlrd
 
     book = xlrd.open_workbook(
@@ -19,10 +19,11 @@ def survey(data: bytes) -> dict[str, PerCentCells]:
         filled = [row for row in range(sheet.nrows) if any(sheet.row_values(row))]
         rows += max(filled, default=-1) + 1
         columns = max([columns, *map(sheet.row_len, filled)])
-        sheets[sheet.name] = {
+        per_cent = {
             row + 1: [at for at, cell in enumerate(sheet.row(row)) if cell.xf_index in styles]
             for row in filled
             if styles
         }
+        sheets[sheet.name] = Formatting(per_cent)
     limits.require_modest_area(rows, columns)  # all its sheets are loaded at once
     return sheets

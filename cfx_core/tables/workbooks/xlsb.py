@@ -1,4 +1,4 @@
-"""The size and the per cent cells of a sheet of a binary Excel workbook ([MS-XLSB])."""
+"""The size, per cent cells and merged cells of a sheet of a binary Excel workbook ([MS-XLSB])."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,22 +6,26 @@ from struct import unpack_from
 from zipfile import ZipFile
 
 from cfx_core.tables import limits
-from cfx_core.tables.workbooks.formats import PerCentCells, is_per_cent
+from cfx_core.tables.workbooks.formats import Formatting, is_per_cent
 from cfx_core.tables.workbooks.xlsx import BUILT_IN_PER_CENT, linked_part
 
 CONTENT = "xl/workbook.bin"
 _STYLES = "xl/styles.bin"
 # Kinds of record.
-_ROW, _FORMAT, _STYLE, _SHEET, _BEFORE_CELL_STYLES = 0, 44, 47, 156, 617
+_ROW, _FORMAT, _STYLE, _SHEET, _MERGED, _BEFORE_CELL_STYLES = 0, 44, 47, 156, 176, 617
 _FILLED_CELLS = {*range(2, 12), 62}
 
 
-def survey(archive: ZipFile, sheet: str) -> PerCentCells:
+def survey(archive: ZipFile, sheet: str) -> Formatting:
     styles, cells = _per_cent_styles(archive), defaultdict(list)
+    merged = []
     row = rows = columns = 0
     for kind, body in _records(archive.read(_sheet_part(archive, sheet))):
         if kind == _ROW:
             row = unpack_from("<I", body)[0] + 1
+        elif kind == _MERGED:
+            top, bottom, left, right = unpack_from("<4I", body)
+            merged.append(((top, left), (bottom, right)))
         elif kind in _FILLED_CELLS:
             column, style = unpack_from("<IH", body)
             if row > rows or column >= columns:
@@ -29,7 +33,7 @@ def survey(archive: ZipFile, sheet: str) -> PerCentCells:
                 limits.require_modest_area(rows, columns)
             if style in styles:
                 cells[row].append(column)
-    return cells
+    return Formatting(cells, merged)
 
 
 def _per_cent_styles(archive: ZipFile) -> set[int]:
