@@ -1,7 +1,9 @@
 """Rules as one table with a row for each feature: what the page edits and `cfx tweak` reads."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,14 +11,17 @@ import pandas as pd
 
 from cfx_core.errors import InputError, listing, require_choice
 from cfx_core.tables import category_key, match_columns, read_table
+from cfx_core.tables.numbers import readings
 from cfx_core.tables.reader import Source
 from cfx_core.tabular.features import Feature
 from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.schema import Schema
+from cfx_core.tabular.spellings import Spellings
 
 FREELY = "freely"
 DIRECTIONS = {"locked": "locked", "only up": "increase_only", "only down": "decrease_only"}
-NUMBER_COLUMNS = ["lowest", "highest", "step", "difficulty"]
+_RANGE_COLUMNS = ["lowest", "highest"]  # numbers, or else ordered categories
+NUMBER_COLUMNS = [*_RANGE_COLUMNS, "step", "difficulty"]
 LIST_COLUMNS = ["allowed", "order"]
 COLUMNS = ["change", *NUMBER_COLUMNS, *LIST_COLUMNS, "formula"]
 TEXT_COLUMNS = ["change", *LIST_COLUMNS, "formula"]
@@ -24,7 +29,16 @@ _SEPARATOR = "|"
 
 
 def to_table(features: Sequence[Feature], rules: Rules, schema: Schema) -> pd.DataFrame:
-    """Indexed by feature name. A cell with no rule is None."""
+    """Lay rules out as a table.
+
+    Args:
+        features: The model's features.
+        rules: The rules. Those that are about no single feature are not in the table.
+        schema: Gives the order of categories, and formulas.
+
+    Returns:
+        A table of `COLUMNS`, indexed by feature name. A cell with no rule is None.
+    """
 
     def row(feature: Feature) -> list[Any]:
         name, own = feature.name, {feature.name, *feature.members}
@@ -35,7 +49,7 @@ def to_table(features: Sequence[Feature], rules: Rules, schema: Schema) -> pd.Da
             *rules.ranges.get(name, (None, None)),
             rules.steps.get(name),
             rules.difficulty.get(name),
-            *(each and [str(category) for category in each] for each in lists),
+            *(None if each is None else [str(category) for category in each] for each in lists),
             schema.derived.get(name),
         ]
 
@@ -82,8 +96,39 @@ def as_file_table(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_rules(file: Source, features: Sequence[Feature]) -> pd.DataFrame:
-    """The table in a file of rules."""
-    return from_file_table(read_table(file, text_columns=["feature", *TEXT_COLUMNS]), features)
+    """Read a file of rules.
+
+    Args:
+        file: A table with the columns of `as_file_table`.
+        features: The model's features.
+
+    Returns:
+        A table as from `to_table`, with a row for each feature that the file names.
+    """
+    # The ends of a range may be categories, so the columns of numbers are read cell by cell.
+    table = _read(file, features, text_columns=COLUMNS)
+    categories = {feature.name: feature.categories for feature in features}
+    as_numbers = cache(lambda: _read(file, features, text_columns=TEXT_COLUMNS))
+    for column in NUMBER_COLUMNS:
+        for name, text in _filled(table[column]).items():
+            at = Spellings(categories[name]).position(text) if column in _RANGE_COLUMNS else None
+            if at is not None:
+                table.at[name, column] = categories[name][at]
+            elif len(values := {each for each in readings(text) if not np.isnan(each)}) == 1:
+                table.at[name, column] = values.pop()
+            else:  # such as 1.234 or n/a, which the rest of the file explains
+                table.at[name, column] = as_numbers().at[name, column]
+    return table
+
+
+def _read(file: Source, features: Sequence[Feature], text_columns: list[str]) -> pd.DataFrame:
+    saved = read_table(
+        file,
+        text_columns=["feature", *text_columns],
+        like=pd.DataFrame(columns=NUMBER_COLUMNS, dtype=float),
+        keep_totals=True,  # a feature called "total" may have the sum of the others' limits
+    )
+    return from_file_table(saved, features)
 
 
 def from_file_table(saved: pd.DataFrame, features: Sequence[Feature]) -> pd.DataFrame:
@@ -100,9 +145,16 @@ def from_file_table(saved: pd.DataFrame, features: Sequence[Feature]) -> pd.Data
     if table.index.has_duplicates:
         raise InputError(f"The rules list {listing(table.index[table.index.duplicated()])} twice.")
     table = table.astype(object).where(table.notna(), None)
+    categories = {feature.name: feature.categories for feature in features}
     for column in LIST_COLUMNS:
         table[column] = [
-            cell and [part.strip() for part in str(cell).split(_SEPARATOR)]
-            for cell in table[column]
+            cell and _split(str(cell), categories[name]) for name, cell in table[column].items()
         ]
     return table.assign(change=[category_key(way or FREELY) for way in table["change"]])
+
+
+def _split(cell: str, categories: Sequence[Any]) -> list[str]:
+    """The parts of `a | b`. A category that has the separator in its own name stays whole."""
+    whole = sorted((str(each) for each in categories if _SEPARATOR in str(each)), key=len)
+    part = "|".join([*map(re.escape, reversed(whole)), r"[^|]+"])
+    return [text.strip() for text in re.findall(rf"\s*({part})\s*(?:\||$)", cell)]

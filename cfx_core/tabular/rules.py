@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any
 
+from pandas.api.types import is_list_like
+
 from cfx_core.errors import InputError
 
 _LISTS = ("locked", "increase_only", "decrease_only")
@@ -20,7 +22,7 @@ class Rules:
         increase_only, decrease_only: Numbers and ordered categories that move one way.
         ranges: Feature -> (lowest, highest), inclusive. An end that is None, like a feature with
             no range, stops at the training data's.
-        allowed: Category feature -> the categories that it may have in the answer.
+        allowed: Category feature -> the category or categories that it may have in the answer.
         steps: Number feature -> a changed value is a multiple of this.
         difficulty: Feature -> a factor on its part of the cost (1 by default).
         max_changes: The most features that may change.
@@ -35,7 +37,7 @@ class Rules:
     ranges: Mapping[Any, tuple[Any, Any]] = field(default_factory=dict)
     max_changes: int | None = None
     round_values: bool = True
-    allowed: Mapping[Any, Collection[Any]] = field(default_factory=dict)
+    allowed: Mapping[Any, Any] = field(default_factory=dict)
     steps: Mapping[Any, float] = field(default_factory=dict)
     difficulty: Mapping[Any, float] = field(default_factory=dict)
     min_typicality: float | None = None
@@ -47,6 +49,11 @@ class Rules:
         for kind in (*_MAPPINGS, "difficulty"):
             if not isinstance(getattr(self, kind), Mapping):
                 raise InputError(f"`{kind}` must be a dict with features' names as its keys.")
+        allowed = {
+            name: list(categories) if is_list_like(categories) else [categories]
+            for name, categories in self.allowed.items()
+        }
+        object.__setattr__(self, "allowed", allowed)
         for name, step in self.steps.items():
             _require_between(f"The step of '{name}'", step, 1e-12, 1e12)
         for name, factor in self.difficulty.items():
