@@ -55,7 +55,14 @@ def gnn_explainer(question: Question, *, top_edges: int = 6, epochs: int = 100) 
     with suppress(TimeoutError), torch.enable_grad():
         target = torch.full([len(given.x)], question.predicted)
         model = deepcopy(question.classifier.model)  # GNNExplainer hangs its mask on the model
-        algorithm._train(model, given.x, given.edge_index, target=target, index=given.node)
+        algorithm._train(
+            model,
+            given.x,
+            given.edge_index,
+            target=target,
+            index=given.node,
+            **given.edge_arguments,
+        )
     importance = algorithm._post_process_mask(algorithm.edge_mask, algorithm.hard_edge_mask)
     both_ways = np.bincount(given.owners, importance, minlength=len(given.edits))
     top = np.argsort(-both_ways[: len(given.edits)], kind="stable")[:top_edges]

@@ -76,10 +76,11 @@ def _prediction_loss(question: Question, given: ModelInput) -> Callable[[Tensor]
     def loss(mask: Tensor) -> Tensor:
         weights = torch.cat([mask, torch.ones(1)])[given.owners]
         if weighs_edges:
+            weights = weights * given.edge_arguments.get("edge_weight", 1)
             output = model(given.x, given.edge_index, weights)
         else:
             set_masks(model, weights, given.edge_index, apply_sigmoid=False)
-            output = model(given.x, given.edge_index)
+            output = model(given.x, given.edge_index, **given.edge_arguments)
         chances = classifier.as_logits(output)[given.node].log_softmax(0)
         return chances[question.predicted] if question.target is None else -chances[question.target]
 

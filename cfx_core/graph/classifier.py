@@ -1,143 +1,218 @@
-"""A user's model on a user's graph: the judge of every answer."""
+"""Runs a user's model on their graph, with or without edits. It has the last word on answers."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
-from torch_geometric.nn import MessagePassing
+from torch_geometric.data import Data
 
-from cfx_core.errors import InputError, require_choice
+from cfx_core.errors import InputError
+from cfx_core.graph import outputs, probes
+from cfx_core.graph.edge_values import EdgeValues, require_values_for_new_edges
+from cfx_core.graph.edge_watch import EdgeWatch
 from cfx_core.graph.gcn import GCN
 from cfx_core.graph.neighbourhood import NOTHING, adjacency, are_edges, decode, encode
-from cfx_core.graph.probes import EdgeWatch, looks_beyond_edges, same_scores
+from cfx_core.graph.ranking import rounding_error
+
+# Logits may be off by this many times the largest rounding error that a trial run showed.
+_ROUNDING_SAFETY = 16
+
+
+class Arcs(NamedTuple):
+    """Edges as the model takes them. An arc is one column of `edge_index`: an edge in one way."""
+
+    edge_index: np.ndarray
+    origins: np.ndarray  # each arc's column in the user's graph, or -1; only for edge values
 
 
 class Classifier:
-    """Holds its own frozen copy of the model, so the user's is never changed or raced for."""
+    """Holds its own frozen copy of the model, so the user's is never changed or raced for.
+
+    `is_local` says that the model uses the graph only to pass messages, `hops` times.
+    """
 
     def __init__(
-        self, model: torch.nn.Module, x: Tensor, edge_index: Tensor, returns: str | None
+        self,
+        model: torch.nn.Module,
+        graph: Data,
+        edge_values: list[EdgeValues],
+        returns: str | None,
     ) -> None:
-        if edge_index.ndim != 2 or len(edge_index) != 2:
-            raise InputError(
-                f"`edge_index` needs the shape (2, edges), not {(*edge_index.shape,)}."
-            )
-        if isinstance(model, torch.jit.ScriptModule):
-            raise InputError("Give the model as it was before torch.jit, whose layers CFX can see.")
-        if any(map(torch.nn.parameter.is_lazy, model.parameters())):
-            raise InputError("The model has never run, so its weights do not exist yet.")
+        self.x = graph.x.detach().cpu().to_dense()
+        self.size = len(self.x)
+        self.edge_values = edge_values
+        self._index_edges(graph.edge_index.cpu().long().numpy())
         self.model = _frozen_copy(model)
-        self.x = x.detach().cpu().to_dense()
-        self.size = len(x)
-        self.edge_index = edge_index.cpu().long().numpy()
-        if self.edge_index.size and not 0 <= edge_index.min() <= edge_index.max() < self.size:
-            raise InputError(f"An edge leads outside the graph's {self.size:,} nodes.")
-        self.graph = adjacency(self.edge_index, self.size)
-        self._edits = encode(self.edge_index, self.size)
-        source, target = self.edge_index
-        self._arcs = np.sort(source * self.size + target)
-        self.has_loops = bool((source == target).any())
-        # Apart from loops, is each edge there once in each direction?
-        self.is_simple = bool(
-            np.count_nonzero(source != target) == len(self.graph.neighbours)
-            and np.diff(self._arcs).all()
-        )
 
         started = monotonic()
         output, self.hops, message_widths = self._first_pass()
         self.pass_seconds = monotonic() - started
-        self._returns = returns or _kind_of(output)
-        require_choice("kind of output", self._returns, ("raw", "probs", "log_probs"))
+        self._returns = outputs.kind_of_output(output, returns)
         self.logits = self.as_logits(output).numpy()
         if not np.isfinite(self.logits).all():
             raise InputError("The model's output on this graph holds values that are not numbers.")
-        self.reads_edges = self.is_global = False
+        self.is_local = True
         if type(self.model) is not GCN:
-            self._probe(output)
+            self.is_local = self._only_passes_messages(output)
+            self._compare_with_direct_call(model, graph, output)
+        self._rounding = self._measure_rounding()
         self._parameters = sum(p.numel() for p in self.model.parameters() if p.ndim > 1)
         self._arc_work = 40 * max(self.hops, 1) + 2 * message_widths
 
+    def _index_edges(self, edge_index: np.ndarray) -> None:
+        if edge_index.size and not 0 <= edge_index.min() <= edge_index.max() < self.size:
+            raise InputError(f"An edge leads outside the graph's {self.size:,} nodes.")
+        self.edge_index = edge_index
+        self.arcs = Arcs(edge_index, np.arange(edge_index.shape[1]))
+        self.graph = adjacency(edge_index, self.size)
+        self._edits = encode(edge_index, self.size)
+        source, target = edge_index
+        codes = source * self.size + target
+        self._sorted_codes = np.sort(codes)
+        # Stable, as PyTorch Geometric weighs a node's repeated loops by the last of them.
+        self._sorted_origins = np.argsort(codes, kind="stable") if self.edge_values else NOTHING
+        self.has_loops = bool((source == target).any())
+        # Apart from loops, is each edge there once in each direction, and like every other?
+        self.is_simple = bool(
+            np.count_nonzero(source != target) == len(self.graph.neighbours)
+            and np.diff(self._sorted_codes).all()
+            and not self.edge_values
+        )
+
     def _first_pass(self) -> tuple[Tensor, int, int]:
         """The model's output, how many times it passed messages, and their widths in all."""
-        rounds: list[None] = []
-        widths: list[int] = []
-        hooks = []
-        for layer in self.model.modules():
-            if isinstance(layer, MessagePassing):
-                hooks += [
-                    layer.register_propagate_forward_pre_hook(lambda *_: rounds.append(None)),
-                    layer.register_message_forward_hook(
-                        lambda _, __, messages: widths.append(messages.shape[1:].numel())
-                    ),
-                ]
         try:
-            output = self.model(self.x, torch.from_numpy(self.edge_index))
-        except (RuntimeError, TypeError, IndexError) as error:
+            output, hops, widths = probes.count_messages(self.model, self._unedited_output)
+        except probes.MODEL_ERRORS as error:
+            # NetworkX's weights are often whole or 64-bit numbers, which most layers refuse.
+            dtype = self.x.dtype if self.x.is_floating_point() else torch.float32
+            if any(values.table.dtype != dtype for values in self.edge_values):
+                self.edge_values = [values.as_type(dtype) for values in self.edge_values]
+                return self._first_pass()
+            extras = "".join(f", {each.argument}={each.name}" for each in self.edge_values)
             raise InputError(
-                f"The model does not run as model(x, edge_index) on this graph, whose nodes have "
-                f"{self.x[0].numel():,} features: {error}"
+                f"The model does not run as model(x, edge_index{extras}) on this graph, whose "
+                f"nodes have {self.x[0].numel():,} features: {error}"
             ) from error
-        for hook in hooks:
-            hook.remove()
         if not isinstance(output, Tensor) or output.ndim not in (1, 2) or len(output) != self.size:
             raise InputError("The model must return one row of class scores for each node.")
-        return output, len(rounds), sum(widths)
+        return output, hops, widths
 
-    def _probe(self, output: Tensor) -> None:
-        """Learn how else the model uses the graph than by passing messages."""
-        edge_index = torch.from_numpy(self.edge_index)
-        watch = EdgeWatch(self.model, edge_index)
-        if not same_scores(watch.run(self.x), output):
+    def _unedited_output(self, model: torch.nn.Module | None = None) -> Tensor:
+        model = self.model if model is None else model
+        return model(self.x, torch.from_numpy(self.edge_index), **self.edge_arguments(self.arcs))
+
+    def _only_passes_messages(self, output: Tensor) -> bool:
+        edge_index, values = torch.from_numpy(self.edge_index), self.edge_arguments(self.arcs)
+        watch = EdgeWatch(edge_index, list(values.values()))
+        again = watch.run(self.model, lambda: self.model(self.x, edge_index, **values))
+        if not probes.same_scores(again, output):
             raise InputError(
                 "The model's output differs from run to run, even in evaluation mode. "
                 "If it calls F.dropout, pass training=self.training."
             )
-        self.reads_edges = watch.is_read
-        self.is_global = looks_beyond_edges(self.model, self.x, edge_index, output)
+        if not self.hops or watch.reads_edges:
+            return False
+        values = self.edge_arguments(self.arcs)
+        return not probes.looks_beyond_edges(self.model, self.x, edge_index, values, output)
+
+    def _compare_with_direct_call(
+        self, model: torch.nn.Module, graph: Data, output: Tensor
+    ) -> None:
+        """Refuse a model whose `output` here is not what its owner gets on the untouched graph."""
+        direct = output  # where only CFX's conversions let the model run, nothing can differ
+        with suppress(*probes.MODEL_ERRORS), torch.no_grad():
+            values = {
+                each.argument: torch.as_tensor(graph[each.name]).to(each.table.dtype, copy=True)
+                for each in self.edge_values
+            }
+            direct = _copy(model).eval()(graph.x.clone(), graph.edge_index.clone(), **values)
+        if not probes.same_scores(direct, output):
+            raise InputError(
+                "Called directly, the model gives another output than this graph leads to. A layer "
+                "with cached=True may still hold another graph, or edge weights that it is no "
+                "longer given. Pass the graph and the `edge_values` that the model was run with."
+            )
+
+    def _measure_rounding(self) -> float:
+        shaken = self._unedited_output(probes.with_last_digits_changed(self.model))
+        logits = np.array([self.as_logits(shaken).numpy(), self.logits], float)
+        if self._returns != "raw":
+            logits = logits.clip(min=-5)  # tiny probabilities have few digits, and decide nothing
+        return _ROUNDING_SAFETY * float(np.nan_to_num(abs(logits[0] - logits[1]), nan=np.inf).max())
+
+    def too_close_to_call(self, node: int) -> float:
+        """The gap between two of the node's logits within which rounding may pick the class."""
+        return max(self._rounding, rounding_error(self.logits[node]))
 
     def as_logits(self, output: Tensor) -> Tensor:
-        """The model's output as one column a class, of which a softmax gives the probabilities."""
-        output = output.reshape(len(output), -1)
-        if self._returns == "probs":
-            output = torch.cat([1 - output, output], 1) if output.shape[1] == 1 else output
-            return output.clamp_min(1e-30).log()
-        return torch.cat([output * 0, output], 1) if output.shape[1] == 1 else output
+        """The model's `output` as logits, with one column for each class."""
+        return outputs.as_logits(output, self._returns)
 
-    def run(self, nodes: np.ndarray | None, edge_index: np.ndarray) -> np.ndarray:
-        """Logits on a graph of these `nodes` (default: all), which `edge_index` counts from 0."""
+    def edge_arguments(self, arcs: Arcs) -> dict[str, Tensor]:
+        """The keyword arguments that give the model the weights or features of these `arcs`."""
+        return {values.argument: values.rows(arcs.origins) for values in self.edge_values}
+
+    def run(self, nodes: np.ndarray | None, arcs: Arcs) -> np.ndarray:
+        """Logits on a graph of these `nodes` (default: all), which `arcs` count from 0."""
         x = self.x if nodes is None else self.x.index_select(0, torch.from_numpy(nodes))
-        with torch.no_grad():
-            return self.as_logits(self.model(x, torch.from_numpy(edge_index))).numpy()
+        try:
+            with torch.no_grad():
+                output = self.model(
+                    x, torch.from_numpy(arcs.edge_index), **self.edge_arguments(arcs)
+                )
+        except probes.MODEL_ERRORS as error:
+            raise InputError(
+                "The model does not run once the edges change. If it holds edge weights of its "
+                f"own, let `forward` take them from the graph instead: {error}"
+            ) from error
+        return self.as_logits(output).numpy()
 
-    def edited(self, edits: np.ndarray) -> np.ndarray:
-        """The whole graph's `edge_index` after `edits`. Each acts in both directions."""
+    def edited(self, edits: np.ndarray) -> Arcs:
+        """The whole graph's arcs after `edits`. Each edit acts in both directions."""
         removes = are_edges(self.graph, NOTHING, edits)
         added = decode(edits[~removes], self.size)
-        kept = self.edge_index.compress(~np.isin(self._edits, edits[removes], kind="sort"), axis=1)
-        return np.hstack([kept, added, added[::-1]])
+        is_kept = ~np.isin(self._edits, edits[removes], kind="sort")
+        edge_index = np.hstack([self.edge_index.compress(is_kept, axis=1), added, added[::-1]])
+        if not self.edge_values:
+            return Arcs(edge_index, NOTHING)
+        if added.size:
+            require_values_for_new_edges(self.edge_values)
+        return Arcs(edge_index, np.append(np.flatnonzero(is_kept), np.full(added.size, -1)))
 
     def judge(self, node: int, edits: np.ndarray) -> np.ndarray:
         """The node's logits from a pass over the whole edited graph."""
         return self.run(None, self.edited(edits))[node].copy() if len(edits) else self.logits[node]
 
-    def arcs_among(self, nodes: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        """An `edge_index` for `edges`, which count `nodes` from 0, as the user's graph has them.
+    def arcs_among(self, nodes: np.ndarray, edges: np.ndarray) -> Arcs:
+        """The arcs for `edges`, which count `nodes` from 0, as the user's graph has them.
 
-        That is with the same loops, repeats and directions. New edges go once in each direction.
+        That is with the same loops, repeats, directions and values. New edges go once each way.
         """
-        arcs = np.hstack([edges, edges[::-1]])
+        pairs = np.hstack([edges, edges[::-1]])
         if self.is_simple and not self.has_loops:
-            return arcs
-        arcs = np.hstack([arcs, np.tile(np.arange(len(nodes)), (2, 1))])
-        codes = nodes[arcs[0]] * self.size + nodes[arcs[1]]
-        copies = np.searchsorted(self._arcs, codes, "right") - np.searchsorted(self._arcs, codes)
-        is_new = ~are_edges(self.graph, NOTHING, encode(nodes[arcs], self.size))
-        return np.repeat(arcs, copies + (is_new & (arcs[0] != arcs[1])), axis=1)
+            return Arcs(pairs, NOTHING)
+        pairs = np.hstack([pairs, np.tile(np.arange(len(nodes)), (2, 1))])
+        codes = nodes[pairs[0]] * self.size + nodes[pairs[1]]
+        firsts = np.searchsorted(self._sorted_codes, codes)
+        is_new = ~are_edges(self.graph, NOTHING, encode(nodes[pairs], self.size))
+        is_new &= pairs[0] != pairs[1]
+        copies = np.searchsorted(self._sorted_codes, codes, "right") - firsts + is_new
+        edge_index = np.repeat(pairs, copies, axis=1)
+        if not self.edge_values:
+            return Arcs(edge_index, NOTHING)
+        # The copies of one arc follow each other among the sorted codes.
+        places = np.repeat(firsts - (np.cumsum(copies) - copies), copies) + np.arange(copies.sum())
+        is_old = np.repeat(~is_new, copies)
+        origins = np.full(len(places), -1)
+        origins[is_old] = self._sorted_origins[places[is_old]]
+        return Arcs(edge_index, origins)
 
     def work(self, nodes: int, arcs: int) -> int:
         """Roughly the work of a pass over this many nodes and arcs, in `Budget`'s units."""
@@ -146,10 +221,12 @@ class Classifier:
 
     @property
     def pass_work(self) -> int:
+        """The work of one pass over the whole graph."""
         return self.work(self.size, self.edge_index.shape[1]) + self.call_work
 
     @property
     def call_work(self) -> int:
+        """The work of calling the model, on however small a graph."""
         return 200_000 * max(self.hops, 1)
 
 
@@ -164,18 +241,15 @@ class _Detaching(TorchFunctionMode):
         return func(*args, **kwargs or {})
 
 
-def _frozen_copy(model: torch.nn.Module) -> torch.nn.Module:
+def _copy(model: torch.nn.Module) -> torch.nn.Module:
     with _Detaching():
-        copy = deepcopy(model)
-    copy.cpu().eval().requires_grad_(False)
+        return deepcopy(model)
+
+
+def _frozen_copy(model: torch.nn.Module) -> torch.nn.Module:
+    copy = _copy(model).cpu().eval().requires_grad_(False)
     for layer in copy.modules():
         if getattr(layer, "cached", False):  # such a layer would ignore every edit
             vars(layer).update({name: None for name in vars(layer) if name.startswith("_cached")})
             vars(layer)["cached"] = False
     return copy
-
-
-def _kind_of(output: Tensor) -> str:
-    rows = output.reshape(len(output), -1)
-    sums_to_one = rows.shape[1] == 1 or bool(((rows.sum(1) - 1).abs() < 1e-4).all())
-    return "probs" if sums_to_one and rows.min() >= 0 and rows.max() <= 1 else "raw"

@@ -1,22 +1,23 @@
-"""The way in to every graph method, and the one exit that checks their answers."""
+"""Runs any graph method for a node, and checks its answers with the model."""
 
 import inspect
-import warnings
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from numbers import Real
 from time import monotonic
 from typing import Any
 
 import numpy as np
 import torch
-from torch_geometric.data import Data
+from torch_geometric.data import Data, HeteroData
 
 from cfx_core.errors import InputError, require_choice
 from cfx_core.graph import baselines, gcn_scorer
 from cfx_core.graph.budget import Budget
 from cfx_core.graph.cf_gnn import cf_gnn
 from cfx_core.graph.classifier import Classifier
+from cfx_core.graph.edge_values import choose_edge_values, require_values_for_new_edges
 from cfx_core.graph.exact import exact
 from cfx_core.graph.gcn import GCN
 from cfx_core.graph.names import Names
@@ -52,23 +53,35 @@ MOST_ALTERNATIVES = 1000
 class GraphExplainer:
     """Finds the fewest edges to change so that a node classifier predicts another class.
 
-    `model` is any PyTorch Geometric node classifier that runs as `model(x, edge_index)`; it is
-    copied as it is now. `returns` is "raw", "probs" or "log_probs", and by default is read from
-    the output. `graph` has `x` and `edge_index`, and may have `y`, `node_ids` and `class_names`.
     An explainer keeps nothing from a question, so threads can share one.
+
+    Args:
+        model: Any PyTorch Geometric node classifier that runs as `model(x, edge_index)`, with or
+            without edge weights and features. It is copied as it is now.
+        graph: Has `x` and `edge_index`, and may have `y`, `node_ids` and `class_names`.
+        returns: "raw", "probs" or "log_probs". By default it is read from the output.
+        edge_values: The graph's edge attributes that the model uses, each with the value that a
+            new edge gets, as in `{"weight": 1.0}`; `{}` for none. By default `edge_weight` and
+            `edge_attr` go to a model that takes them, and any doubt is an `InputError`.
     """
 
-    def __init__(self, model: torch.nn.Module, graph: Data, *, returns: str | None = None) -> None:
-        if graph.x is None or graph.edge_index is None or not len(graph.x):
-            raise InputError("The graph needs node features `x` and an `edge_index`.")
+    def __init__(
+        self,
+        model: torch.nn.Module,
+        graph: Data,
+        *,
+        returns: str | None = None,
+        edge_values: Mapping[str, Any] | None = None,
+    ) -> None:
+        _check_model_and_graph(model, graph)
         if isinstance(model, GCN) and graph.x.shape[-1] != model.layers[0].in_channels:
             raise InputError(
                 f"The model takes {model.layers[0].in_channels:,} features for each node, "
                 f"but the graph has {graph.x.shape[-1]:,}."
             )
-        _warn_of_unused_edge_values(model, graph)
         self.graph = graph
-        self.classifier = classifier = Classifier(model, graph.x, graph.edge_index, returns)
+        chosen = choose_edge_values(model, graph, edge_values)
+        self.classifier = classifier = Classifier(model, graph, chosen, returns)
         self.nodes = Names("node", graph.get("node_ids", range(classifier.size)))
         classes = range(classifier.logits.shape[1])
         named = graph.get("class_names", classes)
@@ -79,10 +92,7 @@ class GraphExplainer:
                 f"The model has {len(classes)} classes but the data has {len(named)}, "
                 "so the model's classes go by their numbers."
             )
-        self._weights = None
-        is_plain = classifier.is_simple and classifier.x.dtype == torch.float32
-        if type(classifier.model) is GCN and is_plain:
-            self._weights = gcn_scorer.prepare(classifier.model, classifier.x)
+        self._weights = _weights_for_fast_scorer(classifier)
         self._compile()
 
     def explain(
@@ -105,7 +115,9 @@ class GraphExplainer:
         that many equally small answers. `settings` go to the method, such as `beta` for "cf-gnn".
         """
         started = monotonic()
-        _check(method, settings, allow_additions, alternatives, time_limit, seed)
+        _check_options(method, settings, allow_additions, alternatives, time_limit, seed)
+        if allow_additions:
+            require_values_for_new_edges(self.classifier.edge_values)
         position = self.nodes.position(node)
         logits = self.classifier.logits[position]
         checking = min(self.classifier.pass_seconds * 1.5, time_limit / 2)
@@ -145,9 +157,13 @@ class GraphExplainer:
 
     def edge_index_after(self, outcome: Outcome) -> torch.Tensor:
         """The whole graph's edges with the changes made, to give to the model yourself."""
-        return torch.from_numpy(
-            self.classifier.edited(self._edits(outcome.removed + outcome.added))
-        )
+        arcs = self.classifier.edited(self._edits(outcome.removed + outcome.added))
+        return torch.from_numpy(arcs.edge_index)
+
+    def edge_values_after(self, outcome: Outcome) -> dict[str, torch.Tensor]:
+        """Each edge attribute that the model uses, by name, in the order of `edge_index_after`."""
+        arcs = self.classifier.edited(self._edits(outcome.removed + outcome.added))
+        return {values.name: values.rows(arcs.origins) for values in self.classifier.edge_values}
 
     def label(self, position: int) -> Hashable | None:
         """The class that the data gives the node at this position, if it gives one."""
@@ -163,7 +179,7 @@ class GraphExplainer:
         """Call each kernel once, so that compiling or loading it eats into no time limit."""
         pair = adjacency(np.array([[0], [1]]), 2)
         edit, slots = np.array([1]), blank_slots(pair)
-        next_moves(pair, NOTHING, Scope(0, 0, NOTHING, NOTHING, False), -1, 1, slots)
+        next_moves(pair, NOTHING, Scope(0, 0, NOTHING, NOTHING, False, NOTHING), -1, 1, slots)
         ball(pair, NOTHING, 0, NOTHING, 0, slots)
         are_edges(pair, NOTHING, edit)
         if self._weights is not None and self.classifier.size > 1:
@@ -223,16 +239,42 @@ class GraphExplainer:
         )
 
 
-def _warn_of_unused_edge_values(model: torch.nn.Module, graph: Data) -> None:
-    """A model that takes them as an option runs without, but predicts something else."""
-    held = [name for name in ("edge_weight", "edge_attr") if name in graph]
-    if held and len(inspect.signature(model.forward).parameters) > 2:
-        warnings.warn(
-            f"The graph's `{held[0]}` is not used: CFX explains model(x, edge_index).", stacklevel=3
+def _weights_for_fast_scorer(classifier: Classifier) -> gcn_scorer.Weights | None:
+    """None unless the model is CFX's GCN on a plain graph, and the scorer gives its logits."""
+    model = classifier.model
+    if type(model) is not GCN or not classifier.is_simple or classifier.x.dtype != torch.float32:
+        return None
+    weights = gcn_scorer.prepare(model, classifier.x)
+    for node in (0, classifier.size // 2, classifier.size - 1):
+        logits, _ = gcn_scorer.GcnScorer(weights, classifier.graph, node).logits(NOTHING)
+        if abs(logits - classifier.logits[node]).max() > classifier.too_close_to_call(node):
+            return None
+    return weights
+
+
+def _check_model_and_graph(model: torch.nn.Module, graph: Data) -> None:
+    if isinstance(graph, HeteroData):
+        raise InputError(
+            "CFX explains graphs with one type of node and edge, not a `HeteroData`. If the model "
+            "can run on `graph.to_homogeneous()`, give that."
         )
+    if not isinstance(graph, Data):
+        raise InputError(
+            f"The graph must be a PyTorch Geometric `Data`, not a `{type(graph).__name__}`."
+        )
+    if graph.x is None or graph.edge_index is None or not len(graph.x):
+        raise InputError("The graph needs node features `x` and an `edge_index`.")
+    if graph.edge_index.ndim != 2 or len(graph.edge_index) != 2:
+        raise InputError(
+            f"`edge_index` needs the shape (2, edges), not {(*graph.edge_index.shape,)}."
+        )
+    if isinstance(model, torch.jit.ScriptModule):
+        raise InputError("Give the model as it was before torch.jit, whose layers CFX can see.")
+    if any(map(torch.nn.parameter.is_lazy, model.parameters())):
+        raise InputError("The model has never run, so its weights do not exist yet.")
 
 
-def _check(
+def _check_options(
     method: str,
     settings: dict[str, Any],
     allow_additions: bool,
@@ -248,8 +290,8 @@ def _check(
         raise InputError(f"The method '{method}' only removes edges. Use 'exact' to add them too.")
     if not 1 <= alternatives <= MOST_ALTERNATIVES:
         raise InputError(f"Ask for 1 to {MOST_ALTERNATIVES:,} answers, not {alternatives}.")
-    if not time_limit > 0:
-        raise InputError(f"The time limit must be above 0 seconds, not {time_limit}.")
+    if not (isinstance(time_limit, Real) and float(time_limit) > 0):
+        raise InputError(f"The time limit must be a number of seconds above 0, not {time_limit!r}.")
     if seed < 0:
         raise InputError(f"The seed must be 0 or more, not {seed}.")
 

@@ -44,6 +44,7 @@ class Scope(NamedTuple):
     partners: np.ndarray  # nodes that a new edge may lead to, sorted
     protected: np.ndarray  # edits that are ruled out, sorted
     merge_twins: bool  # the outermost edges act through degrees alone
+    guests: np.ndarray  # nodes whose edges matter whether or not a path leads to them
 
 
 def adjacency(edge_index: np.ndarray, size: int) -> Adjacency:
@@ -59,6 +60,7 @@ def encode(pairs: np.ndarray, size: int) -> np.ndarray:
 
 
 def decode(edits: np.ndarray, size: int) -> np.ndarray:
+    """The pairs of nodes for `edits`, of shape (2, edits)."""
     return np.array(np.divmod(edits, size))
 
 
@@ -152,7 +154,7 @@ def next_moves(
     counts the pairs of nodes looked at.
     """
     size = len(graph.starts) - 1
-    around = ball(graph, edits, scope.node, edits[:0], scope.hops, slots)
+    around = ball(graph, edits, scope.node, scope.guests, scope.hops, slots)
     barred = np.sort(np.concatenate((edits, scope.protected)))
     inner = len(around.starts) - 1
     for at in range(inner):

@@ -1,71 +1,88 @@
-"""Trial runs that show whether a user's model is of the kind that a proof assumes."""
+"""Trial runs that show how a user's model behaves: how far it looks, and how much it rounds."""
 
 from collections.abc import Callable
-from typing import Any
+from copy import deepcopy
 
 import torch
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 from torch_geometric.nn import MessagePassing
+
+# What a model raises when its input does not suit it.
+MODEL_ERRORS = (RuntimeError, TypeError, IndexError, ValueError, AssertionError)
 
 
 def same_scores(one: Tensor, other: Tensor) -> bool:
-    """Equal but for rounding."""
-    return torch.allclose(one, other, rtol=1e-4, atol=1e-4 * max(1.0, float(other.abs().mean())))
+    """Whether two outputs are equal but for rounding."""
+    scale = max(1.0, float(other.nan_to_num(0, 0, 0).abs().mean()))
+    return one.shape == other.shape and torch.allclose(
+        one.to(other), other, rtol=1e-4, atol=1e-4 * scale
+    )
+
+
+def count_messages(
+    model: torch.nn.Module, forward: Callable[[], Tensor]
+) -> tuple[Tensor, int, int]:
+    """The output of `forward`, how often `model` passed messages, and their widths in all."""
+    rounds: list[None] = []
+    widths: list[int] = []
+    hooks = []
+    for layer in model.modules():
+        if isinstance(layer, MessagePassing):
+            hooks += [
+                layer.register_propagate_forward_pre_hook(lambda *_: rounds.append(None)),
+                layer.register_message_forward_hook(
+                    lambda _, __, messages: widths.append(messages.shape[1:].numel())
+                ),
+            ]
+    try:
+        return forward(), len(rounds), sum(widths)
+    finally:
+        for hook in hooks:
+            hook.remove()
 
 
 def looks_beyond_edges(
-    model: torch.nn.Module, x: Tensor, edge_index: Tensor, output: Tensor
+    model: torch.nn.Module, x: Tensor, edge_index: Tensor, values: dict[str, Tensor], output: Tensor
 ) -> bool:
     """Whether the `output` moves once a star that no edge leads to is set beside the graph.
 
-    The star has larger features and a larger degree than any node, so it shifts whatever mean or
-    maximum the model takes. Copies of the graph's own parts would often leave those as they are.
+    The star has larger features, edge `values` and degree than the graph, so it shifts whatever
+    mean or maximum the model takes. Copies of the graph's parts would often leave those alone.
     """
     size = len(x)
     rays = torch.arange(1, int(edge_index.flatten().bincount(minlength=1).max()) + 3)
     star = torch.stack([rays, torch.zeros_like(rays)]) + size
-    strangers = x[torch.arange(len(rays) + 1) % size]
-    if x.is_floating_point():
-        strangers[::2] *= 10
-        strangers[1::2] *= -5
     try:
-        beside = model(torch.cat([x, strangers]), torch.hstack([edge_index, star, star.flip(0)]))
-    except (RuntimeError, IndexError, ValueError):
-        return False  # this shows nothing, and each search still checks its own neighbourhood
+        beside = model(
+            _with_outliers(x, len(rays) + 1, factors=(10, -5)),
+            torch.hstack([edge_index, star, star.flip(0)]),
+            **{
+                argument: _with_outliers(rows, 2 * len(rays), factors=(100, 0.01))
+                for argument, rows in values.items()
+            },
+        )
+    except MODEL_ERRORS:
+        return True  # it is tied to this graph, as by a weight for each node
     return not same_scores(beside[:size], output)
 
 
-class EdgeWatch(TorchFunctionMode):
-    """Notices whether a model reads `edge_index` outside its layers, as it must to get degrees."""
+def _with_outliers(rows: Tensor, count: int, factors: tuple[float, float]) -> Tensor:
+    outliers = rows[torch.arange(count) % len(rows)]
+    if rows.is_floating_point():
+        outliers[::2] *= factors[0]
+        outliers[1::2] *= factors[1]
+    return torch.cat([rows, outliers])
 
-    def __init__(self, model: torch.nn.Module, edge_index: Tensor) -> None:
-        super().__init__()
-        self.is_read = False
-        self._model, self._edge_index, self._depth = model, edge_index, 0
 
-    def run(self, x: Tensor) -> Tensor:
-        hooks = []
-        for layer in self._model.modules():
-            if isinstance(layer, MessagePassing):
-                hooks += [
-                    layer.register_forward_pre_hook(lambda *_: self._descend(1)),
-                    layer.register_forward_hook(lambda *_: self._descend(-1)),
-                ]
-        with self:
-            output = self._model(x, self._edge_index)
-        for hook in hooks:
-            hook.remove()
-        return output
+def with_last_digits_changed(model: torch.nn.Module) -> torch.nn.Module:
+    """A copy whose every weight is off by one rounding step, up or down.
 
-    def _descend(self, layers: int) -> None:
-        self._depth += layers
-
-    def __torch_function__(
-        self, func: Callable, types: Any, args: tuple = (), kwargs: dict | None = None
-    ) -> Any:
-        kwargs = kwargs or {}
-        for given in () if self._depth else (*args, *kwargs.values()):
-            parts = given if isinstance(given, list | tuple) else [given]
-            self.is_read |= any(part is self._edge_index for part in parts)
-        return func(*args, **kwargs)
+    Its output differs from the model's by about as much as the order of the model's sums matters.
+    That can be far more than the last digit of the output, where large terms cancel.
+    """
+    copy, generator = deepcopy(model), torch.Generator().manual_seed(0)
+    for weights in copy.parameters():
+        if weights.is_floating_point() and weights.layout == torch.strided:
+            signs = torch.randint(2, weights.shape, generator=generator) * 2 - 1
+            weights.data = weights + weights.nan_to_num() * signs * torch.finfo(weights.dtype).eps
+    return copy

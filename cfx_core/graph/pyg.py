@@ -1,5 +1,6 @@
 """CFX as an algorithm for `torch_geometric.explain.Explainer`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,13 @@ from cfx_core.graph.neighbourhood import encode
 class CounterfactualExplainer(ExplainerAlgorithm):
     """Marks the fewest edges whose removal changes one node's predicted class.
 
-    `options` are those of `GraphExplainer.explain`. The explanation's `edge_mask` is 1 on the
-    edges to remove, in both directions. It also has `counterfactual_edge_index`, the edited graph
-    with any new edges, and `result`, the `GraphResult` with the status.
+    `edge_values` is as for `GraphExplainer`, by the names of the model's arguments, and is needed
+    only to add edges. `options` are those of `GraphExplainer.explain`.
+
+    The explanation's `edge_mask` is 1 on the edges to remove, in both directions. It also has
+    `result`, the `GraphResult` with the status, and the edited graph with any new edges:
+    `counterfactual_edge_index` and, if the model was given them, `counterfactual_edge_weight` and
+    the like.
 
     >>> explainer = Explainer(model, CounterfactualExplainer(), explanation_type="model",
     ...     edge_mask_type="object", model_config=dict(
@@ -27,8 +32,9 @@ class CounterfactualExplainer(ExplainerAlgorithm):
     >>> explainer(graph.x, graph.edge_index, index=7).edge_mask
     """
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, *, edge_values: Mapping[str, Any] | None = None, **options: Any) -> None:
         super().__init__()
+        self.edge_values = edge_values or {}
         self.options = options
 
     def supports(self) -> bool:
@@ -52,15 +58,22 @@ class CounterfactualExplainer(ExplainerAlgorithm):
     ) -> Explanation:
         if index is None or torch.as_tensor(index).numel() != 1:
             raise InputError("A counterfactual is for one node. Give its `index`.")
-        if arguments or not isinstance(x, Tensor):
-            raise InputError("The model must run as model(x, edge_index) on one kind of node.")
-        graph = Data(x=x, edge_index=edge_index)
-        explainer = GraphExplainer(model, graph, returns=self.model_config.return_type.value)
+        if not isinstance(x, Tensor):
+            raise InputError("CFX explains graphs with one type of node and edge.")
+        given = {name: values for name, values in arguments.items() if values is not None}
+        explainer = GraphExplainer(
+            model,
+            Data(x=x, edge_index=edge_index, **given),
+            returns=self.model_config.return_type.value,
+            edge_values={**dict.fromkeys(given), **self.edge_values},
+        )
         result = explainer.explain(int(index), **self.options)
         removed = encode(np.array(result.removed, np.int64).reshape(-1, 2).T, len(x))
         mask = np.isin(encode(explainer.classifier.edge_index, len(x)), removed)
+        edited = explainer.edge_values_after(result.after)
+        edited["edge_index"] = explainer.edge_index_after(result.after)
         return Explanation(
             edge_mask=torch.tensor(mask, dtype=torch.float, device=x.device),
-            counterfactual_edge_index=explainer.edge_index_after(result.after).to(x.device),
             result=result,
+            **{f"counterfactual_{name}": each.to(x.device) for name, each in edited.items()},
         )

@@ -25,6 +25,7 @@ class Subgraph(NamedTuple):
 
 
 def subgraph(classifier: Classifier, node: int) -> Subgraph:
+    """The paper's subgraph around the `node` at this position."""
     around, edges = induced(classifier.graph, node, (classifier.hops or 2) + 1)
     size = edges.max(initial=0) + 1
     edits = encode(around.nodes[edges], classifier.size)
@@ -36,6 +37,7 @@ class ModelInput(NamedTuple):
 
     x: torch.Tensor
     edge_index: torch.Tensor
+    edge_arguments: dict[str, torch.Tensor]  # weights or features, by the model's names for them
     node: int
     edits: np.ndarray  # the edges that may be removed
     owners: torch.Tensor  # each arc's place in `edits`, or len(edits) if it has to stay
@@ -43,6 +45,8 @@ class ModelInput(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
+    """One node, its goal, the allowed edits, and the means to try them."""
+
     classifier: Classifier
     scorer: Scorer
     budget: Budget
@@ -63,26 +67,41 @@ class Question:
         return -lead if self.target is None else lead
 
     def is_met(self, logits: np.ndarray) -> bool:
+        """Whether the node's `logits` give the class that was asked for."""
+        if np.isnan(logits).any():  # as from a model that divides by a degree of 0
+            return False
         winner = logits.argmax()
         return bool(winner != self.predicted if self.target is None else winner == self.target)
 
     def works(self, edits: np.ndarray) -> bool:
-        return self.is_met(self.scorer.logits(edits)[0])
+        """Whether `edits` reach the goal. Near a tie, the model on the whole graph says."""
+        logits, _ = self.scorer.logits(edits)
+        if abs(self.margins(logits)) <= self.classifier.too_close_to_call(self.node):
+            logits = self.classifier.judge(self.node, edits)
+        return self.is_met(logits)
 
     def removable(self, edits: np.ndarray) -> np.ndarray:
+        """Those of `edits` that are not protected."""
         return edits[~np.isin(edits, self.protected)]
 
     def model_input(self) -> ModelInput:
+        """The paper's subgraph, or the whole graph for a model that may look beyond it."""
         classifier, part = self.classifier, subgraph(self.classifier, self.node)
         if self.scorer.is_local:
             nodes, arcs, node = part.nodes, classifier.arcs_among(part.nodes, part.edges), 0
         else:
-            nodes, arcs, node = np.arange(classifier.size), classifier.edge_index, self.node
+            nodes, arcs, node = np.arange(classifier.size), classifier.arcs, self.node
         edits = np.sort(self.removable(part.edits))
-        codes = encode(nodes[arcs], classifier.size)
+        codes = encode(nodes[arcs.edge_index], classifier.size)
         owners = np.where(np.isin(codes, edits), np.searchsorted(edits, codes), len(edits))
-        x = classifier.x[torch.from_numpy(nodes)]
-        return ModelInput(x, torch.from_numpy(arcs), node, edits, torch.from_numpy(owners))
+        return ModelInput(
+            x=classifier.x[torch.from_numpy(nodes)],
+            edge_index=torch.from_numpy(arcs.edge_index),
+            edge_arguments=classifier.edge_arguments(arcs),
+            node=node,
+            edits=edits,
+            owners=torch.from_numpy(owners),
+        )
 
 
 @dataclass(frozen=True)

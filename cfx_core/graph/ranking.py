@@ -1,4 +1,4 @@
-"""An order that rounding, which differs between processors, does not decide."""
+"""Ranks values so that rounding, which differs between processors, does not decide the order."""
 
 import numpy as np
 

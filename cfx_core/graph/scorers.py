@@ -7,7 +7,8 @@ from typing import Protocol
 import numpy as np
 from torch_geometric import nn
 
-from cfx_core.graph.classifier import Classifier
+from cfx_core.errors import InputError
+from cfx_core.graph.classifier import Arcs, Classifier
 from cfx_core.graph.neighbourhood import NOTHING, ball, blank_slots, edges_of
 
 _IGNORE_DEGREES = (nn.SAGEConv, nn.GATConv, nn.GATv2Conv, nn.GINConv, nn.GraphConv)
@@ -17,8 +18,8 @@ _BALL_WORK = 45_000
 class Scorer(Protocol):
     """Each method also returns the work it took. A scorer serves one question on one thread."""
 
-    hops: int  # edits with no end this near to the node are not worth trying
-    is_local: bool  # such edits provably change nothing
+    hops: int  # edits with an end this near to the node are the ones to try
+    is_local: bool  # other edits provably change nothing
     has_twins: bool  # edges that lead outwards from `hops` away act through degrees alone
 
     def logits(self, edits: np.ndarray) -> tuple[np.ndarray, int]:
@@ -27,7 +28,7 @@ class Scorer(Protocol):
     def logits_after_each(
         self, edits: np.ndarray, moves: np.ndarray, allowance: int
     ) -> tuple[np.ndarray, int]:
-        """A row of logits for `edits` and one more move, for as many moves as `allowance` buys."""
+        """A row of logits for `edits` and one more move, for the moves that `allowance` covers."""
 
     def most_gain(
         self, edits: np.ndarray, removals: np.ndarray, count: int
@@ -40,12 +41,12 @@ class Scorer(Protocol):
 
 
 class WholeGraphScorer(Scorer):
-    """For models whose output at a node depends on more than its neighbourhood."""
+    """For models that may use the graph in any way: each set of edits gets a pass of its own."""
 
     is_local = has_twins = False
 
     def __init__(self, classifier: Classifier, node: int) -> None:
-        self.hops = classifier.hops or 2
+        self.hops = classifier.size
         self._classifier, self._node = classifier, node
 
     def logits(self, edits: np.ndarray) -> tuple[np.ndarray, int]:
@@ -84,35 +85,40 @@ class SubgraphScorer(Scorer):
     def agrees_with_whole_graph(self) -> bool:
         """Try the node beside two others, which also shows a model that mixes a batch's rows."""
         nodes = [self._node, self._classifier.size // 2, self._classifier.size - 1]
-        with suppress(RuntimeError, IndexError):  # as from a model with weights for each node
+        with suppress(InputError):  # as from a model with weights for each node
             local, _ = self._run([(node, NOTHING) for node in nodes], np.inf)
-            return np.allclose(local, self._classifier.logits[nodes], rtol=2e-5, atol=2e-5)
+            errors = abs(local - self._classifier.logits[nodes]).max(axis=1)
+            return bool((errors <= list(map(self._classifier.too_close_to_call, nodes))).all())
         return False
 
     def _run(
         self, cases: Iterable[tuple[int, np.ndarray]], allowance: float
     ) -> tuple[np.ndarray, int]:
         classifier = self._classifier
-        nodes, arcs, firsts = [], [], [0]
+        nodes, edge_indices, origins, firsts = [], [], [], [0]
         work = 0
         for node, edits in cases:
             around = ball(classifier.graph, edits, node, NOTHING, self.hops, self._slots)
             nodes.append(around.nodes)
-            arcs.append(classifier.arcs_among(around.nodes, edges_of(around)) + firsts[-1])
+            arcs = classifier.arcs_among(around.nodes, edges_of(around))
+            edge_indices.append(arcs.edge_index + firsts[-1])
+            origins.append(arcs.origins)
             firsts.append(firsts[-1] + len(around.nodes))
-            work += classifier.work(len(around.nodes), arcs[-1].shape[1]) + _BALL_WORK
+            work += classifier.work(len(around.nodes), arcs.edge_index.shape[1]) + _BALL_WORK
             if work > allowance:
                 break
-        logits = classifier.run(np.concatenate(nodes), np.hstack(arcs))
+        arcs = Arcs(np.hstack(edge_indices), np.concatenate(origins))
+        logits = classifier.run(np.concatenate(nodes), arcs)
         return logits[firsts[:-1]], work + classifier.call_work
 
 
 def general_scorer(classifier: Classifier, node: int) -> Scorer:
     """The scorer with the shortest reach that reproduces the model's own output."""
+    if not classifier.is_local:
+        return WholeGraphScorer(classifier, node)
     layers = [part for part in classifier.model.modules() if isinstance(part, nn.MessagePassing)]
-    reaches = [classifier.hops] if classifier.hops and not classifier.is_global else []
-    ignores_degrees = all(type(layer) in _IGNORE_DEGREES for layer in layers)
-    if reaches and ignores_degrees and not classifier.reads_edges:
+    reaches = [classifier.hops]
+    if all(type(layer) in _IGNORE_DEGREES for layer in layers):
         reaches.insert(0, classifier.hops - 1)
     for hops in reaches:
         scorer = SubgraphScorer(classifier, node, hops)

@@ -1,5 +1,6 @@
 """Small random graphs and models, and a brute force that shares no code with the search."""
 
+from collections import Counter
 from itertools import combinations
 
 import networkx as nx
@@ -7,6 +8,7 @@ import torch
 from torch_geometric.data import Data
 from torch_geometric.nn import models
 
+from cfx_core import GraphExplainer
 from cfx_core.graph.gcn import GCN
 
 FEATURES, CLASSES = 4, 3
@@ -46,24 +48,37 @@ def edges_of(graph):
     return sorted({(min(arc), max(arc)) for arc in graph.edge_index.T.tolist() if arc[0] != arc[1]})
 
 
-def edited(graph, toggled):
+def edited(graph, toggled, edge_values=None):
+    """`edge_index` and then each of `edge_values`, a dict of names and values for a new edge."""
     toggled = {frozenset(edge) for edge in toggled}
     arcs = graph.edge_index.T.tolist()
     kept = [frozenset(arc) not in toggled for arc in arcs]
     added = toggled - {frozenset(arc) for arc in arcs}
-    return torch.cat([graph.edge_index[:, kept], both_ways(map(tuple, added))], dim=1)
+    inputs = [torch.cat([graph.edge_index[:, kept], both_ways(map(tuple, added))], dim=1)]
+    for name, new in (edge_values or {}).items():
+        inputs.append(torch.cat([graph[name][kept], *[torch.tensor([new])] * 2 * len(added)]))
+    return inputs
 
 
 @torch.no_grad()
-def logits(model, graph, toggled=()):
-    return model(graph.x, edited(graph, toggled))
+def logits(model, graph, toggled=(), edge_values=None):
+    return model(graph.x, *edited(graph, toggled, edge_values))
+
+
+def classes_called_directly(model, graph, pairs, most, edge_values=None):
+    """As `classes_after_each_set`, but with a call for each set, as the model's owner would."""
+    sets = [each for size in range(1, most + 1) for each in combinations(pairs, size)]
+    outputs = {each: logits(model, graph, each, edge_values) for each in sets}
+    return {
+        each: rows.argmax(1).tolist() for each, rows in outputs.items() if rows.isfinite().all()
+    }
 
 
 @torch.no_grad()
 def classes_after_each_set(model, graph, pairs, most):
     """Every set of up to `most` of `pairs`, with all nodes' classes once they are toggled."""
     sets = [each for size in range(1, most + 1) for each in combinations(pairs, size)]
-    copies = [edited(graph, each) + at * graph.num_nodes for at, each in enumerate(sets)]
+    copies = [edited(graph, each)[0] + at * graph.num_nodes for at, each in enumerate(sets)]
     output = model(graph.x.repeat(len(sets), 1), torch.cat(copies, dim=1))
     return dict(zip(sets, output.argmax(1).reshape(len(sets), -1).tolist(), strict=True))
 
@@ -76,3 +91,19 @@ def smallest(sets):
 
 def changes(answer):
     return frozenset(answer.removed + answer.added)
+
+
+def check_proofs(model, graph, *, edge_values=None, additions=False):
+    """Hold each node's status and smallest answers to direct calls. Returns the sizes met."""
+    pairs = list(combinations(range(graph.num_nodes), 2)) if additions else edges_of(graph)
+    after = classes_called_directly(model, graph, pairs, len(pairs), edge_values)
+    explainer, sizes = GraphExplainer(model, graph, edge_values=edge_values), Counter()
+    for node, before in enumerate(logits(model, graph, (), edge_values).argmax(1).tolist()):
+        best = smallest(each for each, classes in after.items() if classes[node] != before)
+        result = explainer.explain(
+            node, allow_additions=additions, time_limit=60, alternatives=1000
+        )
+        assert result.status == ("optimal" if best else "impossible")
+        assert {changes(answer) for answer in result.answers} == best
+        sizes[result.after.size] += 1
+    return sizes

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import torch
 from torch_geometric import nn
-from torch_geometric.data import Data
+from torch_geometric.data import Data, HeteroData
 from torch_geometric.explain import Explainer
 from torch_geometric.nn import SAGEConv
 from torch_geometric.utils import degree
@@ -149,6 +149,7 @@ def test_a_search_can_be_cancelled(example):
         ({"method": "cf-gnn", "lr": 0}, "lr > 0"),
         ({"method": "random", "allow_additions": True}, "only removes"),
         ({"time_limit": 0}, "above 0"),
+        ({"time_limit": None}, "a number of seconds above 0, not None"),
         ({"protected": [(0, "x")]}, "no node 'x'"),
         ({"protected": (0, 1)}, "list of pairs"),
         ({"protected": ("10", "11")}, "list of pairs"),
@@ -208,25 +209,41 @@ def test_one_output_is_two_classes():
         assert after * logits(model, graph)[result.node] < 0
 
 
-def test_a_model_that_looks_at_the_whole_graph_gets_answers_but_no_false_proofs():
-    graph = random_graph(8, 8, 0)
-    model = random_model(lambda: Unusual(lambda out: out - out.max(0).values + out.sum(0)), 0)
-    results = all_answers(model, graph)
-    assert any(result.answers for result in results)
-    assert all(result.lower_bound == 1 for result in results)
-
-
 @pytest.mark.parametrize(
-    "build",
-    [
-        lambda: Unusual(nn.PairNorm()),
-        lambda: Unusual(lambda out: out - out.max(0).values),
-        lambda: nn.ChebConv(4, 3, K=3, normalization=None),
-    ],
+    ("returns", "finish"),
+    [("raw", torch.clone), ("probs", torch.sigmoid), ("log_probs", torch.nn.functional.logsigmoid)],
 )
-def test_no_proof_for_such_a_model_where_each_neighbourhood_is_the_whole_graph(build):
-    results = all_answers(random_model(build, 0), random_graph(5, 8, 0))
-    assert {result.lower_bound for result in results} == {1}
+def test_one_column_of_any_kind_gives_the_models_probability(returns, finish):
+    graph, raw = random_graph(8, 8, 0), random_model(lambda: Unusual(torch.flatten, 1), 0)
+    explainer = GraphExplainer(random_model(lambda: Unusual(finish, 1), 0), graph, returns=returns)
+    for node, expected in enumerate(all_answers(raw, graph)):
+        result = explainer.explain(node, time_limit=30)
+        chance = float(logits(raw, graph)[node].sigmoid())
+        assert result.before.probabilities[1] == pytest.approx(chance, abs=1e-6)
+        assert (result.status, result.after.size) == (expected.status, expected.after.size)
+
+
+@pytest.mark.parametrize("returns", ["probs", "log_probs"])
+def test_logits_that_are_said_to_be_something_else_are_refused(returns):
+    model = random_model(lambda: Unusual(torch.flatten, 1), 0)
+    with pytest.raises(InputError, match=f"cannot be '{returns}'"):
+        GraphExplainer(model, random_graph(8, 8, 0), returns=returns)
+
+
+def test_a_cache_of_another_graph_is_refused():
+    graph, other = random_graph(8, 8, 0), random_graph(8, 8, 1)
+    model = random_model(lambda: Unusual(torch.clone, cached=True), 0)
+    logits(model, other)
+    with pytest.raises(InputError, match=r"Called directly.*cached=True"):
+        GraphExplainer(model, graph)
+
+
+def test_a_graph_with_types_of_node_is_refused():
+    graph = HeteroData()
+    graph["user"].x = torch.ones(2, 4)
+    graph["user", "follows", "user"].edge_index = both_ways([(0, 1)])
+    with pytest.raises(InputError, match="one type of node and edge, not a `HeteroData`"):
+        GraphExplainer(nn.GCNConv(4, 3), graph)
 
 
 class Popular(torch.nn.Module):
@@ -265,13 +282,6 @@ def test_double_precision_gives_the_same_edges():
     graph.x = graph.x.double()
     results = all_answers(model.double(), graph)
     assert [(result.status, result.removed) for result in results] == expected
-
-
-def test_edge_weights_that_the_model_could_take_are_not_dropped_silently():
-    graph = random_graph(8, 8, 2)
-    graph.edge_weight = torch.full([graph.num_edges], 2.0)
-    with pytest.warns(UserWarning, match="`edge_weight` is not used"):
-        GraphExplainer(nn.GCNConv(4, 3), graph)
 
 
 def test_edges_in_rows_are_refused():

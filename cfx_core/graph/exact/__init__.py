@@ -19,6 +19,7 @@ _BEAM_WIDTHS = (3, 12)
 
 
 def exact(question: Question) -> Finding:
+    """The smallest sets of edits found for `question`, and the size below which none works."""
     search = Search(question)
     bounded, complete = _scopes(search)
     greedy(search, bounded)
@@ -33,9 +34,8 @@ def exact(question: Question) -> Finding:
         if lower_bound < search.size:
             beam_search(search, bounded, width)
     if question.alternatives > 1 and lower_bound == search.size < math.inf:
-        exhaust(search, bounded._replace(merge_twins=False), listing=True)
-    if not search.scorer.is_local:
-        lower_bound = 1
+        listed = _all_removals(search)._replace(partners=bounded.partners, merge_twins=False)
+        exhaust(search, listed, listing=True)
     return Finding(
         [np.array(edits) for edits in search.best_sets(search.found, question.alternatives)],
         None if lower_bound == math.inf else int(lower_bound),
@@ -45,7 +45,7 @@ def exact(question: Question) -> Finding:
 def _scopes(search: Search) -> tuple[Scope, Scope | None]:
     """The edits to search among, and all allowed edits if they are few enough to list."""
     if search.question.far_partners is None:
-        return search.removals, search.removals
+        return search.removals, _all_removals(search)
     near = ball(
         search.graph, NOTHING, search.question.node, NOTHING, search.scorer.hops, search.slots
     )
@@ -53,4 +53,11 @@ def _scopes(search: Search) -> tuple[Scope, Scope | None]:
     bounded = search.removals._replace(partners=partners)
     if search.graph.size > MOST_NODES_FOR_ALL_PARTNERS:
         return bounded, None
-    return bounded, search.removals._replace(partners=np.arange(search.graph.size))
+    return bounded, _all_removals(search)._replace(partners=np.arange(search.graph.size))
+
+
+def _all_removals(search: Search) -> Scope:
+    """Every removal that could matter. Unless the model is local, that is every edge there is."""
+    if search.scorer.is_local:
+        return search.removals
+    return search.removals._replace(guests=np.arange(search.graph.size))

@@ -23,31 +23,40 @@ class Search:
         self.graph = question.classifier.graph
         self.slots = blank_slots(self.graph)
         self.removals = Scope(
-            question.node, self.scorer.hops, NOTHING, question.protected, self.scorer.has_twins
+            node=question.node,
+            hops=self.scorer.hops,
+            partners=NOTHING,
+            protected=question.protected,
+            merge_twins=self.scorer.has_twins,
+            guests=NOTHING,
         )
         logits = question.classifier.logits[question.node]
         self.start_margin = float(question.margins(logits))
         # A scorer rounds differently from the model, which has the last word this near to a tie.
-        self.tolerance = rounding_error(logits)
+        self.tolerance = question.classifier.too_close_to_call(question.node)
+        self._equal_within = rounding_error(logits)
         self.found: dict[Edits, float] = {}  # the smallest sets that work so far, with margins
         self.size: float = math.inf  # their size
         self.move_work = 1000.0  # what a move costs to try, on recent experience
         self._tried: dict[Edits, list[tuple[float, int]]] = {}
 
     def keep(self, edits: Edits, margin: float) -> None:
+        """Record a set that works, unless a smaller one is known."""
         if len(edits) < self.size:
             self.found, self.size = {}, len(edits)
         if len(edits) == self.size:
             self.found.setdefault(edits, margin)
 
     def keep_best(self, edits: Edits, moves: np.ndarray, margins: np.ndarray) -> None:
+        """Record the best of the `moves` after `edits` that clearly work."""
         working = np.flatnonzero(margins > self.tolerance)
         working = working[np.argsort(moves[working])]
         for at in working[self.widest(margins[working], self.question.alternatives)]:
             self.keep(with_moves(edits, moves[at]), float(margins[at]))
 
     def widest(self, margins: np.ndarray, most: int) -> np.ndarray:
-        return largest(margins, most, self.tolerance)
+        """The places of the `most` widest margins."""
+        return largest(margins, most, self._equal_within)
 
     def best_sets(self, margins: dict[Edits, float], most: int) -> list[Edits]:
         """The widest margins first, and among equal ones the sets whose nodes come first."""
@@ -55,12 +64,13 @@ class Search:
         return [sets[at] for at in self.widest(np.array([margins[each] for each in sets]), most)]
 
     def ranks(self, edits: Edits, scope: Scope, above: int, most: int) -> np.ndarray:
+        """The moves that can follow `edits`, as `next_moves` ranks them."""
         ranks, looked = next_moves(self.graph, as_array(edits), scope, above, most, self.slots)
         self.budget.spend(looked * _LOOK_WORK + STEP_WORK)
         return ranks
 
     def margins(self, edits: Edits, moves: np.ndarray, allowance: float) -> np.ndarray:
-        """The margin after each move, for as many of the first moves as `allowance` buys."""
+        """The margin after each move, for as many of the first moves as `allowance` covers."""
         parts, done = [np.empty(0)], 0
         while done < len(moves) and allowance > 0 and not self.budget.is_spent():
             batch = moves[done : done + 50_000]
@@ -73,6 +83,7 @@ class Search:
         return np.concatenate(parts)
 
     def margin(self, edits: Edits) -> float:
+        """The margin after `edits`."""
         logits, work = self.scorer.logits(as_array(edits))
         self.budget.spend(work)
         return float(self.question.margins(logits))
