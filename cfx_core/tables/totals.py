@@ -20,7 +20,7 @@ MOST_ROWS = 30  # of totals at the end of a table
 _MOST_NUMBERS = 30  # of a row's numbers are compared with their columns
 _LONGEST_LABEL = 100
 # Sums that add up this many cells between them are no coincidence.
-_CELLS_WITH_LABEL, _CELLS_WITHOUT_LABEL = 4, 12
+_CELLS_WITH_LABEL, _CELLS_WITH_GAPS, _CELLS_WITHOUT_LABEL = 4, 6, 12
 
 _TOTAL_WORD = r"(?:totals?|totale|totaal|sums?|summe|somme|suma|gesamt|insgesamt)"
 _TOTAL = re.compile(rf"(?:.+ )?{_TOTAL_WORD}(?:\W.*)?|all|overall|alle")
@@ -120,7 +120,9 @@ class _Row:
             return added >= _CELLS_WITH_LABEL or self.share_explained() == 1
         if len(self.records) < 2:
             return False
-        if not self.words and self._lacks_value_in(0) and self.share_explained() == 1:
+        # Most tables start with the record's name, which no record lacks.
+        is_set_apart = self._lacks_value_in(0) or (added >= _CELLS_WITH_GAPS and self._has_gaps())
+        if is_set_apart and not self.words and self.share_explained() == 1:
             return True
         return added >= _CELLS_WITHOUT_LABEL and self.share_explained() > 0.5
 
@@ -129,8 +131,7 @@ class _Row:
         if not (self.is_bare_label and self.is_called(_REPORT_TOTAL) and self.numbers):
             return False
         return not (self.has_id or self.has_label_of_a_record()) and (
-            any(number.exceeds_records() for number in self.numbers)
-            or any(map(self._lacks_value_in, range(self.records.table.shape[1])))
+            any(number.exceeds_records() for number in self.numbers) or self._has_gaps()
         )
 
     def has_label_of_a_record(self) -> bool:
@@ -145,6 +146,9 @@ class _Row:
         if is_rating or not self.is_bare_label or len(self.records) < 2:
             return False
         return 2 * sum(number.is_mean for number in self.numbers) > len(self.numbers)
+
+    def _has_gaps(self) -> bool:
+        return any(map(self._lacks_value_in, range(self.records.table.shape[1])))
 
     def _lacks_value_in(self, column: int) -> bool:
         """Whether it is empty in a column that records fill."""

@@ -37,6 +37,7 @@ def read(text, **options):
         (ADS, "Max,,,120,$10.50,4.0%\nAverage,,,80,$5.92,2.3%\nTotal,,,240,$17.75,"),
         (ADS, ",,,240,$17.75,"),
         (ADS, ",,,240,$17.75,1.6%\nAverage,,,80,$5.92,"),
+        ("age,city,n\n30,Bern,1\n40,Rome,2\n50,Oslo,4\n", "120,,7"),
         (NUMBERS, "36,204"),
         (NUMBERS, "Total,204"),
         ("name,n\nAna,1\nBo,2\n", "Total,3"),
