@@ -42,14 +42,27 @@ def run(options: Namespace) -> int:
         flags.append(f"--server.port={port}")
     if options.no_browser:
         flags.append("--server.headless=true")
-    # No setting stops Streamlit from asking the internet for this computer's address, which it
-    # does for its banner and whenever a page of another origin connects.
-    lookups = vars(import_module("streamlit.net_util"))
-    lookups.update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+    _stop_address_lookups()
     # As `python -m streamlit` would, but in this process: the engine never imports the dashboard.
     sys.argv = ["cfx", "run", str(APP_FOLDER / "app.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")
     return 0
+
+
+def _stop_address_lookups() -> None:
+    """Keep Streamlit from asking the internet for this computer's address.
+
+    It does that for its banner and whenever a page of another origin connects, and no setting
+    stops it.
+    """
+    net_util = import_module("streamlit.net_util")
+    for lookup in ("get_external_ip", "get_internal_ip"):
+        if not hasattr(net_util, lookup):
+            raise InputError(
+                f"This version of Streamlit has no `net_util.{lookup}`, so CFX cannot keep it "
+                "offline. Upgrade CFX, or install an earlier Streamlit."
+            )
+        setattr(net_util, lookup, lambda: None)
 
 
 def _address_to_share(given: str) -> str:

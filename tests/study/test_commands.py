@@ -53,6 +53,12 @@ def test_by_default_it_is_not_shared_and_looks_up_no_address(streamlit_flags):
     assert net_util.get_external_ip() is net_util.get_internal_ip() is None
 
 
+def test_a_streamlit_that_cannot_be_kept_offline_is_refused(streamlit_flags, monkeypatch, capsys):
+    monkeypatch.delattr(net_util, "get_external_ip")
+    assert streamlit_flags("--no-browser") is None
+    assert "cannot keep it offline" in capsys.readouterr().err
+
+
 def test_sharing_picks_the_local_network_and_shows_its_address(
     streamlit_flags, monkeypatch, capsys
 ):
