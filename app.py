@@ -1,9 +1,12 @@
 """The dashboard's navigation."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 import streamlit as st
 
+from cfx_core.jobs import cancel_all_jobs
 from cfx_core.locations import ASSETS
-from pages.parts.jobs import RUNNER
 from pages.parts.loading import start_loading
 
 _LOADING = start_loading()
@@ -24,9 +27,16 @@ def main() -> None:
     ]
     page = st.navigation(pages, position="top")
     _LOADING.join()
-    with RUNNER.urgently():
-        page.run()
+    page.run()
+
+
+@asynccontextmanager
+async def _lifespan(app: st.App) -> AsyncIterator[None]:
+    try:
+        yield
+    finally:
+        cancel_all_jobs()
 
 
 # As a callable, so that a deep link on a fresh server also goes through the navigation.
-app = st.App(main)
+app = st.App(main, lifespan=_lifespan)

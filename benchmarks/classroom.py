@@ -8,6 +8,7 @@ import random
 import shutil
 from argparse import ArgumentParser
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -90,9 +91,35 @@ async def start_long_work(page: Page, table: Path) -> None:
     await page.get_by_role("button", name="Explain the file").click()
 
 
+async def state_of_long_work(page: Page) -> str:
+    """Its progress, its counts or its error: a class is quick beside work that never ran."""
+    signs = "[data-testid=stProgress], [data-testid=stMetric], [data-testid=stAlertContentError]"
+    return " ".join(" ".join(await page.locator(signs).all_inner_texts()).split())
+
+
+def with_workers(server: psutil.Process) -> list[psutil.Process]:
+    return [server, *server.children(recursive=True)]
+
+
+def megabytes(server: psutil.Process) -> float:
+    """Of the server and all its processes. A library that several share counts in each."""
+    total = 0
+    for process in with_workers(server):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total / 2**20
+
+
+def core_seconds(server: psutil.Process) -> np.ndarray:
+    """The time on a core so far: the server's, and its workers', those that have ended included."""
+    own, *workers = (process.cpu_times() for process in with_workers(server))
+    ended = own.children_user + own.children_system
+    return np.array([own.user + own.system, ended + sum(w.user + w.system for w in workers)])
+
+
 async def watch_memory(server: psutil.Process, until: float, record: Record) -> None:
     while perf_counter() < until:
-        record.megabytes.append(server.memory_info().rss / 2**20)
+        record.megabytes.append(megabytes(server))
         await asyncio.sleep(1)
 
 
@@ -116,19 +143,21 @@ async def run_class(site: str, links: list[str], seconds: float, busy: Path | No
         pages = await asyncio.gather(*arrivals)  # all at once, on a server that has just started
         others = []
         if busy:
-            others = [
-                start_long_work(await arrive(f"{site}/record?data=Your+own+data", "h1"), busy)
-            ]
+            busy_page = await arrive(f"{site}/record?data=Your+own+data", "h1")
+            others = [start_long_work(busy_page, busy)]
         for _ in range(120):  # the browsers go on loading scripts after the answers show
             if await asyncio.to_thread(psutil.cpu_percent, 1) < 25:
                 break
-        record, until, used = Record(), perf_counter() + seconds, sum(server.cpu_times()[:2])
+        record, until, used = Record(), perf_counter() + seconds, core_seconds(server)
         await asyncio.gather(
             *(act(page, names[at], at, until, record) for at, page in enumerate(pages)),
             watch_memory(server, until, record),
             *others,
         )
-        print(f"The server used {(sum(server.cpu_times()[:2]) - used) / seconds:.0%} of a core.")
+        own, workers = (core_seconds(server) - used) / seconds
+        print(f"The server used {own:.0%} of a core, and its workers {workers:.0%}.")
+        if busy:
+            print(f"The long work at the end: {await state_of_long_work(busy_page)}")
     return record
 
 
@@ -143,7 +172,8 @@ def report(record: Record) -> None:
         ]
     )
     sixths = [f"{part.mean():.0f}" for part in np.array_split(record.megabytes, 6)]
-    print(f"Server's memory in each sixth of the run, MB: {', '.join(sixths)}")
+    print(f"Memory of the server and its workers in each sixth of the run, MB: {', '.join(sixths)}")
+    print(f"At its peak, MB: {max(record.megabytes):.0f}")
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ from pages.parts.layout import page
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.steps import choose_step
 from pages.parts.links import Address
+from pages.parts.loading import loading
 from pages.parts.text import input_errors
 
 with page("Learn"):
@@ -17,7 +18,7 @@ with page("Learn"):
         step = choose_step(address)
     with st.container(key="learn_lesson", gap="xsmall"), input_errors():
         # A step loads when it is opened, so that those on tables never wait for PyTorch.
-        with st.spinner("Loading this step"):
+        with loading("Loading this step"):
             lesson = import_module(f"pages.parts.learn.{step}")
         lesson.draw(Controls(address, step))
     address.write()

@@ -1,13 +1,28 @@
-"""Loads libraries for a server whose visitors may all arrive at once."""
+"""Loads large libraries for a server whose visitors may all arrive at once.
 
+Python locks each module by itself, so two threads that enter a large package by different modules
+can see it half made, and fail. So scikit-learn, SciPy and pandas load before any page is drawn,
+and whatever may bring in PyTorch Geometric is imported inside `loading`.
+"""
+
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from threading import RLock, Thread
+from threading import Lock, RLock, Thread
 from typing import Any
+
+import streamlit as st
+
+_ONE_AT_A_TIME = Lock()
 
 
 def start_loading() -> Thread:
     """Load what most pages need while the browser starts. Join the thread before drawing one."""
+    # Visitors are the server's parallelism. On a busy machine, PyTorch's own threads would wait for
+    # each other a hundred times longer than they work. It reads these when it loads.
+    os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
     def load() -> None:
         import_module("cfx_core.tabular.examples")
@@ -16,6 +31,13 @@ def start_loading() -> Thread:
     thread = Thread(target=load, name="cfx-loading")
     thread.start()
     return thread
+
+
+@contextmanager
+def loading(message: str) -> Iterator[None]:
+    """Around slow imports: one visitor at a time runs them, and all see `message` meanwhile."""
+    with st.spinner(message), _ONE_AT_A_TIME:
+        yield
 
 
 def import_in_turns() -> None:

@@ -124,7 +124,7 @@ def test_an_answer_that_the_model_does_not_confirm_is_never_shown(example, monke
 @pytest.mark.parametrize("method", ["exact", "cf-gnn", "random", "gnnexplainer"])
 def test_the_clock_stops_every_method(example, method, monkeypatch):
     ticks = iter(range(10**6))
-    monkeypatch.setattr(budget, "monotonic", lambda: next(ticks) / 10)
+    monkeypatch.setattr(budget, "search_clock", lambda: next(ticks) / 10)
     result = example("ba-shapes").explain(5, method=method, time_limit=2)
     assert result.status in ("best_found", "not_found")
     assert next(ticks) < 60

@@ -1,7 +1,23 @@
+import cloudpickle
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from cfx_core import workers
 from cfx_core.locations import APP_FOLDER
+
+
+@pytest.fixture(autouse=True)
+def workers_without_processes(monkeypatch):
+    """Work and results are copied as for a worker, but no test waits for a process to start.
+
+    Even quick work moves, so that every job is shown to survive the copying.
+    """
+
+    def copy(value):
+        return cloudpickle.loads(cloudpickle.dumps(value))
+
+    monkeypatch.setattr(workers.Worker, "run", lambda _, work, progress: copy(copy(work)(progress)))
+    monkeypatch.setattr(workers, "QUICK_SECONDS", 0)
 
 
 @pytest.fixture

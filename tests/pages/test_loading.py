@@ -17,13 +17,17 @@ __main__.tried.set()
 """
 VISITORS = """
 from threading import Event, Thread
-from pages.parts.loading import import_in_turns
+from pages.parts.loading import loading
+
+def first_visitor():
+    with loading("Loading"):
+        import library
 
 entered, tried = Event(), Event()
-import_in_turns()
-Thread(target=__import__, args=["library"]).start()
+Thread(target=first_visitor).start()
 entered.wait()
-from library.part import is_whole
+with loading("Loading"):
+    from library.part import is_whole
 print(is_whole)
 """
 

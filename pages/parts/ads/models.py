@@ -9,11 +9,12 @@ from cfx_core.ads.example import example_model
 from cfx_core.ads.model import AdModel
 from cfx_core.ads.own_ads import NEEDED, OPTIONAL, guess_columns, train_on_ads
 from cfx_core.ads.synthetic import sample_files
-from cfx_core.jobs import Progress
+from cfx_core.jobs import Progress, Work
 from cfx_core.tables import read_table
 from cfx_core.tabular.saving import load_bundle, save_bundle
 from cfx_core.tabular.wording import capital
-from pages.parts.jobs import job_result
+from cfx_core.workers import in_worker
+from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.record.sources import read_upload
 from pages.parts.text import input_errors, plain
 from pages.parts.uploads import Upload, kept_upload
@@ -48,13 +49,14 @@ def draw_model(model: AdModel) -> None:
                 help="It lasts only while this tab is open. The file holds the ads' text too.",
             )
             st.button("Back to the example's model", on_click=st.session_state.pop, args=[_MODEL])
+    ready_a_worker("cfx_core.ads.own_ads")
     to_train, to_open = st.columns([2, 1])
     with to_train.card("Train on your own ads"), input_errors():
         _draw_training()
     with to_open.card("Open a saved model"):
         file = kept_upload("A model that you saved here", key="ads_saved", types=["cfx"])
         if file and st.button("Open it"):
-            st.session_state[_WORK] = partial(_opened, file)
+            st.session_state[_WORK] = _opening(file)
 
 
 def _draw_training() -> None:
@@ -89,7 +91,8 @@ def _draw_training() -> None:
         st.button("Train", type="primary", icon=":material/play_arrow:", disabled=not pages)
         and pages
     ):
-        st.session_state[_WORK] = partial(train_on_ads, table_file.open(), pages.data, columns)
+        train = partial(train_on_ads, table_file.open(), pages.data, columns)
+        st.session_state[_WORK] = lambda progress: train(progress=progress)
 
 
 def _with_default(key: str, default: object) -> str:
@@ -109,16 +112,21 @@ def _offer_samples() -> None:
 def finish_training() -> None:
     """Show how far a model's training or opening is, and then put that model to use."""
     if work := st.session_state.get(_WORK):
-        model = job_result("ads_model", work, lambda progress: work(progress=progress))
+        model = job_result("ads_model", work, in_worker(work))
         if model is not None:
             st.session_state[_MODEL] = model
             del st.session_state[_WORK]
             st.rerun()
 
 
-def _opened(file: Upload, progress: Progress) -> AdModel:
-    progress(0.1, f"Opening {file.name}")
-    return AdModel(load_bundle(file.open()))
+def _opening(upload: Upload) -> Work[AdModel]:
+    file = upload.open()
+
+    def work(progress: Progress) -> AdModel:
+        progress(0.1, f"Opening {file.name}")
+        return AdModel(load_bundle(file))
+
+    return work
 
 
 def _saved(model: AdModel) -> bytes:

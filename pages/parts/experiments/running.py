@@ -8,6 +8,7 @@ import streamlit as st
 
 from cfx_core.experiments import published
 from cfx_core.experiments.report import Report
+from cfx_core.workers import in_worker
 from pages.parts.experiments.subjects import Reports, Subject
 from pages.parts.jobs import job_result
 
@@ -52,7 +53,7 @@ def fresh_reports(subject: Subject, *, forget: bool) -> Reports | None:
     if forget:
         results.pop(subject.name, None)
     if request and (request.subject.name, request.subject.inputs) == (subject.name, subject.inputs):
-        work = partial(request.subject.run, request.most)
+        work = in_worker(partial(request.subject.run, request.most))
         if reports := job_result("experiments", request, work, wait_seconds=0):
             results[subject.name] = subject.inputs, reports
             del st.session_state[_REQUEST]

@@ -11,6 +11,7 @@ from cfx_core.experiments.published import GRAPHS
 from cfx_core.experiments.report import Report
 from cfx_core.jobs import Progress
 from pages.parts.links import Address, one_of
+from pages.parts.loading import loading
 
 Reports = dict[str, Report]  # by the name of the table or graph
 
@@ -53,10 +54,6 @@ def load_subject(name: str, address: Address) -> Subject | None:
     names = list(GRAPHS) if name == _THREE_GRAPHS else [name]
 
     def run(most: int, progress: Progress) -> Reports:
-        if name == _THREE_GRAPHS:
-            progress(0.0, "Loading the graph tools")
-            import pages.parts.graph.subject  # noqa: F401 - readies the process, once
-
         reports = {}
         for at, each in enumerate(names):
             part = part_of(progress, at / len(names), (at + 1) / len(names), GRAPHS.get(each, ""))
@@ -94,14 +91,15 @@ def _own_table(address: Address) -> Subject | None:
 
 def _own_graph(address: Address) -> Subject | None:
     st.caption("The graph and its model are shared with “Explain a node”.")
-    with st.spinner("Loading the graph tools"):
+    with loading("Loading the graph tools"):
         from cfx_core.experiments.graphs import run_graph
         from pages.parts.graph import source
 
     if (graph := source.load_subject("own", address)) is None:
         return None
+    explainer = graph.explainer
 
     def run(most: int, progress: Progress) -> Reports:
-        return {_OWN_GRAPH: run_graph(graph.explainer, most_nodes=most, progress=progress)}
+        return {_OWN_GRAPH: run_graph(explainer, most_nodes=most, progress=progress)}
 
     return Subject(_OWN_GRAPH, True, run, inputs=graph.key)

@@ -10,6 +10,7 @@ from cfx_core.locations import ASSETS
 from cfx_core.status import Status
 from pages.parts.graph.view import graph_view
 from pages.parts.links import Address
+from pages.parts.loading import loading
 from pages.parts.text import plain, status_badge, synthetic_badge
 
 OPENING = ASSETS / "experiments" / "home-graph.json"
@@ -23,9 +24,9 @@ def draw_graph(address: Address, badges: DeltaGenerator) -> None:
     if _CLICK in st.session_state or address.is_asked_for("node", "by_hand"):
         st.session_state[_IS_LIVE] = True
     if st.session_state.get(_IS_LIVE):
-        with answer, st.spinner("Loading the graph model. This happens once."):
+        with answer, loading("Loading the graph model. This happens once."):
             from pages.parts.home.live_graph import visitors_picture
-
+        with answer:
             picture = visitors_picture(address, st.session_state.pop(_CLICK, None))
     else:
         picture = json.loads(OPENING.read_text("utf-8"))

@@ -10,7 +10,8 @@ from cfx_core.lessons import ads
 from cfx_core.study import talk
 from cfx_core.tabular.results import Result
 from cfx_core.tabular.wording import joined
-from pages.parts.jobs import job_result
+from cfx_core.workers import here_if_quick
+from pages.parts.jobs import shared_job_result
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import ACCENT, MUTED, chart, headline, notes, opening, synthetic
 from pages.parts.record.charts import draw_shift
@@ -54,7 +55,7 @@ def draw(controls: Controls) -> None:
         for_ad = st.container()
         synthetic("This model learnt from synthetic ads, not from Yahoo's.")
     with for_picture:
-        if results := job_result("learn_ads", "ads", ads.advise_all):
+        if results := shared_job_result("learn_ads", here_if_quick(ads.advise_all)):
             result = results[at][epsilon]
             title, body = (plain(result.record[name]) for name in ("title", "body"))
             for_ad.container(border=True).markdown(f"**{title}**  \n{body}")

@@ -7,7 +7,8 @@ import streamlit as st
 from cfx_core.lessons import patients
 from cfx_core.tabular.results import Result
 from cfx_core.tabular.wording import all_advice, capital, percent
-from pages.parts.jobs import job_result
+from cfx_core.workers import in_worker
+from pages.parts.jobs import shared_job_result
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import (
     ACCENT,
@@ -57,7 +58,7 @@ def draw(controls: Controls) -> None:
         for_record = st.container()
         synthetic("The model and the agent learnt from made-up people.")
     with for_picture:
-        if not (games := job_result("learn_agent", "agent", patients.agents_games)):
+        if not (games := shared_job_result("learn_agent", in_worker(patients.agents_games))):
             return
         result, best = games[level]
         headline(_in_words(result, best))

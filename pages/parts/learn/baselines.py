@@ -9,10 +9,11 @@ from cfx_core.experiments import published
 from cfx_core.graph.examples import EXAMPLES
 from cfx_core.graph.result import GraphResult
 from cfx_core.lessons.graphs import every_method
+from cfx_core.workers import here_if_quick
 from pages.parts.graph.scene import scene
 from pages.parts.graph.source import example_subject
 from pages.parts.graph.words import METHOD_NOTES, METHOD_TITLES, sentence
-from pages.parts.jobs import job_result
+from pages.parts.jobs import shared_job_result
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import headline, html, notes
 from pages.parts.learn.edges import draw_graph, frame_with
@@ -55,8 +56,8 @@ def draw(controls: Controls) -> None:
         )
         st.markdown(METHOD_NOTES[method], width="stretch")
     subject, node = example_subject(name), _NODES[name]
-    results = job_result(
-        f"learn_{name}", subject.key, partial(every_method, subject.explainer, node)
+    results = shared_job_result(
+        f"learn_{name}", here_if_quick(partial(every_method, subject.explainer, node))
     )
     for_graph, for_table = st.columns(2, gap="medium")
     if results:

@@ -2,7 +2,8 @@
 
 from cfx_core.lessons import patients
 from cfx_core.tabular.wording import all_advice, capital
-from pages.parts.jobs import job_result
+from cfx_core.workers import here_if_quick
+from pages.parts.jobs import shared_job_result
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import headline, notes, opening, risk_bars, synthetic
 
@@ -43,7 +44,7 @@ def draw(controls: Controls) -> None:
         result = patients.advise(_PATIENT, 1 - most / 100)
         synthetic("The patient is the hard one of the challenge. All patients are made up.")
     with for_picture:
-        if models := job_result("learn_models", "others", patients.other_models):
+        if models := shared_job_result("learn_models", here_if_quick(patients.other_models)):
             advice = result.tweaks[0]
             others = patients.second_opinions(models, advice.record)
             headline(

@@ -9,10 +9,11 @@ import streamlit as st
 from cfx_core.graph.question import Steps
 from cfx_core.graph.result import GraphResult
 from cfx_core.lessons.graphs import BETAS, ITERATIONS, every_beta
+from cfx_core.workers import here_if_quick
 from pages.parts.graph.scene import scene
 from pages.parts.graph.subject import Subject
 from pages.parts.graph.words import counted, edge_name
-from pages.parts.jobs import job_result
+from pages.parts.jobs import shared_job_result
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import (
     ACCENT,
@@ -68,7 +69,8 @@ def draw(controls: Controls) -> None:
     last = ITERATIONS - 1
     chosen = controls.keep("iteration", last, number(0, last))
     # All at once, so that moving β waits for nothing.
-    runs = job_result(f"learn_masks_{node}", node, partial(every_beta, subject.explainer, node))
+    work = here_if_quick(partial(every_beta, subject.explainer, node))
+    runs = shared_job_result(f"learn_masks_{node}", work)
     if runs is None or (steps := runs[beta].steps) is None:
         return
     draw_iteration = partial(_draw_iteration, subject, node, steps)

@@ -16,7 +16,7 @@ from cfx_core.tabular.results import Tweak
 from pages.parts.before_after import draw_before_after
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
-from pages.parts.record.asking import Case
+from pages.parts.record.asking import Case, searching
 from pages.parts.record.charts import draw_shift
 from pages.parts.text import plain, status_badge
 
@@ -86,11 +86,10 @@ def _also_works(case: Case) -> dict[Hashable, str]:
 
 def _draw_ways_out(case: Case) -> None:
     explainer, result = case.bundle.explainer, case.result
-    ways = job_result(
-        "record_relax",
-        result,
-        lambda progress: rules_to_relax(explainer, result, progress=progress),
+    work = searching(
+        result.question, lambda progress: rules_to_relax(explainer, result, progress=progress)
     )
+    ways = job_result("record_relax", result, work)
     if ways is None:
         return
     if not ways:

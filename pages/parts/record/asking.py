@@ -2,17 +2,21 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import pandas as pd
 
-from cfx_core.jobs import Progress
+from cfx_core.jobs import Progress, Work
 from cfx_core.status import Status
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.results import Result
 from cfx_core.tabular.task import Question
+from cfx_core.workers import here_if_quick, in_worker
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
 from pages.parts.record.settings import Settings
+
+T = TypeVar("T")
 
 _QUICK_SECONDS = 0.5
 
@@ -28,6 +32,11 @@ class Case:
 
 def identify(bundle: Bundle, record: pd.Series, question: Question) -> Hashable:
     return bundle.explainer, repr(record.to_dict()), repr(question)
+
+
+def searching(question: Question, work: Work[T]) -> Work[T]:
+    """Choose where `work` runs. A search longer than the usual needs a worker, to be stoppable."""
+    return here_if_quick(work) if question.time_limit <= Question.time_limit else in_worker(work)
 
 
 def ask(slot: str, bundle: Bundle, record: pd.Series, question: Question) -> Result:
@@ -46,4 +55,4 @@ def ask(slot: str, bundle: Bundle, record: pd.Series, question: Question) -> Res
         progress(0.5, "Looking for a smaller change" if quick.tweaks else "Still looking")
         return explainer.ask(record, question)
 
-    return job_result(slot, inputs, in_full, wait_seconds=0) or quick
+    return job_result(slot, inputs, searching(question, in_full), wait_seconds=0) or quick

@@ -12,7 +12,8 @@ from cfx_core.tabular import report, wording
 from cfx_core.tabular.batch import Batch, explain_batch
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.task import Question
-from pages.parts.jobs import job_result
+from cfx_core.workers import in_worker
+from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.memory import remembered
 from pages.parts.record.charts import draw_recurring
 from pages.parts.record.inputs import upload_records
@@ -24,6 +25,7 @@ _STARTED, _SAMPLE_ROWS = "record_batch_started", 200
 
 
 def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
+    ready_a_worker("cfx_core.tabular.batch")
     for_file, for_start = st.columns(2)
     with for_file:
         uploaded = upload_records(settings.source, "A file of records", "record_batch")
@@ -41,8 +43,9 @@ def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
         return
     # A batch goes on, and stays, while the visitor changes other things.
     started_inputs, bundle, records, question = st.session_state[_STARTED]
-    work = partial(explain_batch, bundle.explainer, records, n_jobs=1, **vars(question))
-    batch = job_result("record_batch_run", started_inputs, lambda progress: work(progress=progress))
+    explain = partial(explain_batch, bundle.explainer, records, n_jobs=1, **vars(question))
+    work = in_worker(lambda progress: explain(progress=progress))
+    batch = job_result("record_batch_run", started_inputs, work)
     if batch is not None:
         if started_inputs != inputs:
             st.warning(

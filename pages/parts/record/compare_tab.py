@@ -15,9 +15,10 @@ from cfx_core.tabular.results import Result, Tweak
 from cfx_core.tabular.task import LEARNT_METHODS, TREE_METHODS
 from pages.parts.jobs import job_result
 from pages.parts.record.answer import refusal_buttons
-from pages.parts.record.asking import Case
+from pages.parts.record.asking import Case, searching
 from pages.parts.record.charts import draw_curve, draw_shift
 from pages.parts.record.inputs import type_values
+from pages.parts.record.learnt_methods import trained_explainer
 from pages.parts.record.options_tab import typicality_words
 from pages.parts.text import plain, status_badge
 
@@ -60,7 +61,7 @@ def _asked_again(case: Case, slot: str, doing: str, **changes: Any) -> Result | 
         progress(0.5, doing)
         return explainer.ask(result.record, question)
 
-    return job_result(slot, (result, repr(changes)), work)
+    return job_result(slot, (result, repr(changes)), searching(question, work))
 
 
 def _draw_alternatives(case: Case) -> None:
@@ -102,9 +103,10 @@ def _draw_curve(case: Case) -> None:
     if not explainer.has_probabilities:
         st.caption("This model gives only a class, so there is no probability to aim for.")
         return
-    curve = job_result(
-        "record_curve", result, lambda progress: effort_curve(explainer, result, progress=progress)
+    work = searching(
+        result.question, lambda progress: effort_curve(explainer, result, progress=progress)
     )
+    curve = job_result("record_curve", result, work)
     if curve is not None and curve.empty:
         st.caption("No probability was reached under these rules.")
     elif curve is not None:
@@ -178,16 +180,21 @@ def _draw_all_methods(case: Case) -> None:
 
 
 def _draw_method(case: Case, method: str) -> None:
-    explainer, question = case.bundle.explainer, replace(case.result.question, method=method)
+    record, question = case.result.record, replace(case.result.question, method=method)
+    explainer = case.bundle.explainer
+    if method in LEARNT_METHODS:
+        if (trained := trained_explainer(explainer, question)) is None:
+            return
+        explainer = trained
 
     def work(progress: Progress) -> tuple[Result, float]:
         explainer.prepare(method, question.target, seed=question.seed, progress=progress)
         progress(1.0, "Answering")
         started = perf_counter()
-        return explainer.ask(case.result.record, question), perf_counter() - started
+        return explainer.ask(record, question), perf_counter() - started
 
-    wait = 0.1 if method in LEARNT_METHODS else 0.5
-    done = job_result(f"record_method_{method}", (explainer, case.result), work, wait_seconds=wait)
+    slot, inputs = f"record_method_{method}", (explainer, case.result)
+    done = job_result(slot, inputs, searching(question, work), wait_seconds=0.5)
     if done is None:
         return
     result, seconds = done

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from secrets import token_hex
 from textwrap import shorten
 
@@ -16,10 +17,11 @@ from cfx_core.study.sampling import LARGEST_SIZE, USUAL_SIZE, draw_study
 from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import open_store
 from cfx_core.tabular.wording import method_name
+from cfx_core.workers import in_worker
 from pages.parts.ads.inputs import own_ad, reading_of
 from pages.parts.ads.models import finish_training, teams_model
 from pages.parts.ads.rules import draw_rules_in_force, visitors_question
-from pages.parts.jobs import job_result
+from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.study.site import note_if_unshared
 from pages.parts.study.visit import go_to, known_studies, offered_batch
 from pages.parts.text import input_errors, plain, synthetic_badge
@@ -109,6 +111,7 @@ def _draw_form(source: Source) -> None:
             format_func=method_name,
         )
         st.caption("Pick several to compare them. Raters are never told which made a suggestion.")
+        ready_a_worker("cfx_core.study.sampling")
         if st.form_submit_button("Make the study", type="primary"):
             open_store()  # fail now, rather than after the search
             title = one_line(title, "A title", LONGEST_TITLE)
@@ -129,10 +132,9 @@ def _offer_own_ad(source: Source) -> Source:
 
 
 def _fill(order: _Order) -> None:
+    draw = partial(draw_study, order.source, order.methods, order.size)
     draft = job_result(
-        "studies_draft",
-        order.id,
-        lambda progress: draw_study(order.source, order.methods, order.size, progress=progress),
+        "studies_draft", order.id, in_worker(lambda progress: draw(progress=progress))
     )
     if draft is not None:
         order.study = order.study or open_store().create(order.title, draft)

@@ -30,7 +30,7 @@ def draw_study(results_key: str) -> None:
         "Methods": lambda: findings.draw_methods(results),
         "Disputed": lambda: findings.draw_disputed(results),
         "Comments": lambda: findings.draw_comments(results),
-        "Rules": lambda: draw_rules(store, results),
+        "Rules": lambda: draw_rules(results),
         "Links and closing": lambda: _draw_links(store, results.study),
     }
     places = st.tabs(list(tabs), key="studies_tab", on_change="rerun")

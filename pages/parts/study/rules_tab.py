@@ -6,11 +6,12 @@ from cfx_core.export import to_csv_file
 from cfx_core.study import learning
 from cfx_core.study.learning import Retrial
 from cfx_core.study.results import Results
-from cfx_core.study.store import Store
+from cfx_core.study.store import open_store
 from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.wording import method_name
+from cfx_core.workers import in_worker
 from pages.parts.ads.rules import use_rules
-from pages.parts.jobs import job_result
+from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.study.findings import draw_table
 from pages.parts.study.words import counted
 from pages.parts.text import plain
@@ -18,7 +19,8 @@ from pages.parts.text import plain
 _STARTED = "studies_rules"
 
 
-def draw_rules(store: Store, results: Results) -> None:
+def draw_rules(results: Results) -> None:
+    ready_a_worker("cfx_core.study.learning")
     key = results.study.results_key
     st.markdown(
         "Lock what raters found non-actionable, make harder what they mostly found non-helpful, "
@@ -43,11 +45,9 @@ def draw_rules(store: Store, results: Results) -> None:
     _draw_reasons(used, locked, harder)
     rules = learning.learnt_rules(used, locked)
     _offer(used, rules)
-    retrials = job_result(
-        "studies_retry",
-        (key, repr(rules)),
-        lambda progress: learning.retry(store, used, rules, progress),
-    )
+    # A connection cannot be copied, so the worker opens the store itself.
+    work = in_worker(lambda progress: learning.retry(open_store(), used, rules, progress))
+    retrials = job_result("studies_retry", (key, repr(rules)), work)
     if retrials is not None:
         _draw_retrials(used, retrials)
 
