@@ -9,6 +9,7 @@ from torch import Tensor
 from torch_geometric.explain import ExplainerConfig, GNNExplainer, ModelConfig
 
 from cfx_core.errors import InputError
+from cfx_core.graph.cf_gnn import masking_messages
 from cfx_core.graph.question import Finding, Question, subgraph
 
 
@@ -52,7 +53,7 @@ def gnn_explainer(question: Question, *, top_edges: int = 6, epochs: int = 100) 
     if not len(given.edits):
         return Finding()
     algorithm = _SeededGNNExplainer(question, epochs)
-    with suppress(TimeoutError), torch.enable_grad():
+    with suppress(TimeoutError), masking_messages(), torch.enable_grad():
         target = torch.full([len(given.x)], question.predicted)
         model = deepcopy(question.classifier.model)  # GNNExplainer hangs its mask on the model
         algorithm._train(

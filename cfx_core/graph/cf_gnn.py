@@ -1,6 +1,7 @@
 """CF-GNNExplainer: Algorithm 1 of Lucic et al., AISTATS 2022, on a list of edges."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 
 import numpy as np
@@ -64,6 +65,18 @@ def cf_gnn(
     return Finding(best, steps=Steps(given.edits.tolist(), *columns) if course else None)
 
 
+@contextmanager
+def masking_messages() -> Iterator[None]:
+    """Around a masked pass, in which PyTorch Geometric asserts one message for each edge."""
+    try:
+        yield
+    except AssertionError as error:
+        raise InputError(
+            "This method weighs one message for each edge, but the model's layers pass theirs "
+            "along other edges, or only some at a time. Use the method 'exact'."
+        ) from error
+
+
 def _prediction_loss(question: Question, given: ModelInput) -> Callable[[Tensor], Tensor]:
     """The log-probability of the predicted class under a mask, or minus that of the target."""
     classifier = question.classifier
@@ -80,7 +93,8 @@ def _prediction_loss(question: Question, given: ModelInput) -> Callable[[Tensor]
             output = model(given.x, given.edge_index, weights)
         else:
             set_masks(model, weights, given.edge_index, apply_sigmoid=False)
-            output = model(given.x, given.edge_index, **given.edge_arguments)
+            with masking_messages():
+                output = model(given.x, given.edge_index, **given.edge_arguments)
         chances = classifier.as_logits(output)[given.node].log_softmax(0)
         return chances[question.predicted] if question.target is None else -chances[question.target]
 

@@ -96,9 +96,10 @@ class Classifier:
                 self.edge_values = [values.as_type(dtype) for values in self.edge_values]
                 return self._first_pass()
             extras = "".join(f", {each.argument}={each.name}" for each in self.edge_values)
+            advice = ". If it uses no edge values, pass edge_values={}." if extras else ""
             raise InputError(
                 f"The model does not run as model(x, edge_index{extras}) on this graph, whose "
-                f"nodes have {self.x[0].numel():,} features: {error}"
+                f"nodes have {self.x[0].numel():,} features: {error}{advice}"
             ) from error
         if not isinstance(output, Tensor) or output.ndim not in (1, 2) or len(output) != self.size:
             raise InputError("The model must return one row of class scores for each node.")

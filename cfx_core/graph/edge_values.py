@@ -16,6 +16,7 @@ from cfx_core.errors import InputError, listing
 from cfx_core.graph.gcn import GCN
 
 _STANDARD_NAMES = ("edge_weight", "edge_attr")
+_UNNAMED = "*args"
 # A graph with as many nodes as edges would pass these off as edge values.
 _OTHER_ATTRIBUTES = ("x", "y", "edge_index", "pos", "batch", "motif", "node_ids")
 _OTHER_ARGUMENTS = (
@@ -65,6 +66,8 @@ def choose_edge_values(
         if name not in parameters and not free:
             raise InputError(f"The model's `forward` has no argument to take '{name}'.")
         argument = name if name in parameters else free.pop(0)
+        if argument == _UNNAMED:
+            raise InputError(f"CFX passes '{name}' by keyword, so `forward` needs a name for it.")
         chosen.append(_read(graph, name, argument, on_new_edge))
     return chosen
 
@@ -84,10 +87,13 @@ def _parameters(model: torch.nn.Module) -> dict[str, inspect.Parameter]:
     listed = list(inspect.signature(model.forward).parameters.values())
     named = [each for each in listed if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
     parameters = {each.name: each for each in named[2:]}
-    if any(each.kind == each.VAR_KEYWORD for each in listed):
+    kinds = {each.kind for each in listed}
+    if inspect.Parameter.VAR_KEYWORD in kinds:
         for name in _STANDARD_NAMES:
             optional = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
             parameters.setdefault(name, optional)
+    elif inspect.Parameter.VAR_POSITIONAL in kinds:
+        parameters[_UNNAMED] = inspect.Parameter("args", inspect.Parameter.VAR_POSITIONAL)
     return parameters
 
 

@@ -198,6 +198,24 @@ def test_bad_edge_values_name_their_cause(values, cause):
         GraphExplainer(nn.GCNConv(4, 3), karate(), edge_values=values)
 
 
+def test_weights_are_not_dropped_for_a_model_that_takes_them_without_a_name():
+    class Wrapper(Weighted):
+        def forward(self, *inputs):
+            return super().forward(*inputs)
+
+    with pytest.raises(InputError, match="`forward` needs a name for it"):
+        GraphExplainer(Wrapper(), weighted_graph(6, 6, 0, WEIGHT))
+
+
+def test_edge_types_stay_whole_numbers_and_methods_that_cannot_mask_them_say_so():
+    graph, model = random_graph(6, 6, 0), random_model(lambda: nn.RGCNConv(4, 3, 2), 0)
+    graph.edge_type, values = torch.arange(12) % 2, {"edge_type": 0}
+    assert check_proofs(model, graph, edge_values=values)[1]
+    for method in ("cf-gnn", "gnnexplainer"):
+        with pytest.raises(InputError, match="Use the method 'exact'"):
+            GraphExplainer(model, graph, edge_values=values).explain(0, method=method)
+
+
 def test_a_model_that_holds_the_weights_itself_gets_a_message():
     graph, model = random_graph(6, 6, 0), Weighted(lambda _: torch.ones(12))
     with pytest.raises(InputError, match="holds edge weights of its own"):
