@@ -21,8 +21,9 @@ from cfx_core.ads.features import Ad
 from cfx_core.ads.landing_page import decode_page, read_page
 from cfx_core.export import to_excel
 from cfx_core.graph.columns import GraphTables, build_graph
-from cfx_core.graph.files import read_features, read_graphml
+from cfx_core.graph.files import read_features
 from cfx_core.graph.generators import generate
+from cfx_core.graph.networkx_files import read_graph_file
 from cfx_core.study.content import Rating, Suggestion, Verdict
 from tests.bad_files import binary_workbook, opendocument, zipped
 
@@ -113,7 +114,7 @@ CASES = {
     "feature values": lambda: read_features(
         arrays(sparse.save_npz, sparse.coo_array((10**6, 10**6)))
     ),
-    "GraphML": lambda: read_graphml(huge_file()),
+    "GraphML": lambda: read_graph_file(huge_file(), "graphml"),
     "unzipped weights": lambda: cfx.load_gcn(zipped(**BOMB)),
     "widths of weights": lambda: cfx.load_gcn(arrays(np.savez, W1=WIDE, W2=WIDE, W_out=WIDE)),
     "ads": lambda: ads(20_001, zipped({})),

@@ -28,8 +28,8 @@ def register(commands: _SubParsersAction) -> None:
         "graphs",
         nargs="+",
         metavar="FOLDER",
-        help="a folder with edges.csv, nodes.csv and perhaps weights.npz; a .graphml file; or an "
-        "example: tree-cycles, tree-grid, ba-shapes or karate",
+        help="a folder with edges.csv, nodes.csv and perhaps weights.npz, or a zip of it; a "
+        ".graphml, .gexf or .gml file; or an example: tree-cycles, tree-grid, ba-shapes or karate",
     )
     add = parser.add_argument_group("what to do").add_argument
     add("--node", action="append", help="a node to explain; can be repeated")
@@ -81,7 +81,7 @@ def run(options: Namespace) -> int:
     settings = _settings(options, methods)
     tables = []
     for source in options.graphs:
-        trained = _open(source, options)
+        trained = _graph_and_model(source, options)
         explainer = GraphExplainer(*trained)
         _describe(source, explainer)
         if options.save:
@@ -122,12 +122,14 @@ def _settings(options: Namespace, methods: list[str]) -> dict[str, dict[str, Any
     return settings
 
 
-def _open(source: str, options: Namespace) -> "Trained":
+def _graph_and_model(source: str, options: Namespace) -> "Trained":
     from cfx_core.graph.examples import EXAMPLES, fresh_example, load_example
-    from cfx_core.graph.files import WEIGHTS, load_graph
+    from cfx_core.graph.files import WEIGHTS, folder_contents, load_graph
     from cfx_core.graph.gcn import load_gcn
     from cfx_core.graph.generators import RECIPES
+    from cfx_core.graph.matching import match_graph
     from cfx_core.graph.training import Trained, train_gcn
+    from cfx_core.tables.spelling import name_key
 
     is_example = source in EXAMPLES and not Path(source).exists()
     sizes = {"base_nodes": options.base_nodes, "motifs": options.motifs}
@@ -139,8 +141,9 @@ def _open(source: str, options: Namespace) -> "Trained":
     model = None
     if not is_example:
         graph = load_graph(source, label=options.label)
-        if (Path(source) / WEIGHTS).is_file() and not (options.train or options.weights):
-            model = load_gcn(Path(source) / WEIGHTS)
+        if not (options.train or options.weights):
+            weights = folder_contents(Path(source)).get(WEIGHTS)
+            model = load_gcn(weights) if weights else None
     elif options.train or is_resized:
         graph = fresh_example(source, seed=options.seed, **sizes)
     else:
@@ -150,6 +153,11 @@ def _open(source: str, options: Namespace) -> "Trained":
     if model is None:
         note(f"{source}: training a GCN. --save FOLDER keeps it.")
         return train_gcn(graph, seed=options.seed)
+    graph = match_graph(model, graph)
+    if options.label and name_key(label := graph.node_columns.label) != name_key(options.label):
+        raise InputError(f"The saved model predicts '{label}'. Add --train for '{options.label}'.")
+    if options.weights or not is_example:
+        note(f"{source}: using the saved model {options.weights or WEIGHTS}.")
     return Trained(model, graph)
 
 
@@ -162,6 +170,8 @@ def _describe(source: str, explainer: "GraphExplainer") -> None:
         facts.insert(0, "synthetic data")
     if tested := accuracy(explainer.classifier.logits, graph):
         facts.append(f"{tested[0]:.1%} of {tested[1]:,} test nodes predicted right")
+    elif tested := accuracy(explainer.classifier.logits, graph, None):
+        facts.append(f"{tested[0]:.1%} of {tested[1]:,} labelled nodes predicted right")
     note("\n".join([f"{source}: {', '.join(facts)}.", *explainer.notes]))
 
 

@@ -1,8 +1,6 @@
 """From a table of edges and a table of nodes, as users write them, to a graph."""
 
-import math
-from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +10,9 @@ from torch_geometric.data import Data
 from cfx_core.errors import InputError, listing
 from cfx_core.graph import limits
 from cfx_core.graph.data import SPLITS, UNUSED, make_graph
-from cfx_core.tables import category_key, is_date_column, match_columns
-from cfx_core.tables.numbers import readings
+from cfx_core.graph.features import NodeColumns, choose_features, drawing_columns, feature_matrix
+from cfx_core.graph.names import match_ids
+from cfx_core.tables import match_columns
 
 END_COLUMNS = (("source", "target"), ("from", "to"), ("src", "dst"), ("node1", "node2"), ("u", "v"))
 ID_COLUMNS = ("id", "node", "node_id", "name")
@@ -21,18 +20,57 @@ _LABEL_COLUMNS = ("class", "label", "y", "target", "group", "category", "communi
 _SPLIT_SPELLINGS = {"training": "train", "testing": "test"} | dict.fromkeys(
     ["valid", "validation", "dev"], "val"
 )
-_MOST_CATEGORIES = 50
+
+
+class FeatureMatrix(NamedTuple):
+    """The contents of features.npz."""
+
+    values: np.ndarray  # (nodes, features)
+    node_ids: pd.Index | None = None  # of the rows; without, they are in the node list's order
 
 
 class GraphTables(NamedTuple):
+    """An edge list and a node list, as read from any kind of file."""
+
     edges: pd.DataFrame  # the first two columns are the ends, as text
     nodes: pd.DataFrame  # the first column is the id, as text
+    notes: Sequence[str] = ()  # on how the files were read
+
+    @property
+    def fit_together(self) -> bool:
+        """Whether each node is listed once, and each edge joins two of them."""
+        ids = self.nodes.iloc[:, 0]
+        return ids.is_unique and self._ends_found_in(ids) == 1
+
+    def keyed_as_the_edges_are(self) -> "GraphTables":
+        """With `name` as the nodes' id, say, if the edges give names rather than ids."""
+        ids = self.nodes.iloc[:, 0]
+        names = [name for name in self.nodes.columns[1:] if self._could_be_id(name)]
+        if not names or (found := self._ends_found_in(ids)) == 1:
+            return self
+        shares = {name: self._ends_found_in(self.nodes[name]) for name in names}
+        best = max(shares, key=shares.__getitem__)
+        if shares[best] <= max(found, 0.5):
+            return self
+        nodes = self.nodes[[best, *self.nodes.columns[1:].drop(best)]]
+        note = f"The edges name the nodes by '{best}', so '{ids.name}' is left out."
+        return GraphTables(self.edges, nodes, [*self.notes, note])
+
+    def _could_be_id(self, name: Hashable) -> bool:
+        column = self.nodes[name]
+        return column.dtype == "str" and column.nunique() > len(column) / 2
+
+    def _ends_found_in(self, column: pd.Series) -> float:
+        """The share of the nodes in the edge list that `column` has."""
+        ends = pd.concat([self.edges.iloc[:, 0], self.edges.iloc[:, 1]]).dropna().drop_duplicates()
+        return float((match_ids(ends, pd.Index(column.dropna().unique())) >= 0).mean())
 
     @property
     def label_choices(self) -> list[Hashable]:
         """The columns that could be the class, the likeliest first."""
         named = [name for wanted in _LABEL_COLUMNS if (name := find_column(self.nodes, [wanted]))]
-        few = [name for name in self.nodes.columns[1:] if self._has_few_values(name)]
+        others = self.nodes.columns[1:].drop(drawing_columns(self.nodes.iloc[:, 1:]))
+        few = [name for name in others if self._has_few_values(name)]
         return sorted(few, key=lambda name: named.index(name) if name in named else len(named))
 
     def _has_few_values(self, name: Hashable) -> bool:
@@ -53,25 +91,39 @@ def find_column(table: pd.DataFrame, names: Iterable[Hashable]) -> Hashable | No
     return None
 
 
+def find_ends(table: pd.DataFrame) -> list[Hashable] | None:
+    """The columns with an edge's two ends, if they have usual names such as source and target."""
+    pairs = ([find_column(table, [name]) for name in pair] for pair in END_COLUMNS)
+    return next((list(pair) for pair in pairs if None not in pair), None)
+
+
 def build_graph(
-    tables: GraphTables, *, label: Hashable | None = None, features: np.ndarray | None = None
+    tables: GraphTables, *, label: Hashable | None = None, features: FeatureMatrix | None = None
 ) -> Data:
-    """`label` names the class column. `features` has a row for each row of the node table."""
-    edges, nodes = tables
+    """Make a graph of an edge list and a node list.
+
+    Args:
+        tables: The two lists.
+        label: The class column. By default it is one called label, class or the like.
+        features: More features, which follow those of the node list.
+
+    Returns:
+        The graph, with the extras that `cfx_core.graph.data` describes.
+    """
+    edges, nodes, notes = tables.edges, tables.nodes, list(tables.notes)
     limits.require_at_most(limits.NODES, len(nodes), "nodes")
     limits.require_at_most(limits.EDGES, len(edges), "edges")
-    if features is not None and len(features) != len(nodes):
-        raise InputError(f"There are {len(nodes):,} nodes but {len(features):,} rows of features.")
     ids = _node_ids(nodes.iloc[:, 0])
     # Numbered nodes go in order, so that with ids 0, 1, 2... a node's id is its row in `x`.
     order = np.argsort(ids) if ids.dtype.kind == "i" else np.arange(len(ids))
     nodes = nodes.iloc[order]
-    notes: list[str] = []
     pairs = _positions(edges, pd.Index(nodes.iloc[:, 0]), notes)
 
     label = _label_column(tables, label)
     split, motif = find_column(nodes, ["split"]), find_column(nodes, ["motif"])
     extras: dict[str, Any] = {"node_ids": ids[order].tolist()}
+    rows_have_ids = features is not None and features.node_ids is not None
+    extras["node_order"] = "saved" if rows_have_ids else _node_order(order[pairs], len(nodes))
     if label is not None:
         y, classes = pd.factorize(nodes[label].convert_dtypes(), sort=True)
         limits.require_at_most(limits.CLASSES, len(classes), f"classes in the column '{label}'")
@@ -82,11 +134,48 @@ def build_graph(
         extras["motif"] = pd.factorize(nodes[motif].replace(-1, np.nan))[0]
 
     notes += _edge_notes(edges, pairs, len(nodes))
-    used = [nodes.columns[0], label, split, motif]
-    x = _features(nodes.drop(columns=[name for name in used if name is not None]), notes)
+    reserved = [name for name in (nodes.columns[0], split, motif) if name not in (None, label)]
+    table = nodes.drop(columns=reserved).reset_index(drop=True)
+    label_name = None if label is None else str(label)
+    named, feature_notes = choose_features(table, label_name)
+    x = feature_matrix(table, named)
+    matrix_width = 0
     if features is not None:
-        x = features[order] if x is None else np.hstack([x, features[order]])
-    return make_graph(len(nodes), pairs, x, notes=notes, **extras)
+        x = np.hstack([x, _rows_of(features, tables.nodes.iloc[:, 0])[order]])
+        matrix_width = features.values.shape[1]
+    extras["node_columns"] = NodeColumns(table, label_name, named, feature_notes, matrix_width)
+    return make_graph(
+        len(nodes), pairs, x if x.size else None, notes=notes + feature_notes, **extras
+    )
+
+
+def _node_order(rows: np.ndarray, size: int) -> str:
+    """Whether the node list is in its "saved" order, that order was "changed", or it is "unknown".
+
+    CFX saves edges node by node, each leading to a later node, so the edge list keeps a trace of
+    the node list's order. `rows` are the edges' ends as rows of the node list.
+    """
+    source, target = rows
+    if (source < target).all() and (np.diff(source * size + target) > 0).all():
+        return "saved"
+    turn = np.full(size, size)
+    sources = pd.unique(source)
+    turn[sources] = np.arange(len(sources))
+    goes_node_by_node = (np.diff(turn[source]) >= 0).all() and (turn[source] < turn[target]).all()
+    return "changed" if goes_node_by_node and (np.diff(sources) < 0).any() else "unknown"
+
+
+def _rows_of(features: FeatureMatrix, ids: pd.Series) -> np.ndarray:
+    """The matrix with a row for each of `ids`."""
+    values, node_ids = features
+    if node_ids is None:
+        if len(values) != len(ids):
+            raise InputError(f"There are {len(ids):,} nodes but {len(values):,} rows of features.")
+        return values
+    rows = match_ids(ids, node_ids)
+    if (rows < 0).any():
+        raise InputError(f"features.npz has no row for the nodes {listing(ids[rows < 0], 5)}.")
+    return values[rows]
 
 
 def _node_ids(column: pd.Series) -> np.ndarray:
@@ -101,18 +190,14 @@ def _node_ids(column: pd.Series) -> np.ndarray:
 
 def _positions(edges: pd.DataFrame, ids: pd.Index, notes: list[str]) -> np.ndarray:
     ends = edges.iloc[:, :2]
-    if ends.columns.astype(str).isin(ids).all():
-        raise InputError(
-            "The edge list starts with an edge. Put the names source, target above it."
-        )
     if len(open_ended := ends[ends.isna().any(axis=1)]):
         raise InputError(f"An edge has only one end: {listing(open_ended.iloc[0].dropna())}.")
     pairs = np.array([ids.get_indexer(ends[name]) for name in ends.columns], np.int64)
     if len(strays := pd.Series(ends.to_numpy().T[pairs < 0])):
-        matched = strays.map(_match_loosely(strays.unique(), ids))
-        if matched.isna().any():
+        matched = match_ids(strays, ids)
+        if (matched < 0).any():
             raise InputError(
-                f"The edge list names {listing(strays[matched.isna()].unique(), 5)}, which the "
+                f"The edge list names {listing(strays[matched < 0].unique(), 5)}, which the "
                 f"node list's column '{ids.name}' does not have."
             )
         pairs[pairs < 0] = matched
@@ -120,24 +205,10 @@ def _positions(edges: pd.DataFrame, ids: pd.Index, notes: list[str]) -> np.ndarr
     return pairs
 
 
-def _match_loosely(strays: Iterable[str], ids: pd.Index) -> dict[str, int]:
-    """Spreadsheets respell ids: 1001 as 1001.0 or 1,001, Ada as ADA. Only a sole match counts."""
-    spelt = defaultdict(set)
-    for position, text in enumerate(ids):
-        for key in _loose_keys(text):
-            spelt[key].add(position)
-    found = {stray: set().union(*(spelt[key] for key in _loose_keys(stray))) for stray in strays}
-    return {stray: min(positions) for stray, positions in found.items() if len(positions) == 1}
-
-
-def _loose_keys(text: str) -> set[str]:
-    numbers = [] if len(text) > 15 else [each for each in readings(text) if not math.isnan(each)]
-    return set(map(category_key, numbers)) or {category_key(text)}
-
-
 def _label_column(tables: GraphTables, wanted: Hashable | None) -> Hashable | None:
     others = tables.nodes.iloc[:0, 1:]
     if wanted is None:
+        others = others.drop(columns=drawing_columns(tables.nodes.iloc[:, 1:]))
         usual = find_column(others[tables.label_choices], _LABEL_COLUMNS)
         # Gephi and yEd keep each node's display name under "label".
         classes = [
@@ -170,31 +241,3 @@ def _edge_notes(edges: pd.DataFrame, pairs: np.ndarray, size: int) -> list[str]:
     if edges.shape[1] > 2:
         notes.append(f"Edges count the same, whatever their {listing(edges.columns[2:])}.")
     return notes
-
-
-def _features(table: pd.DataFrame, notes: list[str]) -> np.ndarray | None:
-    """Numbers as they are, and a column for each category. Adds to `notes`."""
-    words = table.select_dtypes(exclude="number")
-    most = min(_MOST_CATEGORIES, max(len(table) // 2, 2))
-    unusable = [
-        name
-        for name, column in table.items()
-        if (name in words and column.nunique() > most)
-        or column.isna().all()
-        or is_date_column(column)
-    ]
-    if unusable:
-        notes.append(f"Names, dates and empty columns are not features: {listing(unusable)}.")
-    table = table.drop(columns=unusable)
-    if table.columns.empty:
-        return None
-    numbers = table.select_dtypes("number")
-    if gaps := [name for name in numbers if numbers[name].isna().any()]:
-        notes.append(f"Empty cells get their column's mean in {listing(gaps)}.")
-    width = numbers.shape[1] + int(table.drop(columns=numbers.columns).nunique().sum())
-    limits.require_at_most(limits.FEATURE_VALUES, width * len(table), "feature values")
-    features = pd.get_dummies(table.fillna(numbers.mean()))
-    if huge := [name for name in numbers if not numbers[name].abs().max() < 1e18]:
-        raise InputError(f"The numbers in {listing(huge)} are too large to be features.")
-    notes.append(f"The features are {listing(table.columns, 10)}.")
-    return features.to_numpy(np.float32)

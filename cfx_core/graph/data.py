@@ -1,8 +1,9 @@
 """CFX's graphs are PyTorch Geometric `Data` objects. This builds them and reads their extras.
 
 Beside `x`, `edge_index` and `y` (-1 where unknown) they may hold `node_ids`, `class_names`,
-`train_mask`, `val_mask`, `test_mask`, `motif` (each node's planted motif, or -1), `synthetic`, and
-`notes` on whatever was left out of the user's files.
+`train_mask`, `val_mask`, `test_mask`, `motif` (each node's planted motif, or -1), `synthetic`,
+`node_columns` (the node list behind `x`), `node_order` (whether its rows are still as CFX saved
+them), and `notes` on whatever was left out of the user's files.
 """
 
 from typing import Any
@@ -16,6 +17,7 @@ from cfx_core.graph.neighbourhood import decode, encode
 SPLITS = ("train", "val", "test")
 UNUSED = "unused"  # in a node list, the split of a node that is in none
 PLAIN_FEATURES = 10  # as in the CF-GNNExplainer paper
+TAGS_NOTE = "The nodes have no features, so each was given a tag of its own as its features."
 
 
 def make_graph(size: int, pairs: np.ndarray, x: np.ndarray | None = None, **extras: Any) -> Data:
@@ -38,6 +40,11 @@ def make_graph(size: int, pairs: np.ndarray, x: np.ndarray | None = None, **extr
 def has_features(graph: Data) -> bool:
     """Whether the features tell any two nodes apart."""
     return bool((graph.x != graph.x[0]).any())
+
+
+def has_plain_features(graph: Data) -> bool:
+    """Whether the features are the ones that `make_graph` gives to nodes that have none."""
+    return graph.x.shape[1] == PLAIN_FEATURES and bool((graph.x == 1).all())
 
 
 def background_class(graph: Data) -> int | None:

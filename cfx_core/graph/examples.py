@@ -19,6 +19,8 @@ from cfx_core.locations import ASSETS
 
 @dataclass(frozen=True)
 class Example:
+    """How the page presents a shipped graph."""
+
     title: str
     node: int  # to open on
     about: str
@@ -53,6 +55,7 @@ EXAMPLES = {
 
 
 def load_example(name: str) -> Trained:
+    """The shipped model and graph called `name`, which is one of `EXAMPLES`."""
     require_choice("example", name, EXAMPLES)
     folder = ASSETS / "graphs" / name
     graph = load_graph(folder)

@@ -1,124 +1,209 @@
-"""Graphs on disk: a folder of tables, one workbook, or one GraphML file."""
+"""Graphs on disk: a folder of tables, that folder zipped, one workbook, or one graph file."""
 
 import io
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import IO
-from xml.etree.ElementTree import fromstring
+from zipfile import ZipFile
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from torch_geometric.data import Data
 
-from cfx_core.errors import InputError, listing
+from cfx_core.errors import InputError
 from cfx_core.export import to_csv_file
 from cfx_core.graph import limits
-from cfx_core.graph.columns import END_COLUMNS, ID_COLUMNS, GraphTables, build_graph, find_column
-from cfx_core.graph.data import PLAIN_FEATURES, SPLITS, UNUSED
-from cfx_core.graph.gcn import GCN, save_gcn
-from cfx_core.tables import read_table
-from cfx_core.tables.columns import Kind
-from cfx_core.tables.reader import TABLE_TYPES, WORKBOOK_TYPES, read_cells
+from cfx_core.graph.columns import (
+    ID_COLUMNS,
+    FeatureMatrix,
+    GraphTables,
+    build_graph,
+    find_column,
+    find_ends,
+)
+from cfx_core.graph.data import SPLITS, UNUSED, has_plain_features
+from cfx_core.graph.edge_lists import read_edge_list
+from cfx_core.graph.features import feature_matrix, node_columns
+from cfx_core.graph.gcn import GCN, load_signature, save_gcn
+from cfx_core.graph.networkx_files import FORMATS, read_graph_file
+from cfx_core.tables import read_table, reader_notes
+from cfx_core.tables.reader import TABLE_TYPES, WORKBOOK_TYPES
 
 File = str | PathLike | IO[bytes]
 WEIGHTS = "weights.npz"
-_FEATURES = "features.npz"
+FEATURES = "features.npz"
+_FOLDER_NAMES = {WEIGHTS, FEATURES} | {
+    f"{name}.{ending}" for name in ("edges", "nodes") for ending in TABLE_TYPES
+}
 
 
 def load_graph(source: str | PathLike, *, label: Hashable | None = None) -> Data:
-    """Read a folder with `edges.csv` and perhaps `nodes.csv` and `features.npz`, or a GraphML file.
+    """Read a graph from the user's files.
 
-    A workbook with the sheets `edges` and `nodes` stands for a folder.
-    `label` names the nodes' class column, if it is not called label, class or the like.
+    Args:
+        source: A folder with `edges.csv` and perhaps `nodes.csv` and `features.npz`; that folder
+            as a .zip file; a workbook with the sheets `edges` and `nodes`; or a GraphML, GEXF or
+            GML file.
+        label: The nodes' class column. By default it is the one that the folder's model predicts,
+            or else one called label, class or the like.
+
+    Returns:
+        The graph. Its `notes` say what was left out.
     """
     path = Path(source)
-    if path.suffix.lower() == ".graphml" and path.is_file():
-        return build_graph(read_graphml(path), label=label)
-    if path.suffix.lower()[1:] in WORKBOOK_TYPES and path.is_file():
+    if ending_of(path) in FORMATS and path.is_file():
+        return build_graph(read_graph_file(path, ending_of(path)), label=label)
+    if ending_of(path) in WORKBOOK_TYPES and path.is_file():
         return build_graph(read_tables(f"{path}#edges", f"{path}#nodes"), label=label)
-    files = {file.name.lower(): file for file in path.iterdir()} if path.is_dir() else {}
-    edges, nodes = (
-        next(filter(None, (files.get(f"{name}.{ending}") for ending in TABLE_TYPES)), None)
-        for name in ("edges", "nodes")
-    )
-    if edges is None:
+    files = folder_contents(path)
+    if find_list(files, "edges") is None:
         raise InputError(
-            f"'{source}' is neither a folder with edges.csv, a workbook nor a .graphml file."
+            f"'{source}' is neither a folder with edges.csv, a zip of one, a workbook nor a "
+            ".graphml, .gexf or .gml file."
         )
-    features = read_features(files[_FEATURES]) if _FEATURES in files else None
-    return build_graph(read_tables(edges, nodes), label=label, features=features)
+    tables = read_folder(files)
+    if label is None and WEIGHTS in files:
+        label = saved_label(files[WEIGHTS], tables)
+    features = read_features(files[FEATURES]) if FEATURES in files else None
+    return build_graph(tables, label=label, features=features)
+
+
+def ending_of(name: str | PathLike) -> str:
+    """Such as "gml" for `Club.GML`."""
+    return Path(name).suffix.lower()[1:]
+
+
+def folder_contents(path: Path) -> Mapping[str, File]:
+    """The files of a folder or .zip file, by their names in lower case. Nothing for other paths."""
+    if ending_of(path) == "zip" and path.is_file():
+        return unzip(path)
+    return {file.name.lower(): file for file in path.iterdir()} if path.is_dir() else {}
+
+
+def unzip(file: File) -> dict[str, IO[bytes]]:
+    """The files of a zipped graph folder, in memory, by their names in lower case."""
+    files: dict[str, IO[bytes]] = {}
+    with limits.small_archive(file, "The zip file is damaged."), ZipFile(file) as archive:
+        for member in archive.namelist():
+            name = Path(member).name.lower()
+            if name in files:
+                raise InputError(f"The zip file has more than one {name}. Zip one graph only.")
+            if name in _FOLDER_NAMES:
+                files[name] = content = io.BytesIO(archive.read(member))
+                content.name = name
+    return files
+
+
+def find_list(files: Mapping[str, File], name: str) -> File | None:
+    """The table called `name` among a folder's `files`, whatever its ending."""
+    return next(filter(None, (files.get(f"{name}.{ending}") for ending in TABLE_TYPES)), None)
+
+
+def graph_saved_with(weights: Path) -> Data | None:
+    """The graph in the folder of a weights file, if that folder is laid out as CFX saves one."""
+    if not weights.is_absolute() or weights.name.lower() != WEIGHTS:
+        return None
+    try:
+        graph = load_graph(weights.parent)
+    except InputError:
+        return None
+    return graph if has_saved_columns(graph) else None
+
+
+def has_saved_columns(graph: Data) -> bool:
+    """Whether the node list has just the columns that are saved with a model without names."""
+    return "train_mask" in graph and list(graph.node_columns.table) == ["label"]
+
+
+def saved_label(weights: File, tables: GraphTables) -> Hashable | None:
+    """The column of the node list that a saved model predicts, if it is there."""
+    try:
+        signature = load_signature(weights)
+    except InputError:  # the lists can still be trained on
+        return None
+    if signature is None or signature.label is None:
+        return None
+    return find_column(tables.nodes.iloc[:, 1:], [signature.label])
+
+
+def read_folder(files: Mapping[str, File]) -> GraphTables:
+    """The edge list and node list among a folder's `files`."""
+    edges = find_list(files, "edges")
+    if edges is None:
+        raise InputError("There is no edges.csv among the files.")
+    return read_tables(edges, find_list(files, "nodes"))
 
 
 def read_tables(edge_file: File, node_file: File | None) -> GraphTables:
-    """Without a node list, the nodes are those that the edges name."""
-    edges = _with_ids_first("edge list", edge_file, END_COLUMNS)
-    if node_file is not None:
-        return GraphTables(
-            edges, _with_ids_first("node list", node_file, [[n] for n in ID_COLUMNS])
-        )
-    ids = pd.Series(edges.iloc[:, :2].to_numpy().ravel(), name="id", dtype="str")
-    return GraphTables(edges, ids.dropna().drop_duplicates().to_frame())
+    """Read an edge list and a node list, also if each was given for the other.
 
+    Args:
+        edge_file: The edge list.
+        node_file: The node list. Without one, the nodes are those that the edges name.
 
-def _with_ids_first(what: str, file: File, usual: Sequence[Sequence[str]]) -> pd.DataFrame:
-    """The table with its id columns first, as text: a `usual` group of names, else its first."""
+    Returns:
+        The two tables, with their ids first and as text.
+    """
+    if node_file is None:
+        edges, notes = _read_edges(edge_file, pd.Index([]))
+        ids = pd.Series(edges.iloc[:, :2].to_numpy().ravel(), name="id", dtype="str")
+        return GraphTables(edges, ids.dropna().drop_duplicates().to_frame(), notes)
     try:
-        table = read_table(file, text_columns=[name for names in usual for name in names])
-        groups = ([find_column(table, [name]) for name in names] for names in usual)
-        ids = next((names for names in groups if None not in names), None)
-        if ids is None:
-            # pandas and R put row numbers first.
-            ids = [name for name in table if name != "row" or len(usual[0]) == 1][: len(usual[0])]
-            if len(ids) < len(usual[0]):
-                raise InputError(
-                    "It needs two columns, such as source and target, with commas or tabs between."
-                )
-            table = read_table(file, text_columns=ids)
+        tables = _read_lists(edge_file, node_file)
+    except InputError:
+        if swapped := _read_swapped(edge_file, node_file):
+            return swapped
+        raise
+    return tables if tables.fit_together else _read_swapped(edge_file, node_file) or tables
+
+
+def _read_swapped(edge_file: File, node_file: File) -> GraphTables | None:
+    """The lists the other way round, if they fit together so or their column names say so."""
+    try:
+        tables = _read_lists(node_file, edge_file)
+    except InputError:
+        return None
+    has_usual_names = find_ends(tables.edges) and find_column(tables.nodes, ID_COLUMNS)
+    if not (tables.fit_together or has_usual_names):
+        return None
+    note = "The edge list and the node list were swapped, so each is read as the other."
+    return tables._replace(notes=[note, *tables.notes])
+
+
+def _read_lists(edge_file: File, node_file: File) -> GraphTables:
+    nodes = _read_nodes(node_file)
+    texts = nodes.select_dtypes("str")
+    names = [texts[name] for name in texts.columns[1:] if texts[name].is_unique]
+    ids = pd.Index(pd.concat([nodes.iloc[:, 0], *names]).dropna().unique())
+    edges, notes = _read_edges(edge_file, ids)
+    return GraphTables(edges, nodes, notes + reader_notes(nodes)).keyed_as_the_edges_are()
+
+
+def _read_edges(file: File, node_ids: pd.Index) -> tuple[pd.DataFrame, list[str]]:
+    try:
+        return read_edge_list(file, node_ids)
     except InputError as error:
-        raise InputError(f"The {what}: {error}") from error
-    return table[ids + [name for name in table if name not in [*ids, "row"]]]
+        raise InputError(f"The edge list: {error}") from error
 
 
-def read_graphml(file: File) -> GraphTables:
-    with Path(file).open("rb") if isinstance(file, str | PathLike) else file as opened:
-        content = opened.read(limits.GRAPHML_BYTES + 1)
-    if len(content) > limits.GRAPHML_BYTES:
-        raise InputError(f"GraphML can be up to {limits.GRAPHML_BYTES >> 20} MB. Use CSV files.")
+def _read_nodes(file: File) -> pd.DataFrame:
+    """The table with its id first, as text: a column with a usual name, or else its first."""
     try:
-        graph = nx.read_graphml(io.BytesIO(content))
-        listed = {node.get("id") for node in fromstring(content).iterfind(".//{*}node")}
-    except Exception as error:  # NetworkX trusts what it reads, and so fails in many ways
-        raise InputError(f"The file is not GraphML that can be read: {error}") from error
-    if not listed:
-        raise InputError("The GraphML file has no nodes.")
-    if strays := [node for node in graph if node not in listed]:
-        raise InputError(f"An edge leads to {listing(strays, 5)}, which is not among the nodes.")
-    defaults = graph.graph.get("node_default", {})
-    nodes = _table(
-        {"id": node} | defaults | row | {"id": node} for node, row in graph.nodes.items()
-    )
-    ends = (({"source": u, "target": v}, row) for u, v, row in graph.edges(data=True))
-    edges = _table(pair | row | pair for pair, row in ends)
-    if edges.empty:
-        edges = pd.DataFrame(columns=["source", "target"], dtype="str")
-    return GraphTables(edges.drop(columns="id", errors="ignore"), _as_if_typed(nodes))
+        table = read_table(file, text_columns=ID_COLUMNS)
+        id_column = find_column(table, ID_COLUMNS)
+        if id_column is None:
+            id_column = table.columns[0]
+            table = read_table(file, text_columns=[id_column])
+    except InputError as error:
+        raise InputError(f"The node list: {error}") from error
+    row_numbers = "row" if table.columns[0] == "row" else None  # as pandas and R save them
+    return table[[id_column, *(name for name in table if name not in (id_column, row_numbers))]]
 
 
-def _table(rows: Iterable[dict]) -> pd.DataFrame:
-    return pd.DataFrame(list(rows)).replace("", np.nan)
-
-
-def _as_if_typed(nodes: pd.DataFrame) -> pd.DataFrame:
-    """Text attributes are read as a node list's cells are: "12" is a number, "RED" is "Red"."""
-    texts = nodes.iloc[:, 1:].select_dtypes("str").fillna("").set_axis(nodes.index + 1)
-    return pd.DataFrame(dict(nodes.items()) | read_cells(texts, lambda _: Kind.UNKNOWN, ","))
-
-
-def read_features(file: File) -> np.ndarray:
-    """A sparse matrix as `scipy.sparse.save_npz` writes it, with a row for each node."""
+def read_features(file: File) -> FeatureMatrix:
+    """Read a sparse matrix as `scipy.sparse.save_npz` writes it, with a row for each node."""
     with limits.small_archive(
         file, "The features are not a sparse matrix of numbers in .npz form."
     ):
@@ -127,29 +212,72 @@ def read_features(file: File) -> np.ndarray:
             matrix.check_format()  # an index out of range would crash the process
         rows, columns = matrix.shape
         limits.require_at_most(limits.FEATURE_VALUES, rows * columns, "feature values")
-        return np.asarray_chkfinite(matrix.astype(np.float32).toarray())
+        values = np.asarray_chkfinite(matrix.astype(np.float32).toarray())
+        if hasattr(file, "seek"):
+            file.seek(0)
+        with np.load(file, allow_pickle=False) as stored:
+            if "node_ids" not in stored:
+                return FeatureMatrix(values)
+            ids = stored["node_ids"].tobytes().decode().split("\0")
+        if not len(ids) == len(set(ids)) == rows:
+            raise InputError("The features' `node_ids` do not name each row once.")
+        return FeatureMatrix(values, pd.Index(ids))
 
 
 def folder_files(graph: Data, model: GCN) -> dict[str, bytes]:
-    """The files, by name, of a folder that `load_graph` and `load_gcn` read back."""
+    """Write a graph and its model.
+
+    Args:
+        graph: The graph, with the features that the model takes.
+        model: The GCN.
+
+    Returns:
+        The files, by name, of a folder that `load_graph` and `load_gcn` read back.
+    """
     ids = np.array(graph.get("node_ids", range(graph.num_nodes)), dtype=object)
     source, target = graph.edge_index[:, graph.edge_index[0] < graph.edge_index[1]].numpy()
+    named, unnamed = _split_features(graph, model)
+    weights = io.BytesIO()
+    save_gcn(model, weights)
+    files = {
+        "edges.csv": to_csv_file(pd.DataFrame({"source": ids[source], "target": ids[target]})),
+        "nodes.csv": to_csv_file(_node_list(graph, model, ids, named)),
+        WEIGHTS: weights.getvalue(),
+    }
+    if unnamed.size:
+        files[FEATURES] = _features_file(unnamed, ids)
+    return files
+
+
+def _split_features(graph: Data, model: GCN) -> tuple[pd.DataFrame, np.ndarray]:
+    """The features that go into the node list, and those that go into features.npz."""
+    x, no_columns = graph.x.numpy(), pd.DataFrame(index=range(graph.num_nodes))
+    columns = node_columns(graph)
+    # A model without names takes features by position, which only a matrix is sure to keep.
+    if columns is not None and columns.features and model.signature is not None:
+        names = {feature.name for feature in columns.features}
+        width = feature_matrix(columns.table[:0], columns.features).shape[1]
+        return columns.table[[name for name in columns.table if name in names]], x[:, width:]
+    return no_columns, x[:, :0] if has_plain_features(graph) else x
+
+
+def _node_list(graph: Data, model: GCN, ids: np.ndarray, features: pd.DataFrame) -> pd.DataFrame:
     nodes = pd.DataFrame({"id": ids})
     if graph.y is not None:
-        nodes["label"] = np.array([*graph.class_names, None], dtype=object)[graph.y]
+        label = model.signature.label if model.signature else None
+        nodes[label or "label"] = np.array([*graph.class_names, None], dtype=object)[graph.y]
     if "train_mask" in graph:
         masks = [graph[f"{name}_mask"].numpy() for name in SPLITS]
         nodes["split"] = np.select(masks, SPLITS, UNUSED)
     if "motif" in graph:
         nodes["motif"] = graph.motif.numpy()
-    weights, features = io.BytesIO(), io.BytesIO()
-    save_gcn(model, weights)
-    files = {
-        "edges.csv": to_csv_file(pd.DataFrame({"source": ids[source], "target": ids[target]})),
-        "nodes.csv": to_csv_file(nodes),
-        WEIGHTS: weights.getvalue(),
-    }
-    if not graph.x.equal(graph.x.new_ones(len(ids), PLAIN_FEATURES)):
-        sparse.save_npz(features, sparse.csr_array(graph.x.numpy()))
-        files[_FEATURES] = features.getvalue()
-    return files
+    return pd.concat([nodes, features], axis=1)
+
+
+def _features_file(values: np.ndarray, ids: np.ndarray) -> bytes:
+    """SciPy's file with one more array, the rows' ids, so that the node list may be sorted."""
+    file = io.BytesIO()
+    sparse.save_npz(file, sparse.csr_array(values))
+    with ZipFile(file, "a") as archive, archive.open("node_ids.npy", "w") as member:
+        np.save(member, np.frombuffer("\0".join(map(str, ids)).encode(), np.uint8))
+    return file.getvalue()

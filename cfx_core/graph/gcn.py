@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from os import PathLike
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from torch_geometric.utils import add_remaining_self_loops
 
 from cfx_core.errors import InputError
 from cfx_core.graph.limits import small_archive
+from cfx_core.graph.signature import SIGNATURE_ARRAYS, Signature
+
+_DAMAGED = "The weights are damaged, or are not an .npz file of numbers."
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 # PyTorch Geometric patches a layer's class on first use. Two threads doing so at once break
@@ -30,6 +34,8 @@ class GCN(torch.nn.Module):
 
     layers: Any  # of GCNConv
     shift: Tensor | None  # taken from the features first, where training centred them
+    signature: Signature | None = None  # the names of what it was trained on
+    file: Path | None = None  # where it was loaded from: a full path, or an upload's name
 
     def __init__(self, widths: Sequence[int], classes: int) -> None:
         super().__init__()
@@ -75,6 +81,7 @@ def normalised(edge_index: Tensor, weights: Tensor | None, size: int) -> tuple[T
 
 
 def normalised_matrix(edge_index: Tensor, size: int) -> Tensor:
+    """The `normalised` edges of a graph with `size` nodes, as a sparse matrix."""
     edge_index, weights = normalised(edge_index, None, size)
     return torch.sparse_coo_tensor(
         edge_index.flip(0), weights, (size, size), check_invariants=False
@@ -82,26 +89,44 @@ def normalised_matrix(edge_index: Tensor, size: int) -> Tensor:
 
 
 def save_gcn(model: GCN, file: str | PathLike | IO[bytes]) -> None:
-    np.savez(file, allow_pickle=False, **model.arrays())
+    """Write the weights of `model`, and its signature if it has one, to an .npz `file`."""
+    names = model.signature.arrays() if model.signature else {}
+    np.savez_compressed(file, allow_pickle=False, **model.arrays(), **names)
 
 
 def load_gcn(file: str | PathLike | IO[bytes]) -> GCN:
     """Read a GCN of any depth and widths from an .npz file of plain arrays.
 
-    The file holds `W1`, `b1`, `W2`, `b2`, ... `W_out`, `b_out`. Matrices are inputs x outputs.
+    Args:
+        file: A path or an open binary file. It holds `W1`, `b1`, `W2`, `b2`, ... `W_out` and
+            `b_out`, with matrices as inputs x outputs, and perhaps the model's signature.
+
+    Returns:
+        The model, in evaluation mode.
     """
-    with (
-        small_archive(file, "The weights are damaged, or are not an .npz file of numbers."),
-        np.load(file, allow_pickle=False) as stored,
-    ):
-        arrays = {name: stored[name].astype(np.float32) for name in stored.files}
-    model = _model_shaped_like(arrays)
+    with small_archive(file, _DAMAGED), np.load(file, allow_pickle=False) as stored:
+        numbers = set(stored.files) - set(SIGNATURE_ARRAYS)
+        arrays = {name: stored[name].astype(np.float32) for name in numbers}
+    model, signature = _model_shaped_like(arrays), load_signature(file)
+    if signature and len(signature.classes) != model.readout.out_features:
+        raise InputError(_DAMAGED)
+    model.signature = signature
+    if isinstance(file, str | PathLike):
+        model.file = Path(file).absolute()
+    else:
+        model.file = Path(Path(str(getattr(file, "name", ""))).name)
     for name, weights in model.arrays().items():
         _require_shape(arrays, name, weights.shape)
         if not np.isfinite(arrays[name]).all():
             raise InputError(f"The weights' array '{name}' holds values that are not numbers.")
         weights[...] = arrays[name]
     return model.eval()
+
+
+def load_signature(file: str | PathLike | IO[bytes]) -> Signature | None:
+    """The names that a weights `file` keeps, or None if it holds only numbers."""
+    with small_archive(file, _DAMAGED), np.load(file, allow_pickle=False) as stored:
+        return Signature.from_arrays(stored) if "names" in stored else None
 
 
 def _require_shape(arrays: Mapping[str, np.ndarray], name: str, shape: tuple[int, ...]) -> None:

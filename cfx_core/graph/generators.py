@@ -25,6 +25,8 @@ def _scale_free(size: int, seed: int) -> nx.Graph:
 
 @dataclass(frozen=True)
 class Recipe:
+    """How to make one kind of synthetic graph."""
+
     base: Callable[[int, int], nx.Graph]
     base_class: str
     motif: nx.Graph  # its node 0 is tied to the base
@@ -50,6 +52,15 @@ def generate(
     """A base graph with motifs tied to it by one edge each, and some random edges.
 
     A node's class is its place in a motif, or the base. The default sizes are the paper's.
+
+    Args:
+        kind: One of `RECIPES`.
+        base_nodes: The size of the base graph.
+        motifs: How many motifs to plant.
+        seed: Fixes every random choice.
+
+    Returns:
+        The graph, with `y`, `class_names` and `motif`.
     """
     require_choice("kind of graph", kind, RECIPES)
     recipe = RECIPES[kind]

@@ -1,11 +1,17 @@
 """The names that users know nodes and classes by."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from cfx_core.errors import InputError, listing
+from cfx_core.tables import category_key
+from cfx_core.tables.numbers import readings
 
 
 class Names:
@@ -29,6 +35,38 @@ class Names:
 
     def __getitem__(self, position: int) -> Hashable:
         return self.all[position]
+
+
+def match_ids(wanted: pd.Series, ids: pd.Index) -> np.ndarray:
+    """Find nodes by id, also as spreadsheets respell ids: 1001 as 1001.0 or 1,001, Ada as ADA.
+
+    Args:
+        wanted: The ids to find, as text.
+        ids: The known ids, as text, each once.
+
+    Returns:
+        Each wanted id's position in `ids`, or -1 if none fits, or more than one.
+    """
+    positions = ids.get_indexer(pd.Index(wanted))
+    strays = wanted[positions < 0]
+    if strays.empty:
+        return positions
+    spelt = defaultdict(set)
+    for position, text in enumerate(ids):
+        for key in _spellings(text):
+            spelt[key].add(position)
+    found = {
+        stray: set().union(*(spelt[key] for key in _spellings(stray))) for stray in set(strays)
+    }
+    positions[positions < 0] = [
+        min(found[stray]) if len(found[stray]) == 1 else -1 for stray in strays
+    ]
+    return positions
+
+
+def _spellings(text: str) -> set[str]:
+    numbers = [] if len(text) > 15 else [each for each in readings(text) if not math.isnan(each)]
+    return set(map(category_key, numbers)) or {category_key(text)}
 
 
 def _text(name: Any) -> str:

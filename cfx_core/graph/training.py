@@ -11,20 +11,23 @@ from torch.nn.functional import cross_entropy
 from torch_geometric.data import Data
 
 from cfx_core.errors import InputError
-from cfx_core.graph.data import SPLITS, has_features
+from cfx_core.graph.data import SPLITS, TAGS_NOTE, has_features
 from cfx_core.graph.gcn import GCN, normalised_matrix
+from cfx_core.graph.signature import signature_of
 from cfx_core.jobs import Progress, no_progress
 
 _WIDTHS = (20, 20, 20)
 _EPOCHS = 1000
 _PATIENCE = 150
 _RESTARTS = 2
-_LARGE = 100_000  # arcs: such a graph gets a fifth of the epochs, and no restart
+_LARGE = 100_000  # edges, counting both directions: a fifth of the epochs, and no restart
 _GOOD_ACCURACY = 0.93  # no restart is tried beyond this
 _TAG_WIDTH = 128
 
 
 class Trained(NamedTuple):
+    """A model and its graph, in the order that `GraphExplainer` takes them."""
+
     model: GCN
     graph: Data  # with the split, and the features, that the model was trained on
 
@@ -42,6 +45,14 @@ def train_gcn(graph: Data, *, seed: int = 0, progress: Progress = no_progress) -
     A graph without a split gets one of 70, 10 and 20 per cent. Nodes without features look alike
     to a GCN, which suits classes that follow a node's surroundings but not communities. So there,
     giving each node a tag of its own is tried too.
+
+    Args:
+        graph: A graph with classes in `y`, and -1 where a node's is unknown.
+        seed: Fixes the split, the tags and the first weights.
+        progress: Is told the share of the work that is done.
+
+    Returns:
+        The model, and a copy of the graph with the split and the features that were used.
     """
     if graph.y is None or len(graph.y[graph.y >= 0].unique()) < 2:
         raise InputError(
@@ -62,27 +73,41 @@ def train_gcn(graph: Data, *, seed: int = 0, progress: Progress = no_progress) -
             graph, x, edges, generator, lambda at, doing: progress((done - 1 + at) / most, doing)
         )
 
-    best = fit(graph.x.float())
+    best, has_tags = fit(graph.x.float()), False
     if tries_tags:
         tagged = fit(_tags(graph.num_nodes, generator))
         # Communities are the usual case, and a lead of one or two validation nodes is luck.
         if (best.accuracy - tagged.accuracy) * max(int(graph.val_mask.sum()), 1) < 2.5:
-            best = tagged
-            note = "The nodes have no features, so each was given a tag of its own as its features."
-            graph.notes = [*graph.get("notes", []), note]
+            best, has_tags = tagged, True
+            graph.notes = [*graph.get("notes", []), TAGS_NOTE]
     while best.accuracy < _GOOD_ACCURACY and done < most:
         best = max(best, fit(best.x), key=attrgetter("accuracy"))
     graph.x = best.x
+    logits = best.model.convolve(graph.x, edges).detach().numpy()
+    best.model.signature = signature_of(graph, logits, has_tags=has_tags)
     return Trained(best.model.eval(), graph)
 
 
-def accuracy(logits: np.ndarray, graph: Data, split: str = "test") -> tuple[float, int] | None:
-    """The share of a split's labelled nodes that are predicted right, and their number."""
-    if graph.y is None or f"{split}_mask" not in graph:
+def accuracy(
+    logits: np.ndarray, graph: Data, split: str | None = "test"
+) -> tuple[float, int] | None:
+    """Score a model's predictions against the nodes' classes.
+
+    Args:
+        logits: The model's output, of shape (nodes, classes).
+        graph: The graph.
+        split: "train", "val" or "test", or None for all labelled nodes.
+
+    Returns:
+        The share of those nodes that are predicted right, and their number. None if there are none.
+    """
+    if graph.y is None or (split and f"{split}_mask" not in graph):
         return None
     if "class_names" in graph and len(graph.class_names) != logits.shape[1]:
         return None  # there is no telling which of the model's classes is which
-    nodes = (graph[f"{split}_mask"] & (graph.y >= 0)).numpy()
+    nodes = (graph.y >= 0).numpy()
+    if split:
+        nodes &= graph[f"{split}_mask"].numpy()
     right = logits[nodes].argmax(axis=1) == graph.y.numpy()[nodes]
     return (float(right.mean()), len(right)) if len(right) else None
 

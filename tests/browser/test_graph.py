@@ -125,7 +125,9 @@ def test_an_uploaded_graph_stays_text_survives_a_visit_and_downloads(page, brows
     page.goto("/graph?graph=own")
     upload(page, "graph_edges", tmp_path / "edges.csv")
     upload(page, "graph_nodes", tmp_path / "nodes.csv")
-    expect(page.get_by_text("34 nodes and 78 edges. The model is right on").first).to_be_visible()
+    expect(
+        page.get_by_text("34 nodes and 78 edges. The model, trained here, is").first
+    ).to_be_visible()
     choose(page, "Node", tricky[19])
     expect(sentence(page)).to_contain_text("</script><img src=")
     page.get_by_text("Add edges as well").first.click()
@@ -154,3 +156,27 @@ def test_an_uploaded_graph_stays_text_survives_a_visit_and_downloads(page, brows
         expect(picture.get_by_role("heading")).to_contain_text(tricky[19])
         assert picture.locator(".view").evaluate(REMOVED) == edges
         assert len(requests) == 1
+
+
+def test_the_downloaded_zip_gives_the_same_answer_and_names_its_model(page, tmp_path):
+    club = nx.karate_club_graph()
+    for node, row in club.nodes(data=True):
+        row |= {"friends": club.degree[node], "viz": {"size": 10.0}}
+    nx.write_gexf(club, tmp_path / "club.gexf")
+    page.goto("/graph?graph=own")
+    upload(page, "graph_edges", tmp_path / "club.gexf")
+    expect(page.get_by_text("are not features: 'viz'").first).to_be_visible()
+    expect(sentence(page)).to_be_visible()
+    settle(page)
+    answer = sentence(page).text_content()
+    page.get_by_role("tab", name="Graph and model").first.click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Graph and model").first.click()
+    download.value.save_as(tmp_path / "graph.zip")
+
+    upload(page, "graph_edges", tmp_path / "graph.zip")
+    expect(page.get_by_text("Using the saved model in graph.zip").first).to_be_visible()
+    expect(page.get_by_text("The model's features are 'friends'.").first).to_be_visible()
+    expect(sentence(page)).to_have_text(answer)
+    choose(page, "Model", "Train a new one")
+    expect(page.get_by_text("The model, trained here,").first).to_be_visible()

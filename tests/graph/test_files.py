@@ -10,15 +10,19 @@ from scipy import sparse
 
 from cfx_core import GraphExplainer, InputError, load_gcn, load_graph
 from cfx_core.export import to_excel
+from cfx_core.graph import limits
 from cfx_core.graph.columns import build_graph
-from cfx_core.graph.files import folder_files, read_features, read_graphml
+from cfx_core.graph.files import folder_files, read_features
 from cfx_core.graph.gcn import GCN
+from cfx_core.graph.networkx_files import read_graph_file
 from tests.bad_files import assert_some_damage_is_refused
 from tests.graph.helpers import MODELS, edges_of, logits, random_model
 
 EDGES = "source,target\nAda,007\n007,NA\nNA,=Cy\n"
 NODES = "id,label\nAda,red\n007,red\nNA,blue\n=Cy,blue\n"
 NAMED_EDGES = {("Ada", "007"), ("007", "NA"), ("NA", "=Cy")}
+PATH = {(0, 1), (1, 2), (2, 3)}
+NUMBERED = "id,label\n0,a\n1,a\n2,b\n3,b\n"
 
 
 @pytest.fixture
@@ -97,8 +101,7 @@ def test_without_a_node_list_the_edges_name_the_nodes(load):
     [
         ({"edges": EDGES + "Ada,Zed\n"}, "names 'Zed'"),
         ({"edges": EDGES + "Ada,\n"}, "only one end: 'Ada'"),
-        ({"edges": "Ada,NA\n007,=Cy\n"}, "starts with an edge"),
-        ({"edges": "0,1\n1,2\n2,3\n"}, "edge list: Row 1 should name the columns"),
+        ({"edges": "0,1\n1,2\n2,3\n"}, "names '0', '1'"),
         ({"edges": "source\nAda\n"}, "two columns"),
         ({"edges": ""}, "edge list: The file is empty"),
         ({"nodes": NODES + "Ada,blue\n"}, "more than one row for 'Ada'"),
@@ -167,13 +170,16 @@ def test_a_random_graph_reads_back_from_lists_and_from_graphml(tmp_path, seed):
         assert graph.x.tolist() == [[ages[each]] for each in graph.node_ids]
 
 
-@pytest.mark.parametrize("kind", ["graphml", "weights", "features"])
+@pytest.mark.parametrize("kind", ["graphml", "gexf", "gml", "weights", "features"])
 def test_a_damaged_file_is_read_or_gets_a_message(kind):
     club = nx.path_graph(4)
     nx.set_node_attributes(club, dict(enumerate("aabb")), "label")
     nx.set_node_attributes(club, dict(club.degree), "friends")
     write, read = {
-        "graphml": (lambda to: nx.write_graphml(club, to), lambda f: build_graph(read_graphml(f))),
+        kind: (
+            lambda to: getattr(nx, f"write_{kind}")(club, to),
+            lambda f: build_graph(read_graph_file(f, kind)),
+        ),
         "weights": (lambda to: np.savez(to, **GCN([2, 3], 2).arrays()), load_gcn),
         "features": (lambda to: sparse.save_npz(to, sparse.csr_array(np.eye(4))), read_features),
     }[kind]
@@ -235,3 +241,122 @@ def test_a_label_that_differs_for_every_node_is_a_name_and_no_class(load):
     nodes = "Id,Label,Team\nAda,A,red\n007,B,red\nNA,C,blue\n=Cy,D,blue\n"
     assert load(nodes=nodes).y is None
     assert load(nodes=nodes, label="Team").class_names == ["blue", "red"]
+
+
+@pytest.mark.parametrize("nodes", [NUMBERED, None])
+@pytest.mark.parametrize(
+    "edges",
+    [
+        "0,1\n1,2\n2,3\n",
+        "0 1\n1 2\n2 3",
+        "  0   1 \r\n  1   2 \r\n  2   3 \r\n",
+        "# Graph: a, b\n# Nodes: 4 Edges: 3\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n2\t3\n",
+        "#from to\n0 1\n# 1 3\n1 2\n\n2 3\n# end\n",
+        "% sym unweighted\n0 1 0.5\n1 2 1.5\n2 3 2\n",
+        "0 1 {'weight': 4, 'kind': 'x'}\n1 2 {}\n2 3 {}\n",
+        "source target\n0 1\n1 2\n2 3\n",
+        "# exported today\nsource,target\n0,1\n1,2\n2,3\n",
+        "#,source,target\n1,0,1\n2,1,2\n3,2,3\n",
+    ],
+)
+def test_numbered_edge_lists(load, edges, nodes):
+    graph = load(edges, nodes)
+    assert (named_edges(graph), graph.num_nodes) == (PATH, 4)
+
+
+@pytest.mark.parametrize("nodes", [NODES, None])
+@pytest.mark.parametrize("head", ["", "who,whom\n", "Friends\n\n"])
+def test_the_first_row_is_an_edge_only_if_it_names_nodes(load, head, nodes):
+    assert named_edges(load(head + EDGES.partition("\n")[2], nodes)) == NAMED_EDGES
+
+
+@pytest.mark.parametrize("nodes", ["id,label\n#a,x\n#b,x\nc,y\n", None])
+@pytest.mark.parametrize("head", ["", "source,target\n", "# tags\n"])
+def test_a_hashtag_is_no_comment(load, head, nodes):
+    assert named_edges(load(head + "#a,#b\n#b,c\n", nodes)) == {("#a", "#b"), ("#b", "c")}
+
+
+def test_a_sheet_of_edges_needs_no_names(tmp_path):
+    pd.DataFrame(sorted(PATH)).to_excel(tmp_path / "edges.xlsx", header=False, index=False)
+    assert named_edges(load_graph(tmp_path)) == PATH
+
+
+@pytest.mark.parametrize("column", ["name", "Label"])
+def test_edges_by_name_beside_an_id(load, column):
+    nodes = f"id,{column},class\n1,Ada,red\n2,007,red\n3,NA,blue\n4,=Cy,blue\n"
+    graph = load(nodes=nodes)
+    assert (named_edges(graph), graph.y.tolist()) == (NAMED_EDGES, [1, 1, 0, 0])
+    assert (graph.x == 1).all() and f"by '{column}'" in graph.notes[0]
+    with pytest.raises(InputError, match=f"'Zed', which the node list's column '{column}'"):
+        load(EDGES + "Ada,Zed\n", nodes)
+
+
+@pytest.mark.parametrize("edges", [EDGES, EDGES.replace("source,target", "who,whom")])
+def test_the_two_lists_swapped(load, edges):
+    graph = load(NODES, edges)
+    assert (named_edges(graph), graph.class_names) == (NAMED_EDGES, ["blue", "red"])
+    assert "swapped" in graph.notes[0]
+
+
+def test_the_readers_notes_are_passed_on(load):
+    graph = load(nodes="id,label,f,f\nAda,a,1,1\n007,a,2,2\nNA,b,3,3\n=Cy,b,4,4\n")
+    assert graph.x.tolist() == [[1], [2], [3], [4]] and "copies of 'f'" in graph.notes[0]
+
+
+def test_a_total_is_left_out_but_no_edge_that_looks_like_one(load):
+    edges = [(at, at + 1) for at in range(1, 9)] + [(36, 44)]
+    assert named_edges(load("a,b\n" + "".join(f"{u},{v}\n" for u, v in edges), None)) == set(edges)
+    graph = load("from,to,weight\n0,1,2\n1,2,3\n2,3,4\nTotal,,9\n", NUMBERED)
+    assert named_edges(graph) == PATH and "total" in graph.notes[0].lower()
+
+
+def club(**columns):
+    graph = nx.Graph([("Ada", "Ben"), ("Ben", "Cy"), ("Cy", "Zoë")])
+    for name, values in {"team": "aabb", "age": [30, 40, 50, 60], **columns}.items():
+        nx.set_node_attributes(graph, dict(zip(graph, values, strict=True)), name)
+    return graph
+
+
+@pytest.mark.parametrize(
+    ("ending", "drawing"),
+    [
+        ("gml", {"graphics": [{"x": 1.0, "fill": "#ff0000"}] * 4}),
+        ("gexf", {"viz": [{"size": 2.0, "color": {"r": 255, "g": 0, "b": 0, "a": 1}}] * 4}),
+        ("graphml", {name: [0, 0, 255, 255] for name in ("r", "g", "b", "x", "y", "size")}),
+    ],
+)
+def test_graph_files_are_read_without_their_drawing(tmp_path, monkeypatch, ending, drawing):
+    getattr(nx, f"write_{ending}")(club(**drawing), path := tmp_path / f"club.{ending}")
+    graph = load_graph(path, label="team")
+    assert named_edges(graph) == set(club().edges)
+    assert (graph.x.ravel().tolist(), graph.y.tolist()) == ([30, 40, 50, 60], [0, 0, 1, 1])
+    assert f"not features: '{next(iter(drawing))}'" in " ".join(graph.notes)
+    assert load_graph(path).y is None  # Gephi's y is no class
+    monkeypatch.setattr(limits, "GRAPH_FILE_BYTES", 100)
+    with pytest.raises(InputError, match="can be up to"):
+        load_graph(path)
+
+
+def test_gml_without_labels_and_with_an_edge_twice(tmp_path):
+    nodes = "node [ id 0 ] node [ id 1 ]"
+    edges = "edge [ source 0 target 1 ] edge [ source 1 target 0 ]"
+    (tmp_path / "g.gml").write_text(f'Creator "x"\ngraph\n[\n{nodes}\n{edges}\n]')
+    assert named_edges(load_graph(tmp_path / "g.gml")) == {(0, 1)}
+
+
+@pytest.mark.parametrize(
+    ("columns", "kept"),
+    [
+        ("r,g,b,x,y,size,age", 1),
+        ("user_id,personId,Label,age", 1),
+        ("size,age", 2),
+        ("x,y,size", 3),
+        ("r,g,b", 3),
+        ("paid,grid", 2),
+    ],
+)
+def test_drawing_columns_and_second_ids_are_left_out_but_not_their_namesakes(load, columns, kept):
+    rows = [f"{at},{'aabb'[at]}" + f",{at + 5}" * (columns.count(",") + 1) for at in range(4)]
+    graph = load("0,1\n", "\n".join([f"id,class,{columns}", *rows]))
+    assert graph.x.tolist() == [[at + 5] * kept for at in range(4)]
+    assert ("not features" in " ".join(graph.notes)) == (kept == 1)

@@ -1,7 +1,10 @@
+import shutil
 import time
+from pathlib import Path
 
 import pytest
 
+from cfx_core.locations import ASSETS
 from pages.parts.graph.words import METHOD_TITLES
 
 
@@ -92,3 +95,19 @@ def test_a_bad_file_gets_a_message_and_the_other_file_stays(open_page):
     ).run()
     assert not finish_jobs(app).error
     assert app.selectbox(key="graph_node").options == ["Ada", "Ben", "Cy", "Dee"]
+
+
+def test_a_saved_zip_opens_on_its_model_and_another_graph_is_refused(open_page, tmp_path):
+    karate = ASSETS / "graphs" / "karate"
+    archive = Path(shutil.make_archive(tmp_path / "graph", "zip", karate))
+    app = open_page("graph", graph="own")
+    app.file_uploader(key="graph_edges").upload("graph.zip", archive.read_bytes()).run()
+    assert "Using the saved model in **graph.zip**" in words(finish_jobs(app)).replace("\\", "")
+    answer = sentence(finish_jobs(app.selectbox(key="graph_node").select("19").run()))
+    assert answer == sentence(open_page("graph", graph="karate", node="19"))
+
+    app = open_page("graph", graph="own")
+    weights = (karate / "weights.npz").read_bytes()
+    app.file_uploader(key="graph_weights").upload("weights.npz", weights).run()
+    app.file_uploader(key="graph_edges").upload("e.txt", b"from to\nAda Ben\n").run()
+    assert "Ada" in finish_jobs(app).error[0].value and not app.subheader

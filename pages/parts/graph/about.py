@@ -30,6 +30,10 @@ def about_tab(subject: Subject) -> None:
             share, tested = subject.test_accuracy
             about = f"On {counted(tested, 'node')} whose classes the model never saw."
             st.metric("Test accuracy", f"{share:.1%}", help=about)
+        elif subject.labelled_accuracy:
+            share, labelled = subject.labelled_accuracy
+            about = f"On {counted(labelled, 'labelled node')}, which may include those in training."
+            st.metric("Accuracy", f"{share:.1%}", help=about)
     st.dataframe(_class_counts(explainer), hide_index=True)
     hops = explainer.classifier.hops
     st.caption(
@@ -43,7 +47,7 @@ def about_tab(subject: Subject) -> None:
         "graph.zip",
         icon=":material/download:",
         on_click="ignore",
-        help="Unzip it for `cfx graph FOLDER` or for Python.",
+        help="Upload it again under Your own graph, or give it to `cfx graph`.",
     )
 
 

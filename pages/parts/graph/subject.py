@@ -1,6 +1,6 @@
 """A graph and its model, with what the page works out about them once.
 
-Importing this readies the process for graphs.
+Importing this limits PyTorch to one thread.
 """
 
 from dataclasses import dataclass
@@ -27,6 +27,7 @@ class Subject:
     about: str
     first_node: int | None = None
     files: str | None = None  # the uploaded lists, on which several models can be trained
+    saved_model: str | None = None  # the name of the upload that the model came from
 
     @property
     def graph_key(self) -> str:
@@ -57,6 +58,10 @@ class Subject:
     @cached_property
     def test_accuracy(self) -> tuple[float, int] | None:
         return accuracy(self.explainer.classifier.logits, self.explainer.graph)
+
+    @cached_property
+    def labelled_accuracy(self) -> tuple[float, int] | None:
+        return accuracy(self.explainer.classifier.logits, self.explainer.graph, None)
 
     @cached_property
     def places(self) -> np.ndarray:

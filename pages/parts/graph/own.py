@@ -1,0 +1,149 @@
+"""The visitor's own graph: the upload boxes, and the graph and model that the files make."""
+
+from typing import IO, NamedTuple
+
+import streamlit as st
+
+from cfx_core.errors import InputError
+from cfx_core.graph import limits
+from cfx_core.graph.columns import FeatureMatrix, GraphTables, build_graph
+from cfx_core.graph.explainer import GraphExplainer
+from cfx_core.graph.files import (
+    FEATURES,
+    WEIGHTS,
+    ending_of,
+    read_features,
+    read_folder,
+    read_tables,
+    unzip,
+)
+from cfx_core.graph.gcn import GCN, load_gcn
+from cfx_core.graph.matching import match_graph
+from cfx_core.graph.networkx_files import FORMATS, read_graph_file
+from cfx_core.graph.training import train_gcn
+from cfx_core.jobs import Progress
+from pages.parts.graph.subject import Subject
+from pages.parts.jobs import job_result
+from pages.parts.uploads import TABLE_TYPES, Upload, kept_upload
+
+_WHOLE_GRAPH_TYPES = [*FORMATS, "zip"]  # these need no node list
+_EDGE_TEMPLATE = "source,target\nAda,Ben\nBen,Cy\nCy,Ada\nCy,Dee\nDee,Eli\nEli,Fay\nFay,Dee\n"
+_NODE_TEMPLATE = "id,label\nAda,red\nBen,red\nCy,red\nDee,blue\nEli,blue\nFay,blue\n"
+
+
+class _Contents(NamedTuple):
+    tables: GraphTables
+    features: FeatureMatrix | None
+    model: GCN | None
+
+
+def own_subject() -> Subject | None:
+    """Draw the upload boxes. Return None until the graph and its model are ready."""
+    left, right = st.columns(2)
+    with left:
+        edges = kept_upload(
+            "Edge list, or a whole graph",
+            key="graph_edges",
+            types=[*TABLE_TYPES, *_WHOLE_GRAPH_TYPES],
+            help="A row for each edge, with the ids of its two ends. Or a GraphML, GEXF or GML "
+            "file, or the graph.zip that this page gave you.",
+        )
+    with right:
+        nodes = kept_upload(
+            "Node list",
+            key="graph_nodes",
+            help="A row for each node: its id, its class where known, and any features. "
+            "A whole graph needs none.",
+        )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        choices_place = st.container(horizontal=True, vertical_alignment="bottom", width="content")
+        with st.popover("More files", type="tertiary"):
+            weights = kept_upload("A trained GCN (weights.npz)", key="graph_weights", types=["npz"])
+            features = kept_upload("Sparse features (features.npz)", key="graph_x", types=["npz"])
+        for name, text in (("edges", _EDGE_TEMPLATE), ("nodes", _NODE_TEMPLATE)):
+            st.download_button(
+                f"Sample {name}.csv", text, f"{name}.csv", on_click="ignore", type="tertiary"
+            )
+    if edges is None or not (nodes or weights or ending_of(edges.name) in _WHOLE_GRAPH_TYPES):
+        st.caption("Upload both lists. CFX then trains a GCN to predict the nodes' classes.")
+        return None
+
+    lists, every_file = _upload_ids(edges, nodes), _upload_ids(edges, nodes, weights, features)
+    contents = job_result(
+        "graph_tables", every_file, lambda _: _read(edges, nodes, weights, features)
+    )
+    if contents is None:
+        return None
+    with choices_place:
+        model = _choose_model(contents.model, every_file)
+        label = _choose_label(contents.tables, model)
+    key = f"{every_file} {label} {model is None}"
+
+    def work(progress: Progress) -> Subject:
+        graph = build_graph(contents.tables, label=label, features=contents.features)
+        if model is None:
+            explainer = GraphExplainer(*train_gcn(graph, progress=progress))
+        else:
+            explainer = GraphExplainer(model, match_graph(model, graph))
+        about, saved = f"Your graph, from {edges.name}.", (weights or edges).name if model else None
+        return Subject(key, explainer, about, files=lists, saved_model=saved)
+
+    return job_result("graph_own", key, work)
+
+
+def _upload_ids(*uploads: Upload | None) -> str:
+    return " ".join(upload.id if upload else "-" for upload in uploads)
+
+
+def _read(
+    edges: Upload, nodes: Upload | None, weights: Upload | None, features: Upload | None
+) -> _Contents:
+    ending = ending_of(edges.name)
+    if nodes and ending in _WHOLE_GRAPH_TYPES:
+        raise InputError(f"{edges.name} holds its own nodes. Remove the node list.")
+    files: dict[str, IO[bytes]] = {}
+    if ending == "zip":
+        files = unzip(edges.open())
+        tables = read_folder(files)
+    elif ending in FORMATS:
+        tables = read_graph_file(edges.open(), ending)
+    else:
+        tables = read_tables(edges.open(), nodes.open() if nodes else None)
+    matrix_file = features.open() if features else files.get(FEATURES)
+    weights_file = weights.open() if weights else files.get(WEIGHTS)
+    return _Contents(
+        tables,
+        features=read_features(matrix_file) if matrix_file else None,
+        model=load_gcn(weights_file) if weights_file else None,
+    )
+
+
+def _choose_model(saved: GCN | None, files: str) -> GCN | None:
+    """The saved model, or None to train a new one."""
+    if saved is None:
+        return None
+    options = ["The saved one", "Train a new one"]
+    chosen = st.selectbox(
+        "Model", options, key=f"graph_model {files}", persist_state="session", width=180
+    )
+    return saved if chosen == options[0] else None
+
+
+def _choose_label(tables: GraphTables, model: GCN | None) -> str | None:
+    choices = tables.label_choices
+    if model is not None and model.signature is not None:
+        return None  # it finds its own column
+    if choices:
+        return st.selectbox(
+            "Column to predict",
+            list(map(str, choices)),
+            key=f"graph_label {choices}",
+            persist_state="session",
+            width=260,
+        )
+    if model is None:
+        raise InputError(
+            f"The nodes need a column to predict, with 2 to {limits.CLASSES} classes such as "
+            "red and blue."
+        )
+    return None
