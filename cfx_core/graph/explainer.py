@@ -20,6 +20,7 @@ from cfx_core.graph.classifier import Classifier
 from cfx_core.graph.edge_values import choose_edge_values, require_values_for_new_edges
 from cfx_core.graph.exact import exact
 from cfx_core.graph.gcn import GCN
+from cfx_core.graph.matching import match_graph
 from cfx_core.graph.names import Names
 from cfx_core.graph.neighbourhood import (
     NOTHING,
@@ -58,7 +59,8 @@ class GraphExplainer:
     Args:
         model: Any PyTorch Geometric node classifier that runs as `model(x, edge_index)`, with or
             without edge weights and features. It is copied as it is now.
-        graph: Has `x` and `edge_index`, and may have `y`, `node_ids` and `class_names`.
+        graph: Has `x` and `edge_index`, and may have `y`, `node_ids` and `class_names`. One read
+            from files is matched by name to a GCN that CFX trained.
         returns: "raw", "probs" or "log_probs". By default it is read from the output.
         edge_values: The graph's edge attributes that the model uses, each with the value that a
             new edge gets, as in `{"weight": 1.0}`; `{}` for none. By default `edge_weight` and
@@ -74,6 +76,7 @@ class GraphExplainer:
         edge_values: Mapping[str, Any] | None = None,
     ) -> None:
         _check_model_and_graph(model, graph)
+        graph = match_graph(model, graph)
         if isinstance(model, GCN) and graph.x.shape[-1] != model.layers[0].in_channels:
             raise InputError(
                 f"The model takes {model.layers[0].in_channels:,} features for each node, "

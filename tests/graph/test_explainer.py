@@ -13,7 +13,7 @@ from torch_geometric.explain import Explainer
 from torch_geometric.nn import SAGEConv
 from torch_geometric.utils import degree
 
-from cfx_core import GraphExplainer, InputError
+from cfx_core import GraphExplainer, InputError, load_gcn, load_graph
 from cfx_core.export import to_csv
 from cfx_core.graph import budget
 from cfx_core.graph.examples import load_example
@@ -32,6 +32,7 @@ from tests.graph.helpers import (
     random_model,
     smallest,
 )
+from tests.graph.test_saved_models import NODES, train_and_save, write
 
 QUICK = {"cf-gnn": {"lr": 1, "steps": 60}, "gnnexplainer": {"epochs": 10}, "random": {"tries": 50}}
 
@@ -166,6 +167,16 @@ def test_a_model_for_other_features_is_refused(name):
     graph = Data(x=torch.ones(3, 7), edge_index=torch.tensor([[0], [1]]))
     with pytest.raises(InputError, match="7"):
         GraphExplainer(MODELS[name](), graph)
+
+
+def test_a_saved_gcn_is_matched_to_the_graph_by_name(tmp_path):
+    folder, expected = train_and_save(tmp_path / "saved", NODES)
+    model = load_gcn(folder / "weights.npz")
+    swapped = load_graph(write(tmp_path / "other", NODES[["id", "pay", "age", "team", "group"]]))
+    found = GraphExplainer(model, swapped).what_if("p4", []).probabilities
+    assert found == pytest.approx(expected.loc["p4"].to_dict(), abs=1e-5)
+    with pytest.raises(InputError, match="lacks its features 'pay'"):
+        GraphExplainer(model, load_graph(write(tmp_path / "other", NODES.drop(columns="pay"))))
 
 
 class Unusual(torch.nn.Module):
