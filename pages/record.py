@@ -36,7 +36,7 @@ with page("Tweak a record"):
             target = choose_target(source, address)
             record = choose_record(source, bundle or settings.grouped, target, address)
         choose_locks(settings)
-        if groups := settings.grouped.schema.one_hot:
+        if groups := settings.grouped.schema.groups:
             st.caption(f"Each one-hot group is one feature: {plain(', '.join(groups))}. See Model.")
     if bundle is not None and target is not None:
         question = settings.question(bundle, target)

@@ -25,6 +25,7 @@ _NO_FEATURES = {"title": "text", "body": "text", "dwell time": "the outcome is m
 SCHEMA = Schema(
     labels={name: each.label for name, each in FEATURES.items()},
     derived={name: each.formula for name, each in FEATURES.items() if each.formula},
+    one_hot={},
 )
 RULES = Rules(
     locked=HISTORY,

@@ -13,10 +13,11 @@ import pandas as pd
 
 from cfx_core.errors import InputError, listing, require_choice
 from cfx_core.export import to_csv, to_csv_file
-from cfx_core.tables import parse_number, read_table
+from cfx_core.tables import parse_number, read_table, reader_notes
 from cfx_core.tables.reader import split_sheet
 from cfx_core.tables.spelling import match_names
 from cfx_core.tabular import report, rule_table, wording
+from cfx_core.tabular.adoption import adopt
 from cfx_core.tabular.advice import effort_curve, rules_to_relax, working_values
 from cfx_core.tabular.batch import Batch, default_target, explain_batch
 from cfx_core.tabular.bundle import Bundle
@@ -24,7 +25,7 @@ from cfx_core.tabular.models.files import load_model, read_bytes
 from cfx_core.tabular.results import Result, Tweak
 from cfx_core.tabular.saving import is_bundle, load_bundle, save_bundle
 from cfx_core.tabular.screening import find_column
-from cfx_core.tabular.training import adopt, train
+from cfx_core.tabular.training import train
 
 _MOST_TO_DIAGNOSE = 5
 _CLEAR_LINE = "\033[K"
@@ -37,7 +38,7 @@ def tweak(options: Namespace) -> int:
     _note(f"Model: {bundle.in_words}")
     for name, reason in bundle.left_out.items():
         _note(f"Left out '{name}': {reason}.")
-    for name, members in bundle.schema.one_hot.items():
+    for name, members in bundle.schema.groups.items():
         _note(f"'{name}' is one feature of {len(members)} one-hot columns.")
     records = _read(options.records, partial(read_table, like=bundle.features))
     batch = explain_batch(
@@ -82,9 +83,12 @@ def _check_outputs(options: Namespace) -> None:
 def _read(path: Path, read: Callable[[Path], pd.DataFrame] = read_table) -> pd.DataFrame:
     """The command reads several tables, so a message says which one is at fault."""
     try:
-        return read(path)
+        table = read(path)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
+    for note in reader_notes(table):
+        _note(f"{path.name}: {note}")
+    return table
 
 
 def _bundle(options: Namespace) -> Bundle:
@@ -114,7 +118,7 @@ def _with_rules(bundle: Bundle, options: Namespace) -> Bundle:
         features = bundle.with_schema(schema).explainer.features
         table = _read(options.rules, partial(rule_table.read_rules, features=features))
         rules, schema = rule_table.from_table(table, rules, schema)
-    spelt = match_names(options.lock, [*bundle.features, *schema.one_hot])
+    spelt = match_names(options.lock, [*bundle.features, *schema.groups])
     given = {"max_changes": options.max_changes, "min_typicality": options.typical}
     rules = replace(
         rules,

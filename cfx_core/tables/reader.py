@@ -13,6 +13,7 @@ from cfx_core.errors import InputError
 from cfx_core.tables import delimited, limits
 from cfx_core.tables.columns import Cells, Column, Kind, read_column
 from cfx_core.tables.layout import find_table
+from cfx_core.tables.per_cent import on_scale_of
 from cfx_core.tables.spelling import match_columns, name_key
 from cfx_core.tables.workbooks import sheets
 
@@ -51,7 +52,7 @@ def read_table(
         text_columns: Columns to keep as typed, such as ids. Any that the file lacks are ignored.
         like: The table that these records belong to. Columns take its names and its kinds,
             number or text. A cell that should be a number and is not stays as text, in an object
-            column, so that the other rows can still be used.
+            column, so that the other rows can still be used. 12% is 0.12 if it holds fractions.
         sheet: The workbook's sheet, if several hold tables. It may also follow the file's name,
             as in ``loans.xlsx#2024``.
         keep_totals: Take every row for a record. By default, rows at the end that sum up the
@@ -92,7 +93,7 @@ def read_table(
         result.attrs["notes"] = notes
     if per_cent := [name for name, column in columns.items() if column.unit == "%"]:
         result.attrs["percent_columns"] = per_cent
-    return result
+    return result if like is None else on_scale_of(result, like)
 
 
 def reader_notes(table: pd.DataFrame) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import compress, islice
 from time import perf_counter
 
@@ -21,7 +21,7 @@ from cfx_core.tabular.goals import Goal
 from cfx_core.tabular.knowledge import Knowledge
 from cfx_core.tabular.limits import Limits
 from cfx_core.tabular.meter import UNITS_PER_SECOND, Meter
-from cfx_core.tabular.models.model import Prediction, Tally
+from cfx_core.tabular.models.model import CallCount, Prediction
 from cfx_core.tabular.results import Result, Tweak, make_tweak
 from cfx_core.tabular.rules import Rules
 from cfx_core.tabular.scoring import Scores
@@ -41,9 +41,10 @@ class _Attempt:
     goal: Goal
     limits: Limits
     seconds_left: float
-    tally: Tally
+    tally: CallCount
     proposal: Proposal = field(default_factory=Proposal)
     seemed_met: bool = False
+    rejected: list[np.ndarray] = field(default_factory=list)
 
 
 def answer(
@@ -59,8 +60,8 @@ def answer(
             outcomes.append(error)
     attempts = [each for each in outcomes if isinstance(each, _Attempt)]
     rows = [row for each in attempts for row in (each.limits.record, *each.proposal.rows)]
-    check = Tally()
-    predictions = iter(known.predict(np.array(rows), check) if rows else [])
+    check = CallCount()
+    predictions = iter(known.predict_each(np.array(rows), check))
     for each in attempts:
         each.tally.calls += check.calls
         each.tally.rows += check.calls * (1 + len(each.proposal.rows))
@@ -74,7 +75,7 @@ def answer(
 
 def _attempt(known: Knowledge, record: pd.Series, question: Question) -> _Attempt:
     row, classes, target = known.encode(record), known.model.classes, question.target
-    tally, started = Tally(), perf_counter()
+    tally, started = CallCount(), perf_counter()
     if target is None and len(classes) == 2:
         outcome = _outcome(known, row, tally)
         target = next(each for each in classes if each != outcome)
@@ -99,12 +100,15 @@ def _attempt(known: Knowledge, record: pd.Series, question: Question) -> _Attemp
     return attempt
 
 
-def _outcome(known: Knowledge, row: np.ndarray, tally: Tally) -> object:
+def _outcome(known: Knowledge, row: np.ndarray, tally: CallCount) -> object:
     """One of two classes. The copy answers far sooner than the model, unless it is a near thing."""
     for each in known.model.classes if known.can_prove else []:
         if known.copy.scores(Goal(each)).raised(_MARGINS[-1]).shortfall(row[None])[0] == 0:
             return each
-    return known.predict(row[None], tally)[0].outcome
+    (prediction,) = known.predict_each(row[None], tally)
+    if isinstance(prediction, InputError):
+        raise prediction
+    return prediction.outcome
 
 
 def _propose(known: Knowledge, attempt: _Attempt, margin: float) -> Proposal:
@@ -112,7 +116,9 @@ def _propose(known: Knowledge, attempt: _Attempt, margin: float) -> Proposal:
     method = _method(known, question)
     scores: Scores | Asker
     if question.method in TREE_METHODS:
-        scores = known.scores(goal, question.rules).raised(margin)
+        scores = reduce(
+            Scores.without, attempt.rejected, known.scores(goal, question.rules).raised(margin)
+        )
     else:
         scores = known.asker(goal, question.rules, attempt.tally)
     started, seconds = perf_counter(), attempt.seconds_left * 0.95
@@ -137,10 +143,11 @@ def _method(known: Knowledge, question: Question) -> Callable[[Task], Proposal]:
     return propose_exact if question.method == "exact" else propose_black_box
 
 
-def _confirm(known: Knowledge, attempt: _Attempt, predictions: list[Prediction]) -> Result:
+def _confirm(known: Knowledge, attempt: _Attempt, predictions: list) -> Result | InputError:
     """Keep the rows that the user's own model and the rules accept, and say what is proven."""
     before, *after = predictions
-    first = proposal = attempt.proposal
+    if isinstance(before, InputError):
+        return before
 
     def result(status: Status, tweaks: list[Tweak], lower_bound: float | None = None) -> Result:
         moves = _moves(known, attempt, tweaks[0]) if tweaks else []
@@ -160,6 +167,21 @@ def _confirm(known: Knowledge, attempt: _Attempt, predictions: list[Prediction])
 
     if attempt.goal.met_by(before):
         return result(Status.ALREADY_MET, [])
+    rejected = [attempt.limits.record] if attempt.seemed_met else []
+    while (
+        known.can_prove and attempt.question.method in TREE_METHODS and len(attempt.rejected) < 20
+    ):
+        rejected += [
+            row
+            for row, each in zip(attempt.proposal.rows, after, strict=True)
+            if isinstance(each, InputError) or not attempt.goal.met_by(each)
+        ]
+        if not rejected:
+            break
+        attempt.rejected += rejected
+        attempt.proposal, attempt.seemed_met, rejected = _propose(known, attempt, 0.0), False, []
+        after = known.predict_each(np.array(attempt.proposal.rows), attempt.tally)
+    first = proposal = attempt.proposal
     valid = _accepted(known, attempt, proposal.rows, after)
     tweaks = _in_either_width(known, attempt, valid)
     if known.minds_width:
@@ -170,7 +192,7 @@ def _confirm(known: Knowledge, attempt: _Attempt, predictions: list[Prediction])
         if tweaks and margin in _WIDE_MARGINS:
             break
         proposal = _propose(known, attempt, margin)
-        after = known.predict(np.array(proposal.rows), attempt.tally) if proposal.rows else []
+        after = known.predict_each(np.array(proposal.rows), attempt.tally)
         accepted = _accepted(known, attempt, proposal.rows, after)
         if accepted := _in_either_width(known, attempt, accepted):
             tweaks, attempt.proposal = accepted, proposal
@@ -201,12 +223,14 @@ def _cost(attempt: _Attempt, row: np.ndarray) -> float:
 
 
 def _accepted(
-    known: Knowledge, attempt: _Attempt, rows: list[np.ndarray], predictions: list[Prediction]
+    known: Knowledge, attempt: _Attempt, rows: list[np.ndarray], predictions: list
 ) -> list[Tweak]:
     tweaks = [
         make_tweak(attempt.record, attempt.limits, attempt.question.cost, row, prediction)
         for row, prediction in zip(rows, predictions, strict=True)
-        if attempt.goal.met_by(prediction) and _keeps_rules(known, attempt, row)
+        if isinstance(prediction, Prediction)
+        and attempt.goal.met_by(prediction)
+        and _keeps_rules(known, attempt, row)
     ]
     return sorted(tweaks, key=lambda tweak: round(tweak.cost, 10))
 

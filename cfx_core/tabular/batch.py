@@ -17,6 +17,7 @@ from cfx_core.jobs import Progress, no_progress
 from cfx_core.status import Status
 from cfx_core.tabular.answering import answer
 from cfx_core.tabular.explainer import TabularExplainer
+from cfx_core.tabular.frames import as_frame
 from cfx_core.tabular.goals import likely_wanted
 from cfx_core.tabular.knowledge import Knowledge
 from cfx_core.tabular.limits import Limits
@@ -169,7 +170,7 @@ def _each_record(records: pd.DataFrame) -> list[pd.Series]:
 
 
 def _as_table(records: Any) -> pd.DataFrame:
-    return pd.DataFrame([records] if isinstance(records, pd.Series) else records)
+    return as_frame([records] if isinstance(records, pd.Series) else records)
 
 
 def default_target(
@@ -180,6 +181,6 @@ def default_target(
     for record in _each_record(known.space.matched(records)):
         with suppress(InputError):
             rows.append(known.encode(record))
-    predicted = {each.outcome for each in known.predict(np.array(rows))} if rows else set()
+    predicted = {getattr(each, "outcome", None) for each in known.predict_each(np.array(rows))}
     lacking = [each for each in explainer.classes if each not in predicted]
     return likely_wanted(lacking or explainer.classes, outcome)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cfx_core.tabular.explainer import TabularExplainer
 from cfx_core.tabular.rules import Rules
-from cfx_core.tabular.schema import Schema
+from cfx_core.tabular.schema import Schema, with_one_hot_groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +26,18 @@ class Bundle:
     target: Any = None  # the outcome that is usually wanted
     is_synthetic: bool = False
 
+    def __post_init__(self) -> None:
+        if self.schema.one_hot is None:
+            object.__setattr__(self, "schema", with_one_hot_groups(self.schema, self.features))
+
     @property
     def features(self) -> pd.DataFrame:
         unused = [name for name in (self.outcome, *self.left_out) if name is not None]
         return self.table.drop(columns=unused)
+
+    @property
+    def outcomes(self) -> pd.Series | None:
+        return None if self.outcome is None else self.table[self.outcome]
 
     @property
     def in_words(self) -> str:
@@ -45,7 +53,7 @@ class Bundle:
 
     @cached_property
     def explainer(self) -> TabularExplainer:
-        return TabularExplainer(self.model, self.features, self.schema)
+        return TabularExplainer(self.model, self.features, self.schema, outcomes=self.outcomes)
 
     def with_rules(self, rules: Rules) -> "Bundle":
         """Rules are no part of the explainer, so the new bundle shares this one's."""

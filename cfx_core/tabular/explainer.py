@@ -28,6 +28,7 @@ class TabularExplainer:
             Answers can be proven for the tree models of scikit-learn, XGBoost and LightGBM.
         features: The training frame without its target, in the user's own units.
         schema: What the columns mean, where their types do not say.
+        outcomes: The true outcome of each row. They settle what a Booster's file leaves open.
 
     Example:
         >>> from sklearn.datasets import load_iris
@@ -39,10 +40,20 @@ class TabularExplainer:
         ('optimal', 0.9)
     """
 
-    def __init__(self, model: Any, features: pd.DataFrame, schema: Schema | None = None) -> None:
+    def __init__(
+        self,
+        model: Any,
+        features: pd.DataFrame,
+        schema: Schema | None = None,
+        *,
+        outcomes: Any = None,
+    ) -> None:
         if not isinstance(schema, Schema | None):
             raise InputError("`schema` must be a cfx.Schema.")
-        self.knowledge = Knowledge(model, pd.DataFrame(features), schema or Schema())
+        if outcomes is not None and len(outcomes) != len(features):
+            raise InputError("`outcomes` must have one value for each row of `features`.")
+        outcomes = None if outcomes is None else pd.Series(outcomes)
+        self.knowledge = Knowledge(model, features, schema or Schema(), outcomes)
 
     @property
     def features(self) -> list[Feature]:

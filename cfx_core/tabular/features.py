@@ -11,13 +11,15 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype, is_scalar
 
 from cfx_core.errors import InputError, listing
-from cfx_core.tables import category_key, parse_number
+from cfx_core.tables import parse_number
 from cfx_core.tabular.formulas import Formula
+from cfx_core.tabular.frames import with_plain_types
 from cfx_core.tabular.schema import Schema
 from cfx_core.tabular.spellings import Spellings, means_empty
 
 MOST_CATEGORIES = 1000
 LARGEST_NUMBER = 1e30  # tree libraries work in 32-bit floats, which end near 3e38
+_SMALLEST_SPREAD = 1e-290  # a thousandth of it is still an ordinary float
 NONE_OF_THEM = "none of them"
 _MOST_TYPED_DECIMALS = 4
 
@@ -109,11 +111,11 @@ def describe_features(
     frame: pd.DataFrame, schema: Schema, encoded: Collection[Hashable] = ()
 ) -> list[Feature]:
     """One feature for each column or group. The model takes `encoded` columns as categories."""
-    grouped = [name for members in schema.one_hot.values() for name in members]
+    grouped = [name for members in schema.groups.values() for name in members]
     declared = [*schema.categories, *schema.ordered, *schema.derived, *grouped]
     if unknown := [name for name in declared if name not in frame]:
         raise InputError(f"The schema names {listing(unknown)}, which the model does not use.")
-    group_at = {members[0]: name for name, members in schema.one_hot.items() if members}
+    group_at = {members[0]: name for name, members in schema.groups.items() if members}
     if len(set(grouped)) < len(grouped) or any(name in frame for name in group_at.values()):
         raise InputError("Each one-hot group needs a name and columns of its own.")
     categories = {*schema.categories, *schema.ordered, *encoded}
@@ -123,7 +125,7 @@ def describe_features(
     features = []
     for name, column in frame.items():
         if name in group_at:
-            features.append(_group(group_at[name], frame[list(schema.one_hot[group_at[name]])]))
+            features.append(_group(group_at[name], frame[list(schema.groups[group_at[name]])]))
         elif name in schema.derived:
             if name not in numbers or name in encoded:
                 raise InputError(f"Only numbers can be computed from others, and '{name}' is none.")
@@ -142,6 +144,7 @@ def _label(name: Hashable) -> str:
 
 
 def _group(name: str, switches: pd.DataFrame) -> Feature:
+    switches = with_plain_types(switches)
     lit = switches.sum(axis=1)
     if not switches.isin([0, 1]).all(axis=None) or lit.max() > 1:
         raise InputError(f"The columns of '{name}' must be 0 or 1, with at most one 1 in a row.")
@@ -167,10 +170,11 @@ def _category(column: pd.Series, schema: Schema) -> Feature:
         feature = replace(feature, has_empty_cells=True, empty=empty)
     if column.name not in schema.ordered:
         return feature
-    ranks = {category_key(each): at for at, each in enumerate(schema.ordered[column.name])}
-    if unranked := [each for each in categories if category_key(each) not in ranks]:
+    order = Spellings(schema.ordered[column.name])
+    ranks = {each: at for each in categories if (at := order.position(each)) is not None}
+    if unranked := [each for each in categories if each not in ranks]:
         raise InputError(f"The order of '{column.name}' leaves out {listing(unranked)}.")
-    in_order = sorted(categories, key=lambda each: ranks[category_key(each)])
+    in_order = sorted(categories, key=ranks.__getitem__)
     return replace(feature, categories=tuple(in_order), ordered=True)
 
 
@@ -181,7 +185,8 @@ def _number(column: pd.Series) -> Feature:
     if np.abs(values).max() > LARGEST_NUMBER:
         raise InputError(f"'{column.name}' holds a number that is infinite or far too large.")
     low, high = float(values.min()), float(values.max())
-    spread = float(values.std()) if low < high else 1.0
+    size = 2.0 ** np.frexp(max(-low, high))[1]  # or the squares of tiny numbers would be 0
+    spread = max(float((values / size).std() * size), _SMALLEST_SPREAD) if low < high else 1.0
     is_float32 = str(column.dtype).lower() == "float32"
     if is_float32:
         low, high = float(str(np.float32(low))), float(str(np.float32(high)))

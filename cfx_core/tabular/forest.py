@@ -1,6 +1,7 @@
 """The trees as the searches walk them: every feature cut into bins at the model's thresholds."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,9 +51,9 @@ class Forest:
 
     def _cut_into_bins(self, space: FeatureSpace, splits: Splits) -> None:
         by_feature = pd.Series(splits.feature).groupby(splits.feature).indices
-        zeros: dict[int, list[float]] = {}
-        for special, above, up_to, _ in splits.zero_as_missing:
-            zeros.setdefault(splits.feature[special[0]], []).extend([above, up_to])
+        marked: dict[int, list[float]] = {}
+        for special, above, up_to, _ in splits.taken_as_empty:
+            marked.setdefault(splits.feature[special[0]], []).extend([above, up_to])
         above_parts: list[Any] = []
         up_to_parts: list[Any] = []
         bins = 0
@@ -62,7 +63,7 @@ class Forest:
                 above_parts += [cuts - 1, [np.nan]]
             else:
                 own = by_feature.get(at, [])
-                cuts = np.unique([*zeros.get(at, []), np.inf])
+                cuts = np.unique([*marked.get(at, []), np.inf])
                 cuts = np.union1d(splits.threshold[own], cuts)
                 self.nodes["test"][own] = bins + np.searchsorted(cuts, splits.threshold[own])
                 above_parts += [[-np.inf], cuts[:-1], [np.nan]]
@@ -73,7 +74,7 @@ class Forest:
         self.bin_feature = np.repeat(np.arange(len(space)), np.diff(self.first_bin))
         # No threshold can tell these features' splits: each lists the bins that it sends left.
         self.split_by_sets = space.is_category.copy()
-        self.split_by_sets[list(zeros)] = True
+        self.split_by_sets[list(marked)] = True
 
     def _list_sets(self, space: FeatureSpace, splits: Splits) -> None:
         tables = list(splits.on_categories)
@@ -81,7 +82,7 @@ class Forest:
             own = np.flatnonzero(splits.feature == at)
             tops = self.up_to[self.first_bin[at] : self.first_bin[at + 1] - 1]
             sides = tops <= splits.threshold[own, None]
-            for special, above, up_to, left in splits.zero_as_missing:
+            for special, above, up_to, left in splits.taken_as_empty:
                 if splits.feature[special[0]] == at:
                     cells: Any = np.ix_(
                         np.searchsorted(own, special), (above < tops) & (tops <= up_to)
@@ -114,6 +115,21 @@ class Forest:
         changes, values = np.array(changes, np.uint32, order="C"), np.ascontiguousarray(values)
         return _sums(self.walk, self.roots, bins, changes, values)[1:]
 
+    def with_own_leaves(self, row: np.ndarray) -> tuple["Forest", np.ndarray]:
+        """A copy in which each leaf that `row` reaches has a new row of leaf values to itself.
+
+        The new rows come last. Also returns the old row that each of them repeats.
+        """
+        splits, is_left = _last_splits(self.walk, self.roots, self.bins(row[None])[0])
+        forest, nodes = copy(self), self.nodes.copy()
+        repeated = ~np.where(is_left, nodes["left"][splits], nodes["right"][splits])
+        leaves = ~(len(self.leaf_values) + np.arange(len(splits)))
+        nodes["left"][splits[is_left]] = leaves[is_left]
+        nodes["right"][splits[~is_left]] = leaves[~is_left]
+        forest.nodes, forest.walk = nodes, self.walk._replace(nodes=nodes)
+        forest.leaf_values = np.vstack([self.leaf_values, self.leaf_values[repeated]])
+        return forest, repeated
+
 
 def _joined(models: Sequence[Splits]) -> Splits:
     first, *others = models
@@ -135,7 +151,7 @@ def _joined(models: Sequence[Splits]) -> Splits:
         np.concatenate([first.threshold, second.threshold]),
         np.concatenate([first.missing_left, second.missing_left]),
         first.on_categories + [(own + splits, sides) for own, sides in second.on_categories],
-        first.zero_as_missing + [(each[0] + splits, *each[1:]) for each in second.zero_as_missing],
+        first.taken_as_empty + [(each[0] + splits, *each[1:]) for each in second.taken_as_empty],
         block_diag(first.leaf_values, second.leaf_values),
     )
 
@@ -220,6 +236,19 @@ def _sums(
             for output in range(values.shape[1]):
                 sums[row, output] += values[~reached[row], output]
     return sums
+
+
+@njit(cache=True, nogil=True)
+def _last_splits(walk: Walk, roots: np.ndarray, bins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In each tree that has a split, the last one on a row's path, and whether it turns left."""
+    splits = roots[roots >= 0]
+    is_left = np.empty(len(splits), np.bool_)
+    for tree in range(len(splits)):
+        node = splits[tree]
+        while node >= 0:
+            splits[tree], bin = node, bins[walk.nodes[node].feature]
+            is_left[tree], node = turns_left(walk, node, bin), _child(walk, node, bin)
+    return splits, is_left
 
 
 @inlined

@@ -19,11 +19,20 @@ from cfx_core.tabular.epsilon.method import PositivePaths
 from cfx_core.tabular.exact.problem import Options
 from cfx_core.tabular.exact.search import compile_for
 from cfx_core.tabular.forest import Forest
+from cfx_core.tabular.frames import as_frame
 from cfx_core.tabular.goals import Goal, make_goal
 from cfx_core.tabular.limits import Limits
-from cfx_core.tabular.models.model import Model, Prediction, Tally, fitting_the_table
+from cfx_core.tabular.models.checks import require_same_as_direct_call
+from cfx_core.tabular.models.model import (
+    CallCount,
+    Model,
+    Prediction,
+    RefusedRowsError,
+    first_calls,
+)
+from cfx_core.tabular.models.readings import require_same_units, settle_xgboost
 from cfx_core.tabular.rules import Rules
-from cfx_core.tabular.schema import Schema
+from cfx_core.tabular.schema import Schema, with_one_hot_groups
 from cfx_core.tabular.scoring import ModelCopy, Scores
 from cfx_core.tabular.space import FeatureSpace
 from cfx_core.tabular.splits import read_splits
@@ -36,29 +45,44 @@ _CACHED = ("real_rows", "typicality", "positive_paths", "gauge")
 
 
 class Knowledge:
-    def __init__(self, estimator: Any, frame: pd.DataFrame, schema: Schema) -> None:
+    def __init__(
+        self, estimator: Any, table: Any, schema: Schema, outcomes: pd.Series | None
+    ) -> None:
+        frame = as_frame(table)
         if frame.empty or frame.columns.has_duplicates:
             raise InputError("The training table needs rows, and a different name for each column.")
-        self.model = model = Model(estimator, frame)
-        frame = model.conformed(frame)
-        self.space = space = FeatureSpace(frame, schema, model.encoded_columns)
-        sample = frame.sample(min(len(frame), _SAMPLE_ROWS), random_state=0)
-        self._sample = space.encode_training(sample)
+        self.model = model = Model(
+            estimator, frame, type(table) if hasattr(table, "to_pandas") else None
+        )
+        with first_calls():
+            settle_xgboost(model, frame, outcomes)
+            require_same_units(model, frame)
+            untouched = model.columns.respelt(
+                frame.sample(min(len(frame), _SAMPLE_ROWS), random_state=0)
+            )
+        frame = model.columns.for_features(frame)
+        self.schema = schema = with_one_hot_groups(schema, frame)
+        self.space = space = FeatureSpace(frame, schema, model.columns.categories)
+        self._sample = space.encode_training(frame.sample(len(untouched), random_state=0))
         # Most trees round their inputs to 32 bits themselves, and then the width is of no matter.
         is_rounded = model.ensemble and model.ensemble.float32
-        is_scaled = any(each.scalings for each in model.inputs)
+        is_scaled = any(each.scalings for each in model.columns.inputs)
         minds_width = bool(space.is_float32.any() and (is_scaled or not is_rounded))
-        checked, started = self._sample[:_CHECKED_ROWS], perf_counter()
-        with fitting_the_table():
+        checked = self._sample[:_CHECKED_ROWS]
+        with first_calls():
+            started = perf_counter()
             predictions = self.predict(checked)
             self.seconds_to_predict = perf_counter() - started
+            require_same_as_direct_call(model, untouched[:_CHECKED_ROWS], space.to_frame(checked))
             self._copy = self._copy_trees()
         self.has_trees = self._copy is not None
         can_learn = len(space) <= MOST_FEATURES_TO_LEARN
         self.methods = [*TREE_METHODS * self.has_trees, "search", *LEARNT_METHODS * can_learn]
         # If the copy is not the model, a search of the copy proves nothing.
         self.can_prove = (
-            self.has_trees and not model.has_own_rule and self.copy.agrees(checked, predictions)
+            self.has_trees
+            and not model.overrides_predict
+            and self.copy.agrees(checked, predictions)
         )
         if not self.has_trees:
             self._asked_sample  # noqa: B018 - every question needs it
@@ -71,11 +95,9 @@ class Knowledge:
         ensemble, model.ensemble = model.ensemble, None  # the copy takes its place in memory
         if ensemble is None:
             return None
-        splits = read_splits(ensemble, model.inputs, self._tree_inputs, self.space)
+        splits = read_splits(ensemble, model.columns.inputs, self._tree_inputs, self.space)
         forest = Forest(self.space, [splits])
-        return ModelCopy(
-            forest, ensemble.base, ensemble.link, ensemble.tie_goes_to_last, model.classes
-        )
+        return ModelCopy.of(ensemble, forest, model.classes)
 
     @property
     def copy(self) -> ModelCopy:
@@ -108,11 +130,35 @@ class Knowledge:
         vars(self).update(deepcopy(state))
         self._wake()
 
-    def predict(self, rows: np.ndarray, tally: Tally | None = None) -> list[Prediction]:
+    def predict(self, rows: np.ndarray, tally: CallCount | None = None) -> list[Prediction]:
         """What the user's own model says."""
         return self.model.predict(self.space.to_frame(rows), tally)
 
-    def meet_when_widened(self, rows: np.ndarray, goal: Goal, tally: Tally) -> np.ndarray:
+    def predict_each(
+        self, rows: np.ndarray, count: CallCount | None = None
+    ) -> list[Prediction | InputError]:
+        """As `predict`, but a row that the model refuses gets an error, and spoils no other."""
+        try:
+            predictions = self.predict(rows, count) if len(rows) else []
+        except RefusedRowsError as error:
+            if len(rows) == 1:
+                return [self._refusal(rows[0], str(error))]
+            return [
+                each for half in np.array_split(rows, 2) for each in self.predict_each(half, count)
+            ]
+        return [
+            each if each.is_defined else self._refusal(row, "its prediction is no number")
+            for row, each in zip(rows, predictions, strict=True)
+        ]
+
+    def _refusal(self, row: np.ndarray, reason: str) -> InputError:
+        space = self.space
+        is_outside = ~space.is_category & ((row < space.low) | (row > space.high))
+        names = listing(space.features[at].name for at in np.flatnonzero(is_outside))
+        where = f" Outside the training data's range: {names}." if names else ""
+        return InputError(f"The model cannot score this record: {reason.rstrip('.')}.{where}")
+
+    def meet_when_widened(self, rows: np.ndarray, goal: Goal, tally: CallCount) -> np.ndarray:
         """Whether each row meets the goal in 64 bits too, as when it is read back from a file."""
         predictions = self.model.predict(self.space.widened(rows), tally)
         as_shown, as_stored = np.reshape([goal.met_by(each) for each in predictions], (2, -1))
@@ -121,11 +167,11 @@ class Knowledge:
     def _takes_wide(self, rows: np.ndarray) -> bool:
         try:
             self.model.predict(self.space.widened(rows))
-        except (ValueError, TypeError, RuntimeError):  # a network of 32-bit weights, say
+        except RefusedRowsError:  # a network of 32-bit weights, say
             return False
         return True
 
-    def _tree_inputs(self, rows: np.ndarray) -> tuple[np.ndarray, bool]:
+    def _tree_inputs(self, rows: np.ndarray) -> tuple[np.ndarray, float | None]:
         return self.model.tree_inputs(self.space.to_frame(rows))
 
     def encode(self, record: pd.Series) -> np.ndarray:
@@ -140,9 +186,9 @@ class Knowledge:
         row[0, feature] = np.nan
         try:
             (prediction,) = self.predict(row)
-        except (ValueError, TypeError):
+        except RefusedRowsError:
             return False
-        return not pd.isna([prediction.outcome, *prediction.probabilities.values()]).any()
+        return prediction.is_defined
 
     def goal(self, target: Any, min_probability: float | None = None) -> Goal:
         goal = make_goal(self.model.classes, target, min_probability)
@@ -165,8 +211,10 @@ class Knowledge:
         typical = self._typical(goal, rules)
         return self.copy.scores(goal, typical and typical[0].demand(typical[1]))
 
-    def asker(self, goal: Goal, rules: Rules, tally: Tally | None = None) -> Asker:
-        return Asker(self.gauge(goal.target), goal, tally or Tally(), self._typical(goal, rules))
+    def asker(self, goal: Goal, rules: Rules, tally: CallCount | None = None) -> Asker:
+        return Asker(
+            self.gauge(goal.target), goal, tally or CallCount(), self._typical(goal, rules)
+        )
 
     def judge(self, goal: Goal, rules: Rules) -> Scores | Asker:
         """The quickest way to the shortfall of some rows."""
@@ -188,7 +236,7 @@ class Knowledge:
     @cached_property
     def _asked_sample(self) -> Sample:
         started = perf_counter()
-        with fitting_the_table():
+        with first_calls():
             outputs = self.model.outputs(self.space.to_frame(self._sample))
         return Sample(self._sample, outputs, (perf_counter() - started) / len(self._sample))
 

@@ -28,6 +28,9 @@ def save_bundle(bundle: Bundle, file: str | Path | IO[bytes]) -> None:
         raise InputError("A model can be saved only if its columns' names are text.")
     if not all(isinstance(formula, str) for formula in bundle.schema.derived.values()):
         raise InputError("A derived feature can be saved only as a formula, not as a function.")
+    for name, column in bundle.table.select_dtypes("category").items():
+        if isinstance(column.cat.categories, pd.IntervalIndex):
+            raise InputError(f"To save this model, give the bands of '{name}' `labels=` in pd.cut.")
     settings = {each.name: getattr(bundle, each.name) for each in fields(bundle)}
     model, table = dump_model(settings.pop("model")), settings.pop("table").to_parquet()
     settings |= {"format": FORMAT, "schema": asdict(bundle.schema), "rules": asdict(bundle.rules)}

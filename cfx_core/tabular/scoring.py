@@ -2,35 +2,42 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cfx_core.tabular.forest import Forest
 from cfx_core.tabular.goals import Goal
 from cfx_core.tabular.models.model import Prediction
-from cfx_core.tabular.models.trees import Link
+from cfx_core.tabular.models.trees import Ensemble, Link
 
-# Scores are scaled to about 1, so sums this close are a tie that rounding has blurred.
-_TIE = 1e-11
+# Scores are scaled to about 1. CFX's own sums of them are right to within this.
+_OWN_ROUNDING = 1e-11
+_LINK_STEPS = 8  # more roundings than any link makes
 _WORK_PER_CALL, _WORK_PER_TREE, _WORK_PER_CELL = 200_000, 3, 12
 
-# (value of each leaf, the least sum, whether the sum must exceed it)
-_Demand = tuple[np.ndarray, float, bool]
+
+class _Demand(NamedTuple):
+    values: np.ndarray  # of each leaf
+    least: float  # of their sum
+    loses_ties: bool = False
 
 
 @dataclass(frozen=True)
 class Scores:
     """A row can meet the goal only if every column of `values` sums to at least its `need`.
 
-    That is also enough, except for a many-class softmax's probability. There the first `rivals`
-    scores, times `scale`, plus `head_start`, are the wanted class's leads over the others.
+    The needs allow for the model's own `rounding`, so a row that only just passes may yet fail, and
+    one that fails cannot pass. Passing by more is enough, except for a many-class softmax's
+    probability. There the first scores, times `scale`, plus `head_start`, are the wanted class's
+    margins over the others.
     """
 
     forest: Forest
     values: np.ndarray
     need: np.ndarray
     scale: np.ndarray
+    rounding: np.ndarray
     probability: float | None = None
     head_start: np.ndarray | None = None
 
@@ -58,8 +65,28 @@ class Scores:
         return self.need + np.log(rivals) * (np.arange(len(self.need)) < rivals) / self.scale
 
     def raised(self, margin: float) -> "Scores":
+        """Scores that a row passes only by `margin`, however the model rounds."""
+        if not margin:
+            return self
         probability = self.probability and min(self.probability + margin, 1.0)
-        return replace(self, need=self.need + margin, probability=probability)
+        return replace(self, need=self.need + 2 * self.rounding + margin, probability=probability)
+
+    def without(self, row: np.ndarray) -> "Scores":
+        """With one more score, which fails just the rows that reach the same leaves as `row`.
+
+        The model says the same of all those, so if it rejects one, no answer is lost with the rest.
+        """
+        forest, repeated = self.forest.with_own_leaves(row)
+        values, trees = np.vstack([self.values, self.values[repeated]]), max(len(repeated), 1)
+        is_reached = np.arange(len(values)) >= len(self.values)
+        return replace(
+            self,
+            forest=forest,
+            values=np.column_stack([values, is_reached / -trees]),
+            need=np.append(self.need, (0.5 - len(repeated)) / trees),
+            scale=np.append(self.scale, 1.0),
+            rounding=np.append(self.rounding, 0.0),
+        )
 
 
 @dataclass(frozen=True)
@@ -67,8 +94,22 @@ class ModelCopy:
     forest: Forest
     base: np.ndarray
     link: Link
-    tie_goes_to_last: bool
+    precision: float  # of the floats in which the model adds up its leaves
+    rounding: float  # the most by which its sum, or one class's less another's, can be off
     classes: list[Any]
+
+    @classmethod
+    def of(cls, ensemble: Ensemble, forest: Forest, classes: list[Any]) -> "ModelCopy":
+        precision = float(np.finfo(np.float32 if ensemble.sums_in_32_bits else float).eps)
+        # Each addition is off by at most half the precision times the sum so far.
+        largest = np.array(
+            [np.abs(tree.value[tree.left < 0]).max(axis=0) for tree in ensemble.trees]
+        )
+        start = np.abs(ensemble.base) + (ensemble.link is not Link.IDENTITY)
+        so_far = start + np.cumsum(largest, axis=0)
+        by_class = (so_far * (largest > 0)).sum(axis=0) + _LINK_STEPS * so_far[-1]
+        rounding = precision / 2 * float(np.sort(by_class)[-2:].sum())
+        return cls(forest, ensemble.base, ensemble.link, precision, rounding, classes)
 
     def scores(self, goal: Goal, also: tuple[Forest, float] | None = None) -> Scores:
         """`also` is this forest joined with one more, and the least sum of that one's leaves."""
@@ -77,22 +118,38 @@ class ModelCopy:
         demands = (
             self._in_range(leaves, *goal.target) if goal.is_range else self._wins(leaves, goal)
         )
+        rounding = [self.rounding] * len(demands)
         if also is not None:
-            demands.append((forest.leaf_values[:, -1], also[1], False))
-        values, need, is_strict = map(np.array, zip(*demands, strict=True))
+            demands.append(_Demand(forest.leaf_values[:, -1], also[1]))
+            rounding.append(0.0)
+        values, least, loses_ties = map(np.array, zip(*demands, strict=True))
         scale = np.abs(values).max(axis=1) * len(forest.roots)
         scale[scale == 0] = 1.0
-        need = np.clip(need / scale, -2, 2) + np.where(is_strict, _TIE, -_TIE)
-        scores = Scores(forest, values.T / scale, need, scale)
+        values, slack = values.T / scale, rounding / scale + _OWN_ROUNDING
+        need = np.clip(least / scale - slack, -2, 2)
+        if self.link is Link.IDENTITY and loses_ties.any():
+            # Votes often tie, and then a tie is lost for sure, unless some vote may be rounded.
+            need = need + 2 * slack * loses_ties
+            values = values + np.outer(~self._adds_exactly(leaves), 2 * slack * loses_ties)
+        scores = Scores(forest, values, need, scale, slack)
         if self.link is Link.SOFTMAX and len(self.classes) > 2 and goal.min_probability:
             wanted = self.classes.index(goal.target)
             head_start = self.base[wanted] - np.delete(self.base, wanted)
             return replace(scores, probability=goal.min_probability, head_start=head_start)
         return scores
 
+    def _adds_exactly(self, leaves: np.ndarray) -> np.ndarray:
+        """Which leaves of a forest vote in halves, quarters and so on, which floats add exactly."""
+        trees = len(self.forest.roots)
+        return (leaves == np.round(leaves * trees * 1024) / 1024 / trees).all(axis=1)
+
+    def _sum_for(self, output: float, way: int) -> float:
+        """The furthest sum, below (`way` -1) or above (1), that the model may round to `output`."""
+        return self.link.invert(output * (1 + way * np.sign(output) * _LINK_STEPS * self.precision))
+
     def _wins(self, leaves: np.ndarray, goal: Goal) -> list[_Demand]:
         wanted = self.classes.index(goal.target)
-        least = self.link.invert(goal.min_probability or 0.0)
+        least = self._sum_for(goal.min_probability or 0.0, -1)
         # Under a softmax, or between two classes, a probability is a lead over each rival.
         lead = 0.0
         if self.link is Link.SOFTMAX:
@@ -100,16 +157,16 @@ class ModelCopy:
         elif self.link is Link.IDENTITY and len(self.classes) == 2:
             lead = max(2 * least - 1, 0.0)
         demands = [
-            (
+            _Demand(
                 leaves[:, wanted] - leaves[:, rival],
                 lead + self.base[rival] - self.base[wanted],
-                lead == 0 and (rival < wanted) != self.tie_goes_to_last,
+                lead == 0 and rival < wanted,
             )
             for rival in range(len(self.classes))
             if rival != wanted
         ]
         if goal.min_probability and self.link is not Link.SOFTMAX and len(self.classes) > 2:
-            demands.append((leaves[:, wanted], least - self.base[wanted], False))
+            demands.append(_Demand(leaves[:, wanted], least - self.base[wanted]))
         return demands
 
     def _in_range(self, leaves: np.ndarray, low: float, high: float) -> list[_Demand]:
@@ -117,12 +174,12 @@ class ModelCopy:
             predictions, weights = leaves.T
             half = 0.5 * float(self.forest.sums(self._any_row(), self.forest.leaf_values)[0, 1])
             return [
-                (weights * (predictions >= low), half, True),
-                (weights * (predictions <= high), half, False),
+                _Demand(weights * (predictions >= low), half),
+                _Demand(weights * (predictions <= high), half),
             ]
         return [
-            (leaves[:, 0], self.link.invert(low) - self.base[0], False),
-            (-leaves[:, 0], self.base[0] - self.link.invert(high), False),
+            _Demand(leaves[:, 0], self._sum_for(low, -1) - self.base[0]),
+            _Demand(-leaves[:, 0], self.base[0] - self._sum_for(high, 1)),
         ]
 
     def _any_row(self) -> np.ndarray:

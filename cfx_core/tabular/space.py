@@ -10,6 +10,7 @@ from pandas.api.types import is_integer
 from cfx_core.errors import InputError, listing
 from cfx_core.tables import match_columns
 from cfx_core.tabular.features import Feature, describe_features
+from cfx_core.tabular.frames import as_frame
 from cfx_core.tabular.schema import Schema
 
 Record: TypeAlias = pd.Series | pd.DataFrame | Mapping[Any, Any] | np.ndarray
@@ -47,6 +48,7 @@ class FeatureSpace:
 
     def as_series(self, record: Record) -> pd.Series:
         """`record` as a Series that has every column under the model's own name for it."""
+        record = as_frame(record) if hasattr(record, "to_pandas") else record
         if isinstance(record, pd.DataFrame):
             if len(record) != 1:
                 raise InputError(f"Give one record at a time; this table has {len(record)} rows.")

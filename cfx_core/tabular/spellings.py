@@ -1,5 +1,6 @@
 """Finds which known category a value means, however a file or a person has spelt it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -25,7 +26,10 @@ class Spellings:
 
     @cached_property
     def _by_key(self) -> dict[str, int]:
-        own = {category_key(category): at for category, at in self._as_written.items()}
+        keys = {at: category_key(category) for category, at in self._as_written.items()}
+        uses = Counter(keys.values())
+        # Beside AA and aa, nothing says which of them aA means.
+        own = {key: at for at, key in keys.items() if uses[key] == 1}
         # Yes and no may be written 1 and 0, and the other way round.
         if own.keys() <= _SWITCHES.keys():
             return {_SWITCHES[key]: at for key, at in own.items()} | own

@@ -9,14 +9,15 @@ import pandas as pd
 
 from cfx_core.errors import InputError
 from cfx_core.tabular.edges import before_rounding, last_that_fits
+from cfx_core.tabular.models.model import RefusedRowsError
 from cfx_core.tabular.models.pipelines import Input
 from cfx_core.tabular.models.trees import MOST_NODES, Ensemble
 from cfx_core.tabular.space import FeatureSpace
 
 _ZERO = 1e-35  # LightGBM takes anything nearer to 0 for 0
 
-TreeInputs = Callable[[np.ndarray], tuple[np.ndarray, bool]]
-"""Rows -> (the numbers that reach the trees, whether zeros there count as empty cells)."""
+TreeInputs = Callable[[np.ndarray], tuple[np.ndarray, float | None]]
+"""Rows -> (the numbers that reach the trees, any number that they take for an empty cell)."""
 
 
 @dataclass
@@ -31,8 +32,8 @@ class Splits:
     missing_left: np.ndarray
     # (splits, for each whether each category goes left)
     on_categories: list[tuple[np.ndarray, np.ndarray]]
-    # (splits, above, up to): numbers in that interval reach the trees as 0, and count as empty
-    zero_as_missing: list[tuple[np.ndarray, float, float, np.ndarray]]
+    # (splits, above, up to, whether each sends them left): these numbers count as empty cells
+    taken_as_empty: list[tuple[np.ndarray, float, float, np.ndarray]]
     leaf_values: np.ndarray
 
 
@@ -42,16 +43,17 @@ def read_splits(
     nodes = _Nodes(ensemble)
     owner = {name: at for at, each in enumerate(space.features) for name in each.columns}
     feature_of = np.array([owner[space.columns[each.source]] for each in inputs])
-    by_category, zeros_are_missing = tree_inputs(_every_category(space))
+    by_category, marker = tree_inputs(_every_category(space))
     when_empty = _when_empty(space, tree_inputs, feature_of)
-    nodes.zero_is_missing |= zeros_are_missing
+    if marker is not None:
+        nodes.take_as_empty(marker)
 
     threshold = np.zeros(len(nodes.column))
     missing_left = np.zeros(len(nodes.column), bool)
-    on_categories, zero_as_missing = [], []
+    on_categories, taken_as_empty = [], []
     by_column = pd.Series(nodes.column).groupby(nodes.column).indices
     distinct = {
-        column: np.union1d(nodes.threshold[splits], [-_ZERO, _ZERO])
+        column: np.union1d(nodes.threshold[splits], nodes.marker_ends)
         for column, splits in by_column.items()
         if not space.is_category[feature_of[column]]
     }
@@ -63,9 +65,9 @@ def read_splits(
             on_categories.append((splits, sides))
             continue
         threshold[splits] = edges[column][distinct[column].searchsorted(nodes.threshold[splits])]
-        if len(special := splits[nodes.zero_is_missing[splits]]):
-            above, up_to = edges[column][distinct[column].searchsorted([-_ZERO, _ZERO])]
-            zero_as_missing.append((special, above, up_to, nodes.missing_left[special]))
+        if len(special := splits[nodes.has_marker[splits]]):
+            above, up_to = edges[column][distinct[column].searchsorted(nodes.marker_ends)]
+            taken_as_empty.append((special, above, up_to, nodes.missing_left[special]))
     return Splits(
         nodes.roots,
         nodes.left,
@@ -74,7 +76,7 @@ def read_splits(
         threshold,
         missing_left,
         on_categories,
-        zero_as_missing,
+        taken_as_empty,
         nodes.leaf_values,
     )
 
@@ -104,14 +106,24 @@ class _Nodes:
         self.threshold = joined("threshold")[is_split]
         if ensemble.float32:
             self.threshold = before_rounding(self.threshold)
-        self.zero_is_missing = np.zeros(len(self.column), bool)
+        # At some splits, the numbers above one end and up to the other count as empty cells.
+        self.has_marker, self.marker_ends = (
+            np.zeros(len(self.column), bool),
+            np.array([-_ZERO, _ZERO]),
+        )
         if trees[0].zero_is_missing is not None:
-            self.zero_is_missing = joined("zero_is_missing")[is_split]
+            self.has_marker = joined("zero_is_missing")[is_split]
         self._left_codes = {
             index[start + node]: codes
             for start, tree in zip(starts, trees, strict=True)
             for node, codes in tree.left_codes.items()
         }
+
+    def take_as_empty(self, marker: float) -> None:
+        """As XGBoost does: at every split, any number that is `marker` in 32 bits."""
+        self.has_marker[:] = True
+        ends = np.array([np.nextafter(np.float32(marker), np.float32(-np.inf)), np.float32(marker)])
+        self.marker_ends = before_rounding(ends.astype(float))
 
     def go_left(self, splits: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Splits × values."""
@@ -119,7 +131,8 @@ class _Nodes:
         if splits[0] in self._left_codes:
             codes = np.nan_to_num(values, nan=-1).astype(int)
             left = np.array([(codes[:, None] == self._left_codes[at]).any(axis=1) for at in splits])
-        empty = np.isnan(values) | (self.zero_is_missing[splits, None] & (np.abs(values) <= _ZERO))
+        is_marker = (self.marker_ends[0] < values) & (values <= self.marker_ends[1])
+        empty = np.isnan(values) | (self.has_marker[splits, None] & is_marker)
         return np.where(empty, self.missing_left[splits, None], left)
 
 
@@ -175,13 +188,13 @@ def _every_category(space: FeatureSpace) -> np.ndarray:
 def _when_empty(space: FeatureSpace, tree_inputs: TreeInputs, feature_of: np.ndarray) -> np.ndarray:
     """What each tree input is when its feature's cell is empty."""
     filled = _every_category(space)[:1]
-    with suppress(ValueError, TypeError):
+    with suppress(RefusedRowsError):
         return tree_inputs(filled * np.nan)[0][0]
     # Some encoder refuses empty cells, so try its columns one at a time.
     values = np.full(len(feature_of), np.nan)
     each_category = [np.arange(len(space)) == at for at in np.flatnonzero(space.is_category)]
     for emptied in [~space.is_category, *each_category]:
-        with suppress(ValueError, TypeError):
+        with suppress(RefusedRowsError):
             seen = tree_inputs(np.where(emptied, np.nan, filled))[0][0]
             values = np.where(emptied[feature_of], seen, values)
     return values

@@ -18,12 +18,11 @@ from cfx_core.errors import InputError, require_choice
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.features import Feature, describe_features, holds_categories
-from cfx_core.tabular.models.boosters import input_width, library_of
-from cfx_core.tabular.models.model import Model, one_thread
-from cfx_core.tabular.schema import Schema, suggest_schema
+from cfx_core.tabular.frames import as_frame, with_plain_types
+from cfx_core.tabular.models.model import one_thread
+from cfx_core.tabular.schema import Schema
 from cfx_core.tabular.screening import (
     columns_of_no_use,
-    columns_to_leave_out,
     find_column,
     predicts_a_number,
 )
@@ -102,7 +101,8 @@ def train(
     cross-validation; or, with no trees and so no proofs, "logistic", "svm" or "network".
     """
     require_choice("kind of model", kind, KINDS)
-    table, outcome = with_booleans(table), find_column(table, outcome)
+    table = with_booleans(with_plain_types(as_frame(table)))
+    outcome = find_column(table, outcome)
     is_labelled = table[outcome].notna().to_numpy()
     is_regression = predicts_a_number(table[outcome][is_labelled])
     left_out = columns_of_no_use(table.drop(columns=[outcome]), table[outcome])
@@ -140,7 +140,6 @@ def train(
         left_out,
         measure_quality(model, rows[held_out], outcomes[held_out]),
         {str(each): score for each, score in trials.items()},
-        _with_groups(features),
     )
 
 
@@ -223,22 +222,3 @@ def cross_validate(
         quality = measure_quality(model, rows[tested], outcomes[tested])
         scores[recipe] += quality["R²" if is_regression else "AUC"] / _FOLDS
     return scores
-
-
-def adopt(model: Any, table: pd.DataFrame, outcome: Hashable | None = None) -> Bundle:
-    """Bundle a model that was trained elsewhere with the table that it was trained on."""
-    table, outcome = with_booleans(table), None if outcome is None else find_column(table, outcome)
-    features = table if outcome is None else table.drop(columns=[outcome])
-    # A model that knows no column names takes them by position, so ids must not be among them.
-    left_out = columns_to_leave_out(features)
-    if features.shape[1] - len(left_out) != input_width(model):
-        left_out = {}
-    description = f"Your own {library_of(model) or 'scikit-learn'} model"
-    features = features.drop(columns=list(left_out))
-    own = features[Model(model, features).columns]
-    return Bundle(model, table, outcome, description, left_out, schema=_with_groups(own))
-
-
-def _with_groups(features: pd.DataFrame) -> Schema:
-    """Without its one-hot groups, answers would turn two of a group's columns on at once."""
-    return Schema(one_hot=suggest_schema(features).one_hot)

@@ -40,7 +40,7 @@ class Typicality:
         self._splits = read_splits(
             Ensemble(trees, np.zeros(1), Link.IDENTITY, float32=True),
             [Input(space.columns.get_loc(feature.columns[0])) for feature in space.features],
-            lambda probes: (self.inputs(probes), False),
+            lambda probes: (self.inputs(probes), None),
             space,
         )
         self._forest = Forest(space, [self._splits])

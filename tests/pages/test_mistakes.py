@@ -93,3 +93,12 @@ def test_a_file_of_rules_is_loaded_unless_it_makes_no_sense(open_page):
     assert errors(app)[0].startswith("Your rules are unchanged. Unknown feature 'height'")
     assert load("feature,lowest,highest\nage,50,40\n") == ["smoker"]
     assert ["ends before it starts" in each for each in errors(app)] == [True]
+
+
+def test_the_page_says_what_was_left_out_of_a_table(open_page):
+    name, content = GOOD["table"]
+    totals = ["Total" if column == "outcome" else "" for column in PATIENTS]
+    totals[PATIENTS.columns.get_loc("age")] = str(PATIENTS["age"].sum())
+    file = name, content + ",".join(totals).encode()
+    app = upload(record_page(open_page), BOXES["table"], file)
+    assert any("Left out the last row" in each.value for each in app.info)

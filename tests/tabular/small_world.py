@@ -12,7 +12,7 @@ VALUES = {
     "count": [0, 1, 2, 3, 4, 5, 6],
     "ratio": [-0.2, -0.1, 0.0, 0.1, 0.2, 0.3],
     "size": [0, 1, 2, 3],
-    "colour": ["blue", "green", "grey", "red"],
+    "colour": ["blå", "grün", "šedá", "красный"],
     "level": ["low", "mid", "high"],
     "day": ["mon", "tue", "wed"],
 }

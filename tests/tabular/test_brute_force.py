@@ -5,11 +5,16 @@ from copy import copy
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
+from imblearn.pipeline import make_pipeline as make_sampling_pipeline
+from imblearn.under_sampling import RandomUnderSampler
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn import ensemble, preprocessing, tree
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier, XGBRegressor
 
@@ -70,6 +75,16 @@ def ordinal(model):
     return make_pipeline(columns, preprocessing.MinMaxScaler(), SimpleImputer(), model)
 
 
+def has_softmax(model):
+    final = model[-1] if hasattr(model, "steps") else model
+    votes = (
+        tree.DecisionTreeClassifier,
+        ensemble.RandomForestClassifier,
+        ensemble.ExtraTreesClassifier,
+    )
+    return not isinstance(final, votes) and getattr(final, "objective", "") != "multiclassova"
+
+
 def depends_on_width(model, records):
     """The 32-bit records that the model judges otherwise in 64 bits. Answers avoid those."""
     if (records.dtypes != "f4").any():
@@ -79,29 +94,32 @@ def depends_on_width(model, records):
     return np.any([model.predict_proba(each) != narrow for each in wide], axis=(0, 2))
 
 
-def hold_to_brute_force(model, small, kind, seed, questions=14):
+def at_or_beside(outputs, quantile, random):
+    """One of the model's very outputs, or the float next to it: only its rounding decides."""
+    output = np.quantile(outputs, quantile, method="nearest")
+    return float(np.nextafter(output, output + random.integers(-1, 2)))
+
+
+def hold_to_brute_force(model, small, kind, seed, questions=14, proves=True):
     model.fit(small.features, small.outcomes(kind, seed))
     explainer = cfx.TabularExplainer(model, small.features, small.schema)
-    predicted = model.predict(small.all_records)
-    chances = None if kind == "number" else model.predict_proba(small.all_records)
+    predicted = model.predict(small.all_records).astype(float)
+    chances = None if kind == "number" else model.predict_proba(small.all_records).astype(float)
     is_fragile = depends_on_width(model, small.all_records)
     random, seen = np.random.default_rng(seed), Counter()
     while seen.total() < questions:
         at = random.integers(len(predicted))
         least, is_exact = None, True
         if kind == "number":
-            # Off the predictions themselves, which a range's ends would split by rounding alone.
-            low, high = np.sort(np.quantile(predicted, random.random(2)))
-            target = (low - 1e-4, high + 1e-4)
+            low, high = sorted(at_or_beside(predicted, random.random(), random) for _ in range(2))
+            target = (low, high)
             is_met = (target[0] <= predicted) & (predicted <= target[1])
         else:
             target = random.integers(chances.shape[1])
             if random.random() < 0.4:
-                least = float(np.quantile(chances[:, target], random.uniform(0.7, 0.99)) - 1e-4)
+                least = min(at_or_beside(chances[:, target], random.uniform(0.7, 1), random), 1.0)
             is_met = (predicted == target) & (chances[:, target] >= (least or 0))
-            is_exact = not (
-                least and kind == "many" and explainer.knowledge.copy.link.name == "SOFTMAX"
-            )
+            is_exact = not (least and kind == "many" and has_softmax(model))
         if is_met[at]:
             continue
         rules, cost = small.random_rules(random), random.choice(["effort", "l1", "l2", "count"])
@@ -119,7 +137,10 @@ def hold_to_brute_force(model, small, kind, seed, questions=14):
         if (is_fragile & (costs < np.inf)).any():
             is_exact = False
             assert result.tweaks
-        if is_exact:
+        if not proves:
+            is_exact = False
+            assert result.status in ("best_found", "not_found")
+        elif is_exact:
             assert result.status == ("optimal" if costs.min() < np.inf else "impossible")
         elif result.tweaks:
             assert result.lower_bound <= costs.min() * (1 + 1e-6)
@@ -158,6 +179,10 @@ def test_model_in_a_pipeline(family, wrap, kind):
         ("xgboost", "number", {"objective": "reg:gamma"}),
         ("xgboost", "two", {"booster": "dart", "rate_drop": 0.3}),
         ("xgboost", "many", {"num_parallel_tree": 2, "subsample": 0.7, "max_cat_to_onehot": 1}),
+        ("xgboost", "two", {"missing": 2}),
+        ("xgboost", "two", {"objective": "reg:logistic"}),
+        ("forest", "two", {"class_weight": "balanced", "min_samples_leaf": 2}),
+        ("lightgbm", "two", {"objective": "cross_entropy"}),
         ("lightgbm", "two", {"zero_as_missing": True}),
         ("lightgbm", "two", {"use_missing": False, "sigmoid": 0.7}),
         ("lightgbm", "two", {"boosting_type": "rf", "subsample": 0.7, "subsample_freq": 1}),
@@ -168,8 +193,48 @@ def test_model_in_a_pipeline(family, wrap, kind):
 )
 def test_unusual_settings(family, kind, settings):
     model = FAMILIES[family][kind == "number"]().set_params(**settings)
-    small = world(None, False) if family == "boosting" else world("category", True)
+    small = world(None, False) if family in ("boosting", "forest") else world("category", True)
     hold_to_brute_force(model, small, kind, seed=3)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "proves"),
+    [
+        (lambda model: GridSearchCV(model, {}, cv=2), True),
+        (lambda model: make_sampling_pipeline(RandomUnderSampler(random_state=0), model), True),
+        (lambda model: CalibratedClassifierCV(model, cv=2, ensemble=False), False),
+        (lambda model: FixedThresholdClassifier(model, threshold=0.6), False),
+    ],
+    ids=["search", "sampler", "calibrated", "threshold"],
+)
+def test_model_in_a_wrapper(wrap, proves):
+    model = wrap(FAMILIES["xgboost"][0]())
+    hold_to_brute_force(model, world("category", False), "two", seed=6, questions=8, proves=proves)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_very_highest_prediction_can_be_reached_and_nothing_above_it(seed):
+    small = world(None, False)
+    model = XGBRegressor(**XGB | {"n_estimators": 40})
+    model.fit(small.features, 1000 + small.outcomes("number", seed))
+    highest = float(model.predict(small.all_records).max())
+    explain = partial(cfx.TabularExplainer(model, small.features).explain, small.features.iloc[0])
+    assert explain((highest, None)).status == "optimal"
+    assert explain((np.nextafter(highest, np.inf), None)).status == "impossible"
+
+
+@pytest.mark.parametrize("lead", [-5e-17, 0.0, 5e-17, 1e-15])
+@pytest.mark.parametrize("target", [0, 1])
+def test_the_model_settles_a_tie_between_its_classes(lead, target):
+    features = pd.DataFrame({"x": np.repeat([0, 1, 2], 30)})
+    model = ensemble.HistGradientBoostingClassifier(max_iter=1, learning_rate=1)
+    model.fit(features, np.repeat([0, 1], 45))
+    nodes = model._predictors[0][0].nodes
+    nodes["value"][(nodes["is_leaf"] == 1) & (np.abs(nodes["value"]) < 1)] = lead
+    start, middle, end = (2, 1, 0) if target == 0 else (0, 1, 2)
+    nearest = middle if model.predict(pd.DataFrame({"x": [middle]})) == target else end
+    result = cfx.TabularExplainer(model, features).explain({"x": start}, target)
+    assert (result.status, result.tweaks[0].record["x"]) == ("optimal", nearest)
 
 
 def test_xgboost_takes_the_zeros_of_a_sparse_matrix_for_empty_cells():

@@ -13,7 +13,12 @@ import skops.io
 from lightgbm import LGBMClassifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
@@ -23,8 +28,8 @@ from sklearn.svm import SVC, SVR, LinearSVC
 from xgboost import XGBClassifier
 
 import cfx_core as cfx
+from cfx_core.tabular.adoption import adopt
 from cfx_core.tabular.models import files
-from cfx_core.tabular.training import adopt
 from tests.bad_files import assert_some_damage_is_refused
 from tests.tabular.test_brute_force import FAMILIES, one_hot, ordinal, world
 
@@ -153,7 +158,8 @@ def test_a_skops_file_with_code_in_it_is_refused(loans):
 @pytest.mark.parametrize(
     ("field", "value"), [("left_child", 10**6), ("right_child", 0), ("feature", 99)]
 )
-def test_a_tree_with_bad_indices_is_refused_before_it_predicts(loans, field, value):
+@pytest.mark.parametrize("wrap", [lambda model: model, FrozenEstimator], ids=["bare", "wrapped"])
+def test_a_tree_with_bad_indices_is_refused_before_it_predicts(loans, field, value, wrap):
     model = RandomForestClassifier(2).fit(loans[["income", "debt"]], loans.decision)
     tree = model.estimators_[1].tree_
     state = tree.__getstate__()
@@ -161,7 +167,7 @@ def test_a_tree_with_bad_indices_is_refused_before_it_predicts(loans, field, val
     state["nodes"][field][0] = value
     tree.__setstate__(state)
     with pytest.raises(cfx.InputError, match="damaged"):
-        load(skops.io.dumps(model))
+        load(skops.io.dumps(wrap(model)))
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -213,7 +219,7 @@ def test_an_svm_whose_arrays_disagree_is_refused_before_it_predicts(loans, part,
             KNeighborsClassifier(algorithm="brute"),
             "'KNeighborsClassifier', which CFX does not open",
         ),
-        (CalibratedClassifierCV(RandomForestClassifier(2), cv=2), "not a tree model"),
+        (GradientBoostingClassifier(init=LogisticRegression()), "cannot be checked"),
     ],
 )
 def test_a_model_whose_indices_cannot_be_checked_is_refused(loans, model, message):

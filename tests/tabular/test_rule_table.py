@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cfx_core import InputError
 from cfx_core.export import to_csv_file, to_excel
 from cfx_core.tabular import rule_table
 from cfx_core.tabular.features import describe_features
@@ -77,3 +78,10 @@ def test_a_table_saved_by_an_earlier_release_opens_whole():
         difficulty={"age": 2},
     )
     assert (schema.ordered, schema.derived) == (SCHEMA.ordered, {"total": "age + dose"})
+
+
+def test_codes_that_differ_in_case_take_an_order_and_are_never_guessed_between():
+    (gene,) = describe_features(TABLE[["gene"]], Schema(ordered={"gene": ["aa", "Aa", "AA"]}))
+    assert gene.categories == ("aa", "Aa", "AA")
+    with pytest.raises(InputError, match="never seen"):
+        gene.encode("aA")

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from cfx_core.errors import InputError
 from cfx_core.tabular.goals import Goal
-from cfx_core.tabular.models.model import Model, Outputs, Tally
+from cfx_core.tabular.models.model import CallCount, Model, Outputs, RefusedRowsError
 from cfx_core.tabular.space import FeatureSpace
 from cfx_core.tabular.typicality import Typicality
 
@@ -121,7 +120,7 @@ class Asker:
 
     gauge: Gauge
     goal: Goal
-    tally: Tally
+    tally: CallCount
     typical: tuple[Typicality, float] | None = None  # and the least share
     margin: float = 0.0
     deadline: float = np.inf
@@ -155,9 +154,7 @@ class Asker:
         trusts, frame = gauge.trusts_likeliest and not self.margin, gauge.space.to_frame(rows)
         try:
             outputs = gauge.model.outputs(frame, trusts, self.tally)
-        except InputError:
-            raise
-        except ValueError:
+        except RefusedRowsError:
             return None
         delay = perf_counter() - started - len(rows) * gauge.sample.seconds_per_row
         self._delays.append(max(delay, 0.0))

@@ -1,20 +1,22 @@
 """Checks what a skops file has built, before any of it is asked to predict."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from types import MethodType
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn import compose, feature_selection, metrics, model_selection
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.ensemble._hist_gradient_boosting.predictor import TreePredictor
 from sklearn.svm._base import BaseLibSVM
+from sklearn.tree import BaseDecisionTree
 from sklearn.tree._tree import Tree
 
 from cfx_core.errors import InputError, listing
-from cfx_core.tabular.models.model import read_ensemble, unwrap
-from cfx_core.tabular.models.trees import UnreadableModelError, check_structure
+from cfx_core.tabular.models.model import read_ensemble
+from cfx_core.tabular.models.trees import DAMAGED_TREE, UnreadableModelError, check_structure
 
 _OPENS = (
     "It opens scikit-learn's tree models, linear models, SVMs and neural networks, bare or in a "
@@ -22,7 +24,8 @@ _OPENS = (
 )
 # Their predictions are numpy's, which checks its indices, or else are checked below.
 _ALLOWED_PACKAGES = {
-    *("calibration", "compose", "dummy", "feature_selection", "frozen", "linear_model"),
+    *("calibration", "compose", "dummy", "feature_selection", "frozen", "isotonic"),
+    "linear_model",
     *("model_selection", "neural_network", "pipeline", "preprocessing", "svm", "tree"),
 }
 _ALLOWED_CLASSES = {"PCA", "TruncatedSVD", "SimpleImputer", "MissingIndicator", "_BinMapper"} | {
@@ -36,7 +39,46 @@ _ALLOWED_CLASSES = {"PCA", "TruncatedSVD", "SimpleImputer", "MissingIndicator", 
     )
     for task in ("Classifier", "Regressor")
 }
+_TRUSTED_BY_NAME = (
+    *("builtins.object", "functools.partial", "numpy.dtype"),
+    *("numpy.number", "numpy.integer", "numpy.floating"),  # for `make_column_selector`
+    *("scipy.sparse._csr.csr_array", "scipy.sparse._csr.csr_matrix"),
+    "sklearn.calibration._CalibratedClassifier",
+    "sklearn.calibration._SigmoidCalibration",
+    "sklearn.calibration._TemperatureScaling",
+    "sklearn.ensemble._hist_gradient_boosting.binning._BinMapper",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.metrics._scorer._CurveScorer",
+    "sklearn.metrics._scorer._PassthroughScorer",
+    "sklearn.metrics._scorer._Scorer",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.tree._tree.Tree",
+    "sklearn.utils._metadata_requests.MetadataRequest",
+    "sklearn.utils._metadata_requests.MethodMetadataRequest",
+    "sklearn.utils.validation.check_array",
+)
+_FEATURE_SCORES = (
+    *("chi2", "f_classif", "f_regression", "r_regression"),
+    *("mutual_info_classif", "mutual_info_regression"),
+)
 _KERNELS = ("linear", "poly", "rbf", "sigmoid")
+
+
+@cache
+def trusted_types() -> frozenset[str]:
+    """What skops may build besides its own defaults. None of it runs code that a file supplies."""
+    scores = [metrics.get_scorer(name)._score_func for name in metrics.get_scorer_names()]
+    splitters = [
+        getattr(model_selection, name)
+        for name in model_selection.__all__
+        if "Fold" in name or name.endswith(("Split", "Out"))
+    ]
+    feature_scores = [getattr(feature_selection, name) for name in _FEATURE_SCORES]
+    public = [*scores, *splitters, *feature_scores, compose.make_column_selector]
+    return frozenset(
+        [*_TRUSTED_BY_NAME, *(f"{each.__module__}.{each.__name__}" for each in public)]
+    )
 
 
 def refusal(types: list[str]) -> InputError:
@@ -58,8 +100,17 @@ def audit(model: Any) -> None:
     for part in parts:
         if isinstance(part, BaseLibSVM) and hasattr(part, "support_vectors_"):
             _check_svm(part)
-    if any(isinstance(each, Tree | TreePredictor) for each in parts):
-        _check_trees(model)
+    # A wrapper, such as a calibrator, may hold several tree models.
+    unchecked = {id(each) for each in parts if isinstance(each, Tree | TreePredictor)}
+    for part in parts:
+        if isinstance(part, BaseEstimator) and (trees := _own_trees(part)):
+            if isinstance(part, BaseDecisionTree):
+                _check_width(part)
+            else:
+                _check_ensemble(part)
+            unchecked -= set(map(id, trees))
+    if unchecked:
+        raise InputError("The model is damaged: it holds a tree that belongs to no model.")
 
 
 def _is_allowed(kind: type) -> bool:
@@ -92,10 +143,24 @@ def _parts(model: Any) -> Iterator[Any]:
             waiting += getattr(part, "__dict__", {}).values()
 
 
-def _check_trees(model: Any) -> None:
-    _, final = unwrap(model)
+def _own_trees(model: Any) -> list[Any]:
+    """The trees whose indices this model follows without checking them."""
+    if isinstance(model, BaseDecisionTree):
+        return [model.tree_] if hasattr(model, "tree_") else []
+    if not type(model).__module__.startswith("sklearn.ensemble."):
+        return []
+    held = _parts([vars(model).get(name) for name in ("estimators_", "_predictors")])
+    return [each for each in held if isinstance(each, Tree | TreePredictor)]
+
+
+def _check_width(tree: Any) -> None:
+    if tree.tree_.n_features != tree.n_features_in_:
+        raise InputError(DAMAGED_TREE)
+
+
+def _check_ensemble(final: Any) -> None:
     try:
-        ensemble = read_ensemble(model)
+        ensemble = read_ensemble(final)
     except UnreadableModelError as error:
         raise InputError(
             f"{error} So the trees in this file cannot be checked, and it is not opened. In "

@@ -5,30 +5,32 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.base import is_classifier
 
 from cfx_core.tabular.models.lightgbm_trees import read_lightgbm
+from cfx_core.tabular.models.plain import probability_table
 from cfx_core.tabular.models.trees import Ensemble
-from cfx_core.tabular.models.xgboost_trees import read_xgboost
+from cfx_core.tabular.models.xgboost_trees import read_xgboost, stop_at_best_round
 
 
 def library_of(model: Any) -> str | None:
     """'xgboost' or 'lightgbm', found without importing either."""
+    model = model.booster if isinstance(model, BoosterModel) else model
     homes = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
     return next((name for name in ("xgboost", "lightgbm") if name in homes), None)
 
 
-def input_width(model: Any) -> int | None:
-    """How many columns a model or Booster takes, if it says."""
-    if hasattr(model, "n_features_in_") or not library_of(model):
-        return getattr(model, "n_features_in_", None)
-    return model.num_features() if library_of(model) == "xgboost" else model.num_feature()
-
-
 def read_booster(model: Any) -> Ensemble:
+    """The trees that the `predict` of this estimator or Booster uses."""
+    is_estimator = hasattr(model, "fit")
+    classifies = is_classifier(model) if is_estimator else None
     if library_of(model) == "lightgbm":
-        return read_lightgbm(getattr(model, "booster_", model).model_to_string())
-    booster = model.get_booster() if hasattr(model, "get_booster") else model
-    return read_xgboost(json.loads(booster.save_raw("json")))
+        booster = model.booster_ if is_estimator else model
+        return read_lightgbm(booster.model_to_string(), classifies)
+    saved = json.loads((model.get_booster() if is_estimator else model).save_raw("json"))
+    if is_estimator:
+        stop_at_best_round(saved)
+    return read_xgboost(saved, classifies)
 
 
 class BoosterModel:
@@ -36,11 +38,12 @@ class BoosterModel:
 
     def __init__(self, booster: Any, outputs: int) -> None:
         self.booster = booster
-        self._is_xgboost = library_of(booster) == "xgboost"
-        names = booster.feature_names if self._is_xgboost else booster.feature_name()
+        self.is_xgboost = library_of(booster) == "xgboost"
+        self.missing = np.nan  # the number that XGBoost is to take for an empty cell
+        names = booster.feature_names if self.is_xgboost else booster.feature_name()
         if names and names[0] != "Column_0":
             self.feature_names_in_ = names
-        self.n_features_in_ = input_width(booster)
+        self.n_features_in_ = booster.num_features() if self.is_xgboost else booster.num_feature()
         if outputs > 1:
             self.classes_ = np.arange(outputs)
 
@@ -50,13 +53,11 @@ class BoosterModel:
         return self._outputs(rows)
 
     def predict_proba(self, rows: Any) -> np.ndarray:
-        if self._is_xgboost and len(self.classes_) > 2:  # 'multi:softmax' gives no probabilities
+        if self.is_xgboost and len(self.classes_) > 2:  # 'multi:softmax' gives no probabilities
             return softmax(self._outputs(rows, predict_type="margin"), axis=1)
-        outputs = self._outputs(rows)
-        return outputs if outputs.ndim == 2 else np.column_stack([1 - outputs, outputs])
+        return probability_table(self._outputs(rows), len(rows))
 
     def _outputs(self, rows: Any, **options: Any) -> np.ndarray:
-        if not self._is_xgboost:
+        if not self.is_xgboost:
             return self.booster.predict(rows)
-        rounds = int(self.booster.attr("best_iteration") or -1) + 1
-        return self.booster.inplace_predict(rows, iteration_range=(0, rounds), **options)
+        return self.booster.inplace_predict(rows, missing=self.missing, **options)

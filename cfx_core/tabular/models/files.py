@@ -10,30 +10,16 @@ from pathlib import Path
 from typing import IO, Any
 
 from cfx_core.errors import InputError
-from cfx_core.tabular.models.audit import audit, refusal
+from cfx_core.tabular.models.audit import audit, refusal, trusted_types
 from cfx_core.tabular.models.boosters import library_of
 from cfx_core.tabular.models.lightgbm_trees import read_lightgbm
 from cfx_core.tabular.models.trees import require_few_trees
-from cfx_core.tabular.models.xgboost_trees import read_xgboost
+from cfx_core.tabular.models.xgboost_trees import read_xgboost, stop_at_best_round
 
 MOST_BYTES = 1_000_000_000  # unzipped
 Source = str | Path | IO[bytes]
 
 _PICKLE_STARTS = (b"\x80", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"ZF", b"ccopy_reg")
-_TRUSTED = {
-    "functools.partial",
-    "numpy.dtype",
-    "scipy.sparse._csr.csr_array",
-    "scipy.sparse._csr.csr_matrix",
-    "sklearn.calibration._CalibratedClassifier",
-    "sklearn.calibration._SigmoidCalibration",
-    "sklearn.ensemble._hist_gradient_boosting.binning._BinMapper",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
-    "sklearn.tree._tree.Tree",
-    "sklearn.utils.validation.check_array",
-}
 _HOW_TO_SAVE = (
     "In the Python that trained it, run skops.io.dump(model, 'model.skops') for scikit-learn, "
     "model.save_model('model.json') for XGBoost, or model.booster_.save_model('model.txt') for "
@@ -114,10 +100,9 @@ def _load_skops(data: bytes) -> Any:
     del schema
     skops = _skops()
     try:
-        model = skops.loads(data, trusted=list(_TRUSTED))
+        model = skops.loads(data, trusted=list(trusted_types()))
     except skops.exceptions.UntrustedTypesFoundException:
-        refused = [name for name in skops.get_untrusted_types(data=data) if name not in _TRUSTED]
-        raise refusal(refused) from None
+        raise refusal(sorted({*skops.get_untrusted_types(data=data)} - trusted_types())) from None
     audit(model)
     return model
 
@@ -126,6 +111,8 @@ def _load_xgboost(data: bytes) -> Any:
     require_few_trees(data.count(b'"tree_param"'))
     saved = json.loads(data)
     read_xgboost(saved)
+    if "scikit_learn" in saved["learner"]["attributes"]:  # saved by an estimator
+        stop_at_best_round(saved)
     return _library("xgboost").Booster(
         {"nthread": 1}, model_file=bytearray(json.dumps(saved), "ascii")
     )

@@ -1,40 +1,42 @@
-"""The user's own model: how to call it, and what its trees see."""
+"""Calls the user's own model, and reads its trees if it has any."""
 
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from threading import RLock
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from joblib import parallel_config
-from pandas.api.types import is_numeric_dtype
-from pandas.errors import InvalidIndexError
-from scipy import sparse
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.exceptions import NotFittedError
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
 from cfx_core.errors import InputError, listing
-from cfx_core.tables import category_key
 from cfx_core.tabular.models.boosters import BoosterModel, library_of, read_booster
-from cfx_core.tabular.models.pipelines import Input, LostTrackError, trace
-from cfx_core.tabular.models.plain import PlainModel, one_each
-from cfx_core.tabular.models.sklearn_trees import HISTOGRAM_MODELS, read_sklearn
+from cfx_core.tabular.models.columns import ModelColumns
+from cfx_core.tabular.models.plain import PlainModel, one_each, probability_table
+from cfx_core.tabular.models.sklearn_trees import read_sklearn
 from cfx_core.tabular.models.trees import Ensemble, UnreadableModelError
-from cfx_core.tabular.spellings import respelt
+from cfx_core.tabular.models.wrappers import unwrap
 
 _NEAR_TIE, _ROWS_TO_FIND_CLASSES = 1e-6, 2000
-_LIBRARIES = ("sklearn", "xgboost", "lightgbm", "cfx_core")
+_LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "cfx_core")
 # scikit-learn's forests rebuild the process's warning filters for each tree. That is a third of a
 # small prediction's time unless there is just one filter, and threads doing it at once can lose
 # them all. Taking turns costs little: predicting a few rows holds the GIL anyway.
 _ONE_AT_A_TIME = RLock()
 _THREAD_POOLS = ThreadpoolController().select(user_api="openmp")
+
+
+class RefusedRowsError(InputError):
+    """The model raised an error on some rows, as Box-Cox does on a 0."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason.partition("\n")[0])
 
 
 @contextmanager
@@ -53,23 +55,25 @@ def _calling() -> Iterator[None]:
     with _ONE_AT_A_TIME, one_thread(), warnings.catch_warnings():
         warnings.resetwarnings()
         warnings.simplefilter("ignore")
-        yield
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:  # each library has errors of its own
+            raise RefusedRowsError(str(error) or type(error).__name__) from error
 
 
 @contextmanager
-def fitting_the_table() -> Iterator[None]:
+def first_calls() -> Iterator[None]:
     """Around a model's first calls, whose failure means that the table is not its own."""
     try:
         yield
-    except InputError:
-        raise
-    except (ValueError, TypeError, LookupError, AttributeError, InvalidIndexError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"The model does not fit this table: {cause}") from error
+    except RefusedRowsError as error:
+        raise InputError(f"The model does not fit this table: {error}") from error
 
 
 @dataclass
-class Tally:
+class CallCount:
     """Calls of `predict` or `predict_proba`, and the rows in them."""
 
     calls: int = 0
@@ -87,69 +91,68 @@ class Prediction:
     outcome: Any
     probabilities: dict[Any, float]
 
+    @property
+    def is_defined(self) -> bool:
+        """False where the model has answered with NaN."""
+        return all(value == value for value in (self.outcome, *self.probabilities.values()))
+
 
 class Outputs(NamedTuple):
     """What the model says of many rows: numbers, or positions among its classes."""
 
     outcomes: np.ndarray
-    chances: np.ndarray | None
+    probabilities: np.ndarray | None
 
 
 class Model:
     """A fitted estimator, Pipeline, finished search, Booster, or any object that predicts.
 
     `ensemble` is its trees. Where it has none that can be read, `why_no_trees` says why.
+    `frame_type` is the class of the user's own table, if that is not a pandas frame.
     """
 
-    def __init__(self, estimator: Any, frame: pd.DataFrame) -> None:
-        self._steps, final = unwrap(estimator)
-        self.library = library_of(final)
+    def __init__(self, estimator: Any, frame: pd.DataFrame, frame_type: type | None = None) -> None:
+        _, self._final = unwrap(estimator)
+        is_booster = library_of(self._final) and not hasattr(self._final, "fit")
         self.ensemble: Ensemble | None = None
         self.why_no_trees = ""
-        is_booster = self.library and not hasattr(final, "fit")
         try:
             self.ensemble = read_ensemble(estimator)
         except UnreadableModelError as error:
             if is_booster:  # only its trees say what its outputs mean
                 raise
             self.why_no_trees = str(error)
-        self._levels = self.ensemble.levels if self.ensemble else {}
         if is_booster and self.ensemble:
-            estimator = BoosterModel(final, len(self.ensemble.base))
-        self.estimator, self._final = estimator, final
-        first = self._steps[0] if self._steps else estimator if is_booster else final
-        self._has_names = hasattr(first, "feature_names_in_")
-        self._takes_names = self._has_names or not hasattr(first, "n_features_in_")
-        self._all_columns = self._own_columns(first, frame)
-        self._set_columns(frame, self._traced())
+            estimator = BoosterModel(self._final, len(self.ensemble.base))
+        self.estimator = estimator
+        self.columns = ModelColumns(estimator, frame, self.ensemble)
+        if self.columns.lost_track:
+            self.ensemble = None
+            self.why_no_trees = self.why_no_trees or self.columns.lost_track
+        if frame_type and not self.columns.takes_only_numbers:
+            self._prefer_frames_of(frame_type, frame)
         self._set_classes(frame)
 
-    def _traced(self) -> list[Input]:
-        final = self._final
-        # Histogram boosting encodes its categories itself, and moves them to the front.
-        inner = final._preprocessor if isinstance(final, HISTOGRAM_MODELS) else None
-        self._steps += [] if inner is None else [inner]
-        # Any other model may hold encoders of its own.
-        self._takes_only_numbers = self.ensemble is not None or (
-            type(final).__module__.startswith("sklearn.")
-            and final.get_params(deep=False)
-            .keys()
-            .isdisjoint(["estimator", "estimators", "regressor"])
-        )
+    def _prefer_frames_of(self, frame_type: type, frame: pd.DataFrame) -> None:
+        """Code written for polars cannot take pandas, nor the other way round."""
+        self.columns.to_own_frame = frame_type
+        predict = getattr(self.estimator, "predict", None) or self.estimator.predict_proba
         try:
-            return trace(self._steps, [Input(at) for at in range(len(self._all_columns))])
-        except LostTrackError as error:
-            self.ensemble, self._takes_only_numbers = None, False
-            self.why_no_trees = self.why_no_trees or str(error)
-            return error.reached
+            with _calling():
+                predict(self.columns.as_trained(self.columns.respelt(frame.head(2))))
+        except RefusedRowsError:
+            self.columns.to_own_frame = None
 
     def _set_classes(self, frame: pd.DataFrame) -> None:
         is_regression = isinstance(self._final, BaseEstimator) and is_regressor(self._final)
-        if not (hasattr(self.estimator, "classes_") or self.ensemble or is_regression):
+        classes = getattr(self.estimator, "classes_", None)
+        if classes is None and not (self.ensemble or is_regression):
             rows = frame.sample(min(len(frame), _ROWS_TO_FIND_CLASSES), random_state=0)
-            with fitting_the_table(), _calling():
-                self.estimator = PlainModel(self.estimator, self._as_taken(self.conformed(rows)))
-        classes = getattr(self.estimator, "classes_", [])
+            with first_calls(), _calling():
+                rows = self.columns.as_trained(self.columns.respelt(rows))
+                self.estimator = PlainModel(self.estimator, rows)
+            classes = self.estimator.classes_
+        classes = [] if classes is None else classes
         if any(np.ndim(each) for each in classes):
             raise InputError("The model predicts several outcomes at once; CFX explains one.")
         self.classes: list[Any] = np.asarray(classes).tolist()
@@ -157,167 +160,63 @@ class Model:
             raise InputError(f"The model only ever predicts {listing(self.classes)}.")
         self.has_probabilities = bool(self.classes) and hasattr(self.estimator, "predict_proba")
 
-    def _set_columns(self, frame: pd.DataFrame, inputs: list[Input]) -> None:
-        """Text that the Pipeline drops, such as an id, is no feature: any value will do for it."""
-        used = {self._all_columns[each.source] for each in inputs}
-        if missing := [name for name in self._all_columns if name in used and name not in frame]:
-            raise InputError(f"The model needs columns that the table lacks: {listing(missing)}.")
-        self._fillers = {
-            name: frame[name].iloc[0] if name in frame else 0
-            for name in self._all_columns
-            if name not in used and not (name in frame and is_numeric_dtype(frame[name]))
-        }
-        self.columns = [name for name in self._all_columns if name not in self._fillers]
-        position = {name: at for at, name in enumerate(self.columns)}
-        self.inputs = [
-            replace(each, source=position[self._all_columns[each.source]]) for each in inputs
-        ]
-
-    def conformed(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The model's columns of `frame`, with their values as it met them in training."""
-        frame, encoded = frame[self.columns], self.encoded_columns
-        known = {
-            self.columns[each.source]: each.known or self._levels.get(at)
-            for at, each in enumerate(self.inputs)
-        }
-        has_float32 = (frame.dtypes == np.float32).any()
-        for name, column in frame.items():
-            if categories := known.get(name):
-                frame[name] = respelt(column, categories)
-            elif name not in encoded and column.dtype == "str" and self._takes_only_numbers:
-                frame[name] = _as_switch(column)
-            elif has_float32 and column.dtype.kind in "iu" and column.dtype.itemsize < 4:
-                frame[name] = column.astype(np.float32)  # as numpy would, beside 32-bit floats
-        return frame
-
-    def _own_columns(self, first: Any, frame: pd.DataFrame) -> list[Hashable]:
-        if not self._has_names:
-            width = getattr(first, "n_features_in_", frame.shape[1])
-            if width != frame.shape[1]:
-                raise InputError(
-                    f"The model takes {width} columns, but the table has {frame.shape[1]}. It "
-                    "knows no column names, so give just its columns, in its order."
-                )
-            return list(frame)
-        # LightGBM stores names with underscores for spaces.
-        spelt = {str(name).replace(" ", "_"): name for name in frame if self.library == "lightgbm"}
-        spelt |= {str(name): name for name in frame}
-        names = list(map(str, first.feature_names_in_))
-        if len(set(names)) < len(names):
-            raise InputError("The model is damaged: two of its columns have the same name.")
-        return [spelt.get(name, name) for name in names]
-
     @property
-    def encoded_columns(self) -> set[Hashable]:
-        """The columns that the model itself treats as categories."""
-        encoded = [
-            each for at, each in enumerate(self.inputs) if each.encoded or at in self._levels
-        ]
-        return {self.columns[each.source] for each in encoded}
-
-    @property
-    def has_own_rule(self) -> bool:
+    def overrides_predict(self) -> bool:
         """Whether the user has replaced `predict`, which may then say anything."""
         homes = (getattr(each.predict, "__module__", "") for each in (self.estimator, self._final))
         return not all(str(home).partition(".")[0] in _LIBRARIES for home in homes)
 
-    def predict(self, frame: pd.DataFrame, tally: Tally | None = None) -> list[Prediction]:
+    def predict(self, frame: pd.DataFrame, count: CallCount | None = None) -> list[Prediction]:
         # The tree libraries predict the likeliest class. An SVM or a tuned threshold may not.
-        trusts = not self.why_no_trees and not self.has_own_rule
-        outcomes, chances = self.outputs(frame, trusts, tally)
+        trusts = not self.why_no_trees and not self.overrides_predict
+        outcomes, probabilities = self.outputs(frame, trusts, count)
         if not self.classes:
             return [Prediction(value, {}) for value in outcomes.tolist()]
-        if chances is None:
+        if probabilities is None:
             return [Prediction(self.classes[at], {}) for at in outcomes]
         return [
             Prediction(self.classes[at], dict(zip(self.classes, row, strict=True)))
-            for at, row in zip(outcomes, chances.tolist(), strict=True)
+            for at, row in zip(outcomes, probabilities.tolist(), strict=True)
         ]
 
     def outputs(
-        self, frame: pd.DataFrame, trusts_likeliest: bool = False, tally: Tally | None = None
+        self, frame: pd.DataFrame, trusts_likeliest: bool = False, count: CallCount | None = None
     ) -> Outputs:
         """With `trusts_likeliest`, `predict` is asked only about rows whose classes tie."""
-        tally, chances = tally or Tally(), None
-        outcomes, unsure = np.zeros(len(frame), int), np.ones(len(frame), bool)
         with _calling():
-            rows = self._as_taken(frame)
-            if self.has_probabilities:
-                tally.add(len(frame))
-                chances = np.asarray(self.estimator.predict_proba(rows), dtype=float)
-                outcomes, ranked = chances.argmax(axis=1), np.sort(chances, axis=1)
-                if trusts_likeliest:
-                    unsure = ranked[:, -1] - ranked[:, -2] < _NEAR_TIE
-                if not (unsure.any() and hasattr(self.estimator, "predict")):
-                    return Outputs(outcomes, chances)
-            tally.add(int(unsure.sum()))
-            said = one_each(self.estimator.predict(rows[unsure]), unsure.sum())
+            rows = self.columns.as_trained(frame)
+            return self._outputs(rows, trusts_likeliest, count or CallCount())
+
+    def direct_outputs(self, rows: Any) -> Outputs:
+        """What the model says of `rows` just as they are, as when its owner calls it."""
+        with _calling():
+            return self._outputs(rows, False, CallCount())
+
+    def _outputs(self, rows: Any, trusts_likeliest: bool, count: CallCount) -> Outputs:
+        size, probabilities = len(rows), None
+        if self.has_probabilities:
+            count.add(size)
+            probabilities = probability_table(self.estimator.predict_proba(rows), size)
+            ranked = np.sort(probabilities, axis=1)
+            is_clear = trusts_likeliest and (ranked[:, -1] - ranked[:, -2] >= _NEAR_TIE).all()
+            if is_clear or not hasattr(self.estimator, "predict"):
+                return Outputs(probabilities.argmax(axis=1), probabilities)
+        count.add(size)
+        predicted = one_each(self.estimator.predict(rows), size)
         if not self.classes:
-            return Outputs(said.astype(float), None)
-        outcomes[unsure] = pd.Index(self.classes).get_indexer(said)
+            return Outputs(predicted.astype(float), None)
+        outcomes = pd.Index(self.classes).get_indexer(predicted)
         if (outcomes < 0).any():
             raise InputError(
-                f"The model predicts '{said[outcomes[unsure].argmin()]}', which is not one of "
+                f"The model predicts '{predicted[outcomes.argmin()]}', which is not one of "
                 f"{listing(self.classes)}. Give it a `classes_` list, or return floats for amounts."
             )
-        return Outputs(outcomes, chances)
+        return Outputs(outcomes, probabilities)
 
-    def tree_inputs(self, frame: pd.DataFrame) -> tuple[np.ndarray, bool]:
-        """The numbers that reach the trees, and whether the trees take zeros for empty cells."""
-        rows = self._as_taken(frame)
-        with one_thread():
-            for step in self._steps:
-                rows = step.transform(rows)
-        if sparse.issparse(rows):
-            return rows.toarray().astype(float), self.library == "xgboost"
-        if self.library and isinstance(rows, pd.DataFrame):
-            rows = self._with_levels(rows).apply(_codes)
-        return np.asarray(rows, dtype=float), getattr(self._final, "missing", None) == 0
-
-    def _as_taken(self, frame: pd.DataFrame) -> Any:
-        if self._fillers:
-            fillers = {name: [value] * len(frame) for name, value in self._fillers.items()}
-            frame = frame.join(pd.DataFrame(fillers, frame.index))[self._all_columns]
-        if not self._steps:
-            frame = self._with_levels(frame)
-        is_numeric = all(kind.kind in "biuf" for kind in frame.dtypes)
-        if self._takes_names or (self.library and not is_numeric):
-            return frame
-        is_narrow = all(kind == np.float32 for kind in frame.dtypes)
-        return frame.to_numpy(np.float32 if is_narrow else float if is_numeric else object)
-
-    def _with_levels(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """XGBoost and LightGBM take categories only as pandas categories."""
-        for at, names in self._levels.items():
-            if names:
-                codes = pd.Index(names).get_indexer(frame.iloc[:, at].astype(object))
-                frame = frame.copy(deep=False)
-                frame.isetitem(at, pd.Categorical.from_codes(codes, names))
-        return frame
-
-
-def _as_switch(column: pd.Series) -> pd.Series:
-    """A file's True and False, for a model that takes them as numbers."""
-    if not set(map(category_key, column.dropna().unique())) <= {"yes", "no"}:
-        raise InputError(
-            f"The model takes '{column.name}' as a number, but the table has text there."
-        )
-    return respelt(column, [False, True]).infer_objects()
-
-
-def _codes(column: pd.Series) -> pd.Series:
-    is_category = isinstance(column.dtype, pd.CategoricalDtype)
-    return column.cat.codes.where(column.notna()) if is_category else column
-
-
-def unwrap(estimator: Any) -> tuple[list[Any], Any]:
-    """The steps that prepare the columns, and the model after them."""
-    estimator = getattr(estimator, "best_estimator_", estimator)
-    if not isinstance(estimator, Pipeline):
-        return [], estimator
-    *steps, last = (step for _, step in estimator.steps if step not in (None, "passthrough"))
-    more, final = unwrap(last)
-    return steps + more, final
+    def tree_inputs(self, frame: pd.DataFrame) -> tuple[np.ndarray, float | None]:
+        """The numbers that reach the trees, and any number that they take for an empty cell."""
+        with _calling():
+            return self.columns.tree_inputs(frame)
 
 
 def read_ensemble(estimator: Any) -> Ensemble:
@@ -329,7 +228,4 @@ def read_ensemble(estimator: Any) -> Ensemble:
             check_is_fitted(final)
         except NotFittedError:
             raise InputError(f"The {type(final).__name__} has not been trained yet.") from None
-    missing = getattr(final, "missing", None) if library_of(final) else None
-    if missing is not None and missing == missing and missing != 0:
-        raise UnreadableModelError(f"The model takes {missing} for an empty cell; use NaN instead.")
     return read_booster(final) if library_of(final) else read_sklearn(final)

@@ -38,6 +38,11 @@ class Input:
     # Each (a, b, c, d) maps x to (x - a) / b * c + d, which is what the scalers do, bit for bit.
     scalings: tuple[tuple[float, float, float, float], ...] = ()
 
+    @property
+    def is_raw(self) -> bool:
+        """Whether it is still the user's column as it was."""
+        return not (self.encoded or self.scalings or self.flags_missing)
+
     def scale(self, values: np.ndarray) -> np.ndarray:
         values = np.zeros_like(values) if self.flags_missing else values
         for a, b, c, d in self.scalings:
@@ -111,10 +116,8 @@ def _side_by_side(parts: list[tuple[Any, list[Input]]]) -> list[Input]:
 
 
 def _encoded(column: Input, categories: np.ndarray) -> Input:
-    is_raw = not (column.encoded or column.scalings or column.flags_missing)
-    return replace(
-        column, encoded=True, known=tuple(categories.tolist()) if is_raw else column.known
-    )
+    known = tuple(categories.tolist()) if column.is_raw else column.known
+    return replace(column, encoded=True, known=known)
 
 
 def _is_empty(marker: Any) -> bool:

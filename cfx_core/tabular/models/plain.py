@@ -15,7 +15,9 @@ class PlainModel:
 
     def __init__(self, model: Any, rows: Any) -> None:
         self._model = model
-        width = np.shape(model.predict_proba(rows))[-1] if hasattr(model, "predict_proba") else 0
+        width = 0
+        if hasattr(model, "predict_proba"):
+            width = probability_table(model.predict_proba(rows), len(rows)).shape[1]
         outcomes = self.predict(rows)
         seen = pd.Series(outcomes).drop_duplicates().sort_values().tolist()
         is_amount = outcomes.dtype.kind == "f" or (
@@ -31,8 +33,14 @@ class PlainModel:
 
     def predict(self, rows: Any) -> np.ndarray:
         if not hasattr(self._model, "predict"):
-            return np.argmax(self._model.predict_proba(rows), axis=1)
+            return probability_table(self._model.predict_proba(rows), len(rows)).argmax(axis=1)
         return one_each(self._model.predict(rows), len(rows))
+
+
+def probability_table(probabilities: Any, rows: int) -> np.ndarray:
+    """Rows × classes. A single column is the second class's, as a sigmoid gives it."""
+    table = np.asarray(probabilities, dtype=float).reshape(rows, -1)
+    return np.hstack([1 - table, table]) if table.shape[1] == 1 else table
 
 
 def one_each(outcomes: Any, rows: int) -> np.ndarray:

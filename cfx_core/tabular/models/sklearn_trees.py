@@ -97,7 +97,6 @@ def _gradient_boosting(model: Any) -> Ensemble:
         base_outputs(scale * start, classifies),
         Link.SOFTMAX if classifies else Link.IDENTITY,
         float32=True,
-        tie_goes_to_last=sums == 1,
     )
 
 

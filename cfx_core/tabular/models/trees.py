@@ -1,17 +1,21 @@
 """The one form that every library's trees are read into."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit, softmax
 
 from cfx_core.errors import InputError
 
 MOST_TREES, MOST_NODES = 50_000, 20_000_000
 DAMAGED_TREE = "The model is damaged: one of its trees is not whole."
+
+CategoryCodes = dict[int, list[Any] | None]
+"""Model column -> its categories in the order of their codes; None where values are their own."""
 
 
 class UnreadableModelError(InputError):
@@ -65,9 +69,9 @@ class Ensemble:
     base: np.ndarray
     link: Link
     float32: bool
-    tie_goes_to_last: bool = False
-    # Model column -> its categories in the order of their codes; None where the data's own count.
-    levels: dict[int, list[Any] | None] = field(default_factory=dict)
+    sums_in_32_bits: bool = False
+    # Given the table's own column for each model column, since files keep too little of the names.
+    category_codes: Callable[[Mapping[int, pd.Series]], CategoryCodes] = lambda columns: {}
 
     def __post_init__(self) -> None:
         require_few_trees(len(self.trees))

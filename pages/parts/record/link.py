@@ -35,7 +35,7 @@ def open_address() -> Address:
 def keep_settings(address: Address, settings: Settings) -> None:
     suggested = settings.suggestions
     readers = {
-        "groups": list_of(one_of(suggested.one_hot)),
+        "groups": list_of(one_of(suggested.groups)),
         "categories": list_of(one_of(suggested.categories)),
         "cost": one_of(ADDITIVE_COSTS),
         "max_changes": optional(number(0, 10**6)),

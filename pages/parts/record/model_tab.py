@@ -51,12 +51,12 @@ def draw_model(settings: Settings, bundle: Bundle | None, target: Any) -> None:
 
 def _draw_suggestions(settings: Settings) -> None:
     suggested = settings.suggestions
-    if suggested.one_hot:
+    if suggested.groups:
         st.multiselect(
             "These look like one-hot groups. Treat as one feature each:",
-            list(suggested.one_hot),
+            list(suggested.groups),
             settings.default("groups"),
-            format_func=lambda name: f"{name} ({len(suggested.one_hot[name])} columns)",
+            format_func=lambda name: f"{name} ({len(suggested.groups[name])} columns)",
             **settings.widget("groups"),
         )
     if suggested.categories:

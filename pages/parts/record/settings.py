@@ -37,7 +37,7 @@ class Settings:
             "max_changes": rules.max_changes,
             "round_values": rules.round_values,
             "typicality": rules.min_typicality or 0.0,
-            "groups": list(schema.one_hot),
+            "groups": list(schema.groups),
             "categories": list(schema.categories),
             "view": "Alternatives",
             "epsilon": Question.epsilon,
@@ -59,13 +59,13 @@ class Settings:
         bundle = self.source.bundle
         found = remembered("record_suggestions", bundle, lambda: suggest_schema(bundle.features))
         categories = list(dict.fromkeys([*bundle.schema.categories, *found.categories]))
-        return Schema(categories=categories, one_hot={**found.one_hot, **bundle.schema.one_hot})
+        return Schema(categories=categories, one_hot={**found.groups, **bundle.schema.groups})
 
     @property
     def grouped(self) -> Bundle:
         """The source's bundle with the accepted groups and categories. It sets the features."""
         bundle, suggested = self.source.bundle, self.suggestions
-        groups = {n: columns for n, columns in suggested.one_hot.items() if n in self.get("groups")}
+        groups = {n: columns for n, columns in suggested.groups.items() if n in self.get("groups")}
         categories = [name for name in suggested.categories if name in self.get("categories")]
         return _with_schema("record_grouped", bundle, one_hot=groups, categories=categories)
 

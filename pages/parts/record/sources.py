@@ -13,14 +13,15 @@ import streamlit as st
 from cfx_core.jobs import Progress
 from cfx_core.tables import read_table
 from cfx_core.tabular import examples
+from cfx_core.tabular.adoption import adopt
 from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.models.files import load_model
 from cfx_core.tabular.saving import is_bundle, load_bundle
-from cfx_core.tabular.training import KINDS, adopt, train
+from cfx_core.tabular.training import KINDS, train
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
 from pages.parts.text import input_errors, plain, synthetic_badge
-from pages.parts.uploads import Upload, kept_upload
+from pages.parts.uploads import Upload, kept_upload, show_notes
 
 T = TypeVar("T")
 
@@ -77,14 +78,18 @@ def read_upload(
     upload: Upload, slot: str, inputs: Any, read: Callable[[io.BytesIO], T]
 ) -> T | None:
     """`read` of the file: at once if it is small, and through the job runner if not."""
-    if len(upload.data) <= _SMALL_FILE:
-        return remembered(slot, (upload.id, inputs), lambda: read(upload.open()))
 
     def work(progress: Progress) -> T:
         progress(0.0, f"Reading {upload.name}")
         return read(upload.open())
 
-    return job_result(slot, (upload.id, inputs), work)
+    result: T | None
+    if len(upload.data) <= _SMALL_FILE:
+        result = remembered(slot, (upload.id, inputs), lambda: read(upload.open()))
+    else:
+        result = job_result(slot, (upload.id, inputs), work)
+    show_notes(result)
+    return result
 
 
 def choose_kind() -> None:
