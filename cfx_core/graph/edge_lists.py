@@ -13,7 +13,14 @@ from cfx_core.tables import delimited, reader_notes
 from cfx_core.tables.columns import Kind
 from cfx_core.tables.layout import HEAD_ROWS, Row, find_table
 from cfx_core.tables.numbers import is_number
-from cfx_core.tables.reader import Source, _content, _name, _text, read_cells, split_sheet
+from cfx_core.tables.reader import (
+    Source,
+    decoded,
+    file_content,
+    read_cells,
+    source_name,
+    split_sheet,
+)
 from cfx_core.tables.spelling import name_key
 from cfx_core.tables.workbooks import sheets
 
@@ -60,11 +67,11 @@ def read_edge_list(file: Source, node_ids: pd.Index) -> tuple[pd.DataFrame, list
 
 def _rows(file: Source, node_ids: pd.Index) -> tuple[Iterator[Row], list[str]]:
     """The file's rows without comments, and notes on what else is left out."""
-    name, sheet = split_sheet(_name(file))
-    content = _content(file, name)
+    name, sheet = split_sheet(source_name(file))
+    content = file_content(file, name)
     if isinstance(content, bytes) and sheets.is_workbook(content):
         return sheets.read_rows(content, sheet, _END_NAMES, None), []
-    text = _without_comments(_text(content), node_ids)
+    text = _without_comments(decoded(content), node_ids)
     plain = _NETWORKX_ATTRIBUTES.sub("", text) if " {" in text else text
     lines = list(filter(str.strip, plain.lstrip()[:10_000].splitlines()))
     if sum(bool(_SEPARATOR.search(line)) for line in lines) >= len(lines) / 2:

@@ -71,13 +71,13 @@ def read_table(
     kinds = {} if like is None else {name: _kind(column) for name, column in like.items()}
     known = as_typed | {name_key(name) for name in kinds}
 
-    file_name, named_sheet = split_sheet(_name(source))
-    content = _content(source, file_name)
+    file_name, named_sheet = split_sheet(source_name(source))
+    content = file_content(source, file_name)
     if isinstance(content, bytes) and sheets.is_workbook(content):
         path = file_name if isinstance(source, str | os.PathLike) else None
         rows, separator = sheets.read_rows(content, sheet or named_sheet, known, path), ""
     else:
-        rows, separator = delimited.read_rows(_text(content), known)
+        rows, separator = delimited.read_rows(decoded(content), known)
     table = find_table(rows, known, id_columns=as_typed, keep_totals=keep_totals)
     table = match_columns(table, kinds)
 
@@ -146,17 +146,19 @@ def _kind(column: pd.Series) -> Kind:
     return Kind.AS_TYPED if differ_in_case else Kind.CATEGORIES
 
 
-def _name(source: Source) -> str:
+def source_name(source: Source) -> str:
+    """The path or name of a file, or nothing if it has none."""
     if isinstance(source, str | os.PathLike):
         return os.fspath(source)
     return str(getattr(source, "name", ""))
 
 
-def _content(source: Source, name: str) -> bytes | str:
+def file_content(source: Source, name: str) -> bytes | str:
+    """All of the file, unless it is past the limit of size."""
     if isinstance(source, str | os.PathLike):
         try:
             with Path(name).open("rb") as file:
-                return _content(file, name)
+                return file_content(file, name)
         except OSError as error:
             raise InputError(f"Can't open '{name}': {error.strerror}.") from None
     if Path(name).suffix.lower() in _OTHER_FORMATS:
@@ -174,13 +176,14 @@ def _content(source: Source, name: str) -> bytes | str:
     return content
 
 
-def _text(content: bytes | str) -> str:
+def decoded(content: bytes | str) -> str:
+    """The text in a file's content. Refuses what is not text."""
     from charset_normalizer import from_bytes
 
     if isinstance(content, bytes):
         # Tables are not prose: judged by how natural the text looks, "€5" in UTF-8 passes for
         # cp1252. With one character judged, the first encoding that fits every byte wins.
-        decoded = from_bytes(
+        match = from_bytes(
             content,
             cp_isolation=["utf_8", "utf_16", "cp1252"],
             steps=1,
@@ -188,9 +191,9 @@ def _text(content: bytes | str) -> str:
             threshold=math.inf,
             preemptive_behaviour=False,
         ).best()
-        if decoded is None:
+        if match is None:
             raise InputError(_NOT_A_TABLE)
-        content = str(decoded)
+        content = str(match)
     if _CONTROL_CHARACTER.search(content[:4096]) or _MARKUP.match(content[:4096]):
         raise InputError(_NOT_A_TABLE)
     return content.removeprefix("\ufeff")
