@@ -16,7 +16,7 @@ from cfx_core.errors import InputError, listing
 from cfx_core.graph import limits
 from cfx_core.graph.columns import GraphTables
 from cfx_core.tables.columns import Kind
-from cfx_core.tables.reader import _text, read_cells
+from cfx_core.tables.reader import decoded, read_cells
 
 FORMATS = {"graphml": "GraphML", "gexf": "GEXF", "gml": "GML"}  # by the file's ending
 
@@ -56,7 +56,7 @@ def _parse_xml(content: bytes, ending: str) -> nx.Graph:
 def _parse_gml(content: bytes) -> nx.Graph:
     """The nodes go by their labels if each has its own, and else by their numbers."""
     # Published files often list an edge twice, which NetworkX allows only in a multigraph.
-    text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", _text(content), count=1)
+    text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", decoded(content), count=1)
     graph = nx.parse_gml(text.splitlines(), label=None)
     labels = {node: str(label) for node, label in graph.nodes(data="label", default="")}
     if len(set(labels.values()) - {""}) < len(graph):
