@@ -24,7 +24,7 @@ from cfx_core.study.links import personal_link
 from cfx_core.study.sampling import draw_study
 from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import Store
-from cfx_core.tabular.examples import synthetic_patients
+from cfx_core.tabular.training.examples import synthetic_patients
 from tests.browser.driving import COMMAND, database_in, serve
 
 # For each page: the element to act on, the action (the `n`th), and what shows its answer.

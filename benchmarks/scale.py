@@ -25,10 +25,10 @@ import cfx_core as cfx
 from benchmarks.printing import print_table
 from cfx_core.export import to_csv, to_excel
 from cfx_core.tabular.batch import explain_batch
-from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.examples import diabetes, synthetic_patients
-from cfx_core.tabular.saving import load_bundle, save_bundle
-from cfx_core.tabular.training import train
+from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular.training.examples import diabetes, synthetic_patients
+from cfx_core.tabular.training.saving import load_bundle, save_bundle
+from cfx_core.tabular.training.train import train
 
 
 def table(rows: int, columns: int) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from xgboost import XGBClassifier
 
 import cfx_core as cfx
 from benchmarks.printing import milliseconds, print_table
-from cfx_core.tabular.examples import warm_up
+from cfx_core.tabular.training.examples import warm_up
 
 FAMILIES = {
     "decision tree": lambda: tree.DecisionTreeClassifier(random_state=0),

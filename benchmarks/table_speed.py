@@ -14,11 +14,11 @@ from sklearn.ensemble import RandomForestClassifier
 import cfx_core as cfx
 from benchmarks.printing import milliseconds, print_table
 from benchmarks.table_workloads import Workload, load_workload
-from cfx_core.tabular import answering
-from cfx_core.tabular.costs import ADDITIVE_COSTS
-from cfx_core.tabular.epsilon.method import candidates
-from cfx_core.tabular.exact.problem import Options
-from cfx_core.tabular.examples import warm_up
+from cfx_core.tabular import verify as answering
+from cfx_core.tabular.methods.epsilon.method import candidates
+from cfx_core.tabular.methods.exact.problem import Options
+from cfx_core.tabular.question.costs import ADDITIVE_COSTS
+from cfx_core.tabular.training.examples import warm_up
 
 UNROUNDED = cfx.Rules(round_values=False)
 

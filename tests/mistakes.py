@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from cfx_core.export import to_csv_file, to_excel
-from cfx_core.tabular.examples import synthetic_patients
 from cfx_core.tabular.models.files import dump_model
+from cfx_core.tabular.training.examples import synthetic_patients
 
 PATIENTS = synthetic_patients(60)
 GOOD = {

@@ -6,7 +6,7 @@ import pytest
 
 from cfx_core.cli import main
 from cfx_core.export import to_excel
-from cfx_core.tabular.examples import synthetic_patients
+from cfx_core.tabular.training.examples import synthetic_patients
 from tests.tabular.conftest import short_training  # noqa: F401
 
 

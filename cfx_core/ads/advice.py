@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from cfx_core.ads.catalogue import FEATURES
+from cfx_core.tabular.reporting.wording import percent, show
 from cfx_core.tabular.results import Change, Tweak
-from cfx_core.tabular.wording import percent, show
 
 _MOST_WORDS = 8
 # To share more key terms, the words to see are those that the ad lacks.

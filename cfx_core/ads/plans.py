@@ -8,9 +8,9 @@ import pandas as pd
 
 from cfx_core.ads.model import GOOD, AdModel
 from cfx_core.status import Status
-from cfx_core.tabular.limits import Limits
+from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.results import Change, Tweak, make_tweak
-from cfx_core.tabular.task import Question
 
 MOST_PLANS = 3
 

@@ -16,16 +16,17 @@ from cfx_core.export import to_csv, to_csv_file
 from cfx_core.tables import parse_number, read_table, reader_notes
 from cfx_core.tables.reader import split_sheet
 from cfx_core.tables.spelling import match_names
-from cfx_core.tabular import report, rule_table, wording
-from cfx_core.tabular.adoption import adopt
-from cfx_core.tabular.advice import effort_curve, rules_to_relax, working_values
 from cfx_core.tabular.batch import Batch, default_target, explain_batch
-from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.followups import effort_curve, rules_to_relax, working_values
 from cfx_core.tabular.models.files import load_model, read_bytes
+from cfx_core.tabular.question import rules_table
+from cfx_core.tabular.reporting import report, wording
 from cfx_core.tabular.results import Result, Tweak
-from cfx_core.tabular.saving import is_bundle, load_bundle, save_bundle
-from cfx_core.tabular.screening import find_column
-from cfx_core.tabular.training import train
+from cfx_core.tabular.training.adoption import adopt
+from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular.training.saving import is_bundle, load_bundle, save_bundle
+from cfx_core.tabular.training.screening import find_column
+from cfx_core.tabular.training.train import train
 
 _MOST_TO_DIAGNOSE = 5
 _CLEAR_LINE = "\033[K"
@@ -116,8 +117,8 @@ def _with_rules(bundle: Bundle, options: Namespace) -> Bundle:
         schema = replace(schema, one_hot={})
     if options.rules:
         features = bundle.with_schema(schema).explainer.features
-        table = _read(options.rules, partial(rule_table.read_rules, features=features))
-        rules, schema = rule_table.from_table(table, rules, schema)
+        table = _read(options.rules, partial(rules_table.read_rules, features=features))
+        rules, schema = rules_table.from_table(table, rules, schema)
     spelt = match_names(options.lock, [*bundle.features, *schema.groups])
     given = {"max_changes": options.max_changes, "min_typicality": options.typical}
     rules = replace(

@@ -33,8 +33,8 @@ def run_example(name: str, most: int | None = None, progress: Progress = no_prog
 def _run_table(name: str, most: int, progress: Progress) -> Report:
     from cfx_core.ads.example import example_model
     from cfx_core.experiments.tables import run_table
-    from cfx_core.tabular.examples import breast_cancer, diabetes
-    from cfx_core.tabular.rules import Rules
+    from cfx_core.tabular.question.rules import Rules
+    from cfx_core.tabular.training.examples import breast_cancer, diabetes
 
     if name == "ads":
         # As in the talk, an ad's history is fixed and nothing else is limited.

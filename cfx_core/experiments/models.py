@@ -4,8 +4,8 @@ import pandas as pd
 
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.training import (
+from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular.training.train import (
     KINDS,
     as_labels,
     column_encoder,

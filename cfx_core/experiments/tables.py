@@ -13,12 +13,12 @@ from cfx_core.experiments.report import Report, versions
 from cfx_core.experiments.sampling import SEED, sample
 from cfx_core.experiments.tweaking import EPSILONS, measure_record
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.costs import TALK_COSTS
-from cfx_core.tabular.defaults import usual_target
-from cfx_core.tabular.goals import make_goal
-from cfx_core.tabular.task import Question
-from cfx_core.tabular.wording import outcome_words
+from cfx_core.tabular.question.costs import TALK_COSTS
+from cfx_core.tabular.question.goal import make_goal
+from cfx_core.tabular.question.question import Question
+from cfx_core.tabular.reporting.wording import outcome_words
+from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular.training.defaults import usual_target
 
 _MOST_ROWS_TO_LOOK_AT = 5000
 _RECORDS_SHARE = 0.6  # of the progress bar

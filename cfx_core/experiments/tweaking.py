@@ -9,13 +9,13 @@ import pandas as pd
 from cfx_core.experiments.published import COVERAGE
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
-from cfx_core.tabular.costs import ADDITIVE_COSTS, TALK_COSTS
-from cfx_core.tabular.epsilon.survey import all_candidates
-from cfx_core.tabular.exact.problem import Options
 from cfx_core.tabular.explainer import TabularExplainer
-from cfx_core.tabular.knowledge import Knowledge
-from cfx_core.tabular.limits import Limits
-from cfx_core.tabular.task import Question
+from cfx_core.tabular.methods.epsilon.survey import all_candidates
+from cfx_core.tabular.methods.exact.problem import Options
+from cfx_core.tabular.models.predictor import Knowledge
+from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.costs import ADDITIVE_COSTS, TALK_COSTS
+from cfx_core.tabular.question.question import Question
 
 EPSILONS = list(COVERAGE)
 # The exact search minimises the feature rate and the Euclidean distance. Under each other cost,

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.examples import PATIENT, diabetes, synthetic_patients
-from cfx_core.tabular.features import Feature
-from cfx_core.tabular.limits import Limits
+from cfx_core.tabular.data.features import Feature
+from cfx_core.tabular.data.space import Record
+from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.reporting.wording import show
 from cfx_core.tabular.results import Result
-from cfx_core.tabular.space import Record
-from cfx_core.tabular.training import train
-from cfx_core.tabular.wording import show
+from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular.training.examples import PATIENT, diabetes, synthetic_patients
+from cfx_core.tabular.training.train import train
 
 AT_RISK = "diabetes"
 _DRINKS, _SLEEP = "sugary drinks a week", "hours of sleep"

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
-from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.costs import TALK_COSTS
-from cfx_core.tabular.epsilon.survey import all_candidates
+from cfx_core.tabular.data.space import Record
+from cfx_core.tabular.methods.epsilon.survey import all_candidates
+from cfx_core.tabular.question.costs import TALK_COSTS
 from cfx_core.tabular.results import Result
-from cfx_core.tabular.space import Record
+from cfx_core.tabular.training.bundle import Bundle
 
 
 @dataclass(frozen=True)

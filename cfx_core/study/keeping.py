@@ -12,10 +12,10 @@ from cfx_core.ads.example import example_model
 from cfx_core.errors import InputError
 from cfx_core.study.content import About
 from cfx_core.study.sources import EXAMPLE_ADS, Source
-from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.rules import Rules
-from cfx_core.tabular.saving import load_bundle, save_bundle
-from cfx_core.tabular.task import Question
+from cfx_core.tabular.question.question import Question
+from cfx_core.tabular.question.rules import Rules
+from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular.training.saving import load_bundle, save_bundle
 
 LARGEST_MODEL = 100_000_000  # bytes
 

@@ -11,12 +11,12 @@ from cfx_core.study.content import Advice, Item
 from cfx_core.study.results import Results
 from cfx_core.study.sources import advice_in
 from cfx_core.study.store import Store
-from cfx_core.tabular import rule_table
 from cfx_core.tabular.batch import explain_batch
-from cfx_core.tabular.features import Feature
+from cfx_core.tabular.data.features import Feature
+from cfx_core.tabular.data.schema import Schema
+from cfx_core.tabular.question import rules_table
+from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.results import Result
-from cfx_core.tabular.rules import Rules
-from cfx_core.tabular.schema import Schema
 
 LOCKING_SHARE = 0.1  # of a feature's ratings: in a large team, one stray tick locks nothing
 MOST_RETRIED = 30
@@ -72,7 +72,7 @@ def rules_file(results: Results, rules: Rules) -> pd.DataFrame:
     setup = results.study.about.setup
     features = [Feature(name, name) for name in setup["features"]]
     schema = Schema(ordered=setup["ordered"], derived=setup["derived"])
-    return rule_table.as_file_table(rule_table.to_table(features, rules, schema))
+    return rules_table.as_file_table(rules_table.to_table(features, rules, schema))
 
 
 def retried_method(results: Results) -> str:

@@ -16,8 +16,8 @@ from cfx_core.study import keeping
 from cfx_core.study.content import About, Draft, Item, Suggestion
 from cfx_core.study.sources import Source
 from cfx_core.tabular.batch import explain_batch
+from cfx_core.tabular.reporting.wording import outcome_words
 from cfx_core.tabular.results import Result
-from cfx_core.tabular.wording import outcome_words
 
 USUAL_SIZE, LARGEST_SIZE = 100, 1000
 _TRIES_FOR_EACH, _ROWS_AT_ONCE = 3, 256

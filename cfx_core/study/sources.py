@@ -9,10 +9,10 @@ from cfx_core.ads.features import Ad
 from cfx_core.ads.language import listed_words
 from cfx_core.ads.model import AdModel
 from cfx_core.study.content import Advice, Row, Suggestion
-from cfx_core.tabular import wording
-from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.question.question import METHOD_COSTS, Question
+from cfx_core.tabular.reporting import wording
 from cfx_core.tabular.results import Change, Result, Tweak
-from cfx_core.tabular.task import METHOD_COSTS, Question
+from cfx_core.tabular.training.bundle import Bundle
 
 EXAMPLE_ADS = "ads"
 

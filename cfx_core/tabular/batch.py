@@ -15,15 +15,15 @@ from joblib.parallel import ThreadingBackend, get_active_backend
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.status import Status
-from cfx_core.tabular.answering import answer
+from cfx_core.tabular.data.frames import as_frame
 from cfx_core.tabular.explainer import TabularExplainer
-from cfx_core.tabular.frames import as_frame
-from cfx_core.tabular.goals import likely_wanted
-from cfx_core.tabular.knowledge import Knowledge
-from cfx_core.tabular.limits import Limits
+from cfx_core.tabular.models.predictor import Knowledge
+from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.goal import likely_wanted
+from cfx_core.tabular.question.question import BLACK_BOX_METHODS, LEARNT_METHODS, Question
+from cfx_core.tabular.reporting.wording import all_advice, capital
 from cfx_core.tabular.results import Result, Tweak
-from cfx_core.tabular.task import BLACK_BOX_METHODS, LEARNT_METHODS, Question
-from cfx_core.tabular.wording import all_advice, capital
+from cfx_core.tabular.verify import answer
 
 MOST_RECORDS = 100_000
 _LARGEST_CHUNK = 32  # records that share one call of the model

@@ -6,16 +6,16 @@ import pandas as pd
 
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular.answering import answer
-from cfx_core.tabular.features import Feature
-from cfx_core.tabular.goals import make_goal
-from cfx_core.tabular.knowledge import Knowledge
+from cfx_core.tabular.data.features import Feature
+from cfx_core.tabular.data.schema import Schema
+from cfx_core.tabular.data.space import Record
 from cfx_core.tabular.models.model import Prediction
+from cfx_core.tabular.models.predictor import Knowledge
+from cfx_core.tabular.question.goal import make_goal
+from cfx_core.tabular.question.question import LEARNT_METHODS, Question
+from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.results import Result
-from cfx_core.tabular.rules import Rules
-from cfx_core.tabular.schema import Schema
-from cfx_core.tabular.space import Record
-from cfx_core.tabular.task import LEARNT_METHODS, Question
+from cfx_core.tabular.verify import answer
 
 
 class TabularExplainer:

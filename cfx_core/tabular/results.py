@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.status import Status
-from cfx_core.tabular.costs import COSTS
-from cfx_core.tabular.features import Feature
-from cfx_core.tabular.limits import Limits
+from cfx_core.tabular.data.features import Feature
+from cfx_core.tabular.data.space import differs
 from cfx_core.tabular.models.model import Prediction
-from cfx_core.tabular.space import differs
-from cfx_core.tabular.task import Question
+from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.costs import COSTS
+from cfx_core.tabular.question.question import Question
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 from jinja2 import Template
 
-from cfx_core.tabular.wording import show
+from cfx_core.tabular.reporting.wording import show
 
 _TABLE = Template(
     """
@@ -47,7 +47,7 @@ _TABLE = Template(
 def draw_before_after(
     table: pd.DataFrame, also_works: Mapping[Hashable, str], locked: Collection[Hashable] = ()
 ) -> None:
-    """Draw a table from `cfx_core.tabular.wording.before_after`."""
+    """Draw a table from `cfx_core.tabular.reporting.wording.before_after`."""
     has_changes = (table["changed"] != "").any()
     st.html(
         _TABLE.render(

@@ -25,7 +25,7 @@ def start_loading() -> Thread:
     os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
     def load() -> None:
-        import_module("cfx_core.tabular.examples")
+        import_module("cfx_core.tabular.training.examples")
         import_in_turns()
 
     thread = Thread(target=load, name="cfx-loading")

@@ -11,7 +11,7 @@ from cfx_core.ads.features import Ad, Reading, read_ad
 from cfx_core.ads.model import GOOD
 from cfx_core.ads.plans import next_plan, quality
 from cfx_core.ads.synthetic import synthetic_ad
-from cfx_core.tabular.rules import Rules
+from cfx_core.tabular.question.rules import Rules
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import cfx_core as cfx
-from cfx_core.tabular.examples import PATIENT, synthetic_patients
+from cfx_core.tabular.training.examples import PATIENT, synthetic_patients
 from tests.browser.driving import choose, settle, upload
 
 PROVEN = "No smaller change exists"

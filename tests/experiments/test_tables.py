@@ -10,9 +10,9 @@ import cfx_core as cfx
 from cfx_core.experiments.models import compare_models
 from cfx_core.experiments.tables import run_table
 from cfx_core.experiments.tweaking import EPSILONS
-from cfx_core.tabular import training
-from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.costs import TALK_COSTS
+from cfx_core.tabular.question.costs import TALK_COSTS
+from cfx_core.tabular.training import train as training
+from cfx_core.tabular.training.bundle import Bundle
 
 
 @pytest.fixture(scope="module")

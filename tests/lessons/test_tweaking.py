@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cfx_core.lessons import loans, tweaking
-from cfx_core.tabular.costs import TALK_COSTS
+from cfx_core.tabular.question.costs import TALK_COSTS
 
 
 def laid_open(bundle, income, savings, epsilon=0.1):

@@ -7,8 +7,8 @@ import pytest
 from cfx_core.experiments import tables
 from cfx_core.experiments.examples import stored
 from cfx_core.locations import APP_FOLDER
-from cfx_core.tabular import training
-from cfx_core.tabular.examples import synthetic_patients
+from cfx_core.tabular.training import train as training
+from cfx_core.tabular.training.examples import synthetic_patients
 from pages.parts.experiments.words import share
 
 

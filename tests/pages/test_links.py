@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from cfx_core.locations import APP_FOLDER
-from cfx_core.tabular.examples import synthetic_patients
+from cfx_core.tabular.training.examples import synthetic_patients
 
 
 def sentence(app):

@@ -5,7 +5,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from cfx_core.tabular.examples import breast_cancer, synthetic_patients
+from cfx_core.tabular.training.examples import breast_cancer, synthetic_patients
 from tests.tabular.conftest import short_training  # noqa: F401
 
 

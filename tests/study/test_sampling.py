@@ -24,12 +24,12 @@ from cfx_core.study.sampling import draw_study
 from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import Store
 from cfx_core.tables import read_table
-from cfx_core.tabular import rule_table
 from cfx_core.tabular.batch import explain_batch
-from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.examples import diabetes
-from cfx_core.tabular.rules import Rules
-from cfx_core.tabular.task import Question
+from cfx_core.tabular.question import rules_table
+from cfx_core.tabular.question.question import Question
+from cfx_core.tabular.question.rules import Rules
+from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular.training.examples import diabetes
 from pages.parts.record.batch_tab import _shown
 from tests.study.helpers import HELPFUL, NON_HELPFUL, blocked, rate_all
 
@@ -135,8 +135,8 @@ def test_ratings_become_rules_that_change_the_advice_after_a_restart(source, dra
     store.database.close()
 
     saved = read_table(io.BytesIO(to_csv_file(learning.rules_file(results, rules))))
-    table = rule_table.from_file_table(saved, source.bundle.explainer.features)
-    read, schema = rule_table.from_table(table, Rules(), source.bundle.schema)
+    table = rules_table.from_file_table(saved, source.bundle.explainer.features)
+    read, schema = rules_table.from_table(table, Rules(), source.bundle.schema)
     assert (set(read.locked), read.difficulty) == (set(rules.locked), rules.difficulty)
     assert schema == source.bundle.schema
 

@@ -44,4 +44,4 @@ def short_training(monkeypatch):
         "generative._ROUNDS": 2,
         "generative._LESSONS_A_ROUND": 16,
     }.items():
-        monkeypatch.setattr(f"cfx_core.tabular.learnt.{name}", value)
+        monkeypatch.setattr(f"cfx_core.tabular.methods.learnt.{name}", value)

@@ -21,8 +21,9 @@ from sklearn.svm import SVC, SVR
 
 import cfx_core as cfx
 from cfx_core.jobs import no_progress
-from cfx_core.tabular.black_box import asking, shelf
-from cfx_core.tabular.task import BLACK_BOX_METHODS, LEARNT_METHODS
+from cfx_core.tabular import cache as shelf
+from cfx_core.tabular.methods.black_box import scores as asking
+from cfx_core.tabular.question.question import BLACK_BOX_METHODS, LEARNT_METHODS
 from tests.tabular.small_world import world
 from tests.tabular.test_brute_force import one_hot
 
@@ -186,7 +187,7 @@ def test_what_is_no_usable_model_says_so(features, model, message):
 
 
 def test_a_table_too_wide_to_learn_is_refused_at_once(features, applicant, monkeypatch):
-    monkeypatch.setattr("cfx_core.tabular.knowledge.MOST_FEATURES_TO_LEARN", 4)
+    monkeypatch.setattr("cfx_core.tabular.models.predictor.MOST_FEATURES_TO_LEARN", 4)
     explainer = cfx.TabularExplainer(Clerk(), features)
     assert explainer.methods == ["search"]
     with pytest.raises(cfx.InputError, match="at most 4 features"):
@@ -293,7 +294,7 @@ def test_a_slow_model_is_stopped_at_the_time_limit(features, applicant, monkeypa
         now[0] += 0.02 * len(rows)
         return merit(rows)
 
-    for module in ("black_box.asking", "knowledge", "answering"):
+    for module in ("methods.black_box.scores", "models.predictor", "verify"):
         monkeypatch.setattr(f"cfx_core.tabular.{module}.perf_counter", lambda: now[0])
     explainer = cfx.TabularExplainer(SimpleNamespace(predict=predict), features)
     explainer.prepare("search", (3, None))
@@ -309,7 +310,7 @@ def test_the_calls_before_the_search_count_towards_the_limit(features, applicant
         now[0] += 0.25
         return (merit(rows) > 3).astype(int)
 
-    for module in ("black_box.asking", "knowledge", "answering"):
+    for module in ("methods.black_box.scores", "models.predictor", "verify"):
         monkeypatch.setattr(f"cfx_core.tabular.{module}.perf_counter", lambda: now[0])
     explainer = cfx.TabularExplainer(SimpleNamespace(predict=predict), features)
     started, result = now[0], explainer.explain(applicant, alternatives=5, time_limit=2)
@@ -330,7 +331,7 @@ def test_no_call_of_a_slow_model_starts_that_would_end_too_late(
 
     monkeypatch.setattr(model, "outputs", slowly)
     monkeypatch.setattr(asking, "perf_counter", lambda: now[0])
-    monkeypatch.setattr("cfx_core.tabular.answering.perf_counter", lambda: 0.0)
+    monkeypatch.setattr("cfx_core.tabular.verify.perf_counter", lambda: 0.0)
     monkeypatch.setattr(bank.explainer.knowledge, "seconds_to_predict", 0.0)
     result = bank.explainer.explain(
         applicant, "granted", method=method, alternatives=5, time_limit=4.5

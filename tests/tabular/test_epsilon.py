@@ -7,8 +7,8 @@ from scipy.spatial import distance
 from sklearn.ensemble import RandomForestClassifier
 
 import cfx_core as cfx
-from cfx_core.tabular import answering
-from cfx_core.tabular.epsilon.index import LeafIndex
+from cfx_core.tabular import verify as answering
+from cfx_core.tabular.methods.epsilon.index import LeafIndex
 
 DEFINITIONS = {
     "feature_rate": lambda old, new: np.mean(old != new),

@@ -16,8 +16,9 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 import cfx_core as cfx
-from cfx_core.tabular import answering, explainer
-from cfx_core.tabular.task import Proposal
+from cfx_core.tabular import explainer
+from cfx_core.tabular import verify as answering
+from cfx_core.tabular.question.question import Proposal
 
 
 def test_the_docstring_example_runs():

@@ -28,8 +28,8 @@ from sklearn.svm import SVC, SVR, LinearSVC
 from xgboost import XGBClassifier
 
 import cfx_core as cfx
-from cfx_core.tabular.adoption import adopt
 from cfx_core.tabular.models import files
+from cfx_core.tabular.training.adoption import adopt
 from tests.bad_files import assert_some_damage_is_refused
 from tests.tabular.test_brute_force import FAMILIES, one_hot, ordinal, world
 

@@ -33,7 +33,7 @@ from sklearn.preprocessing import (
 )
 
 import cfx_core as cfx
-from cfx_core.tabular.adoption import adopt
+from cfx_core.tabular.training.adoption import adopt
 
 ROWS = 400
 XGB = {"n_estimators": 10, "max_depth": 3, "enable_categorical": True, "n_jobs": 1}

@@ -15,8 +15,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import cfx_core as cfx
 from cfx_core.export import to_csv_file
-from cfx_core.tabular import answering, wording
-from cfx_core.tabular.task import LEARNT_METHODS, METHOD_COSTS, TREE_METHODS
+from cfx_core.tabular import verify as answering
+from cfx_core.tabular.question.question import LEARNT_METHODS, METHOD_COSTS, TREE_METHODS
+from cfx_core.tabular.reporting import wording
 
 
 @pytest.fixture(params=list(METHOD_COSTS))

@@ -9,10 +9,10 @@ import pytest
 
 from cfx_core import InputError
 from cfx_core.export import to_csv_file, to_excel
-from cfx_core.tabular import rule_table
-from cfx_core.tabular.features import describe_features
-from cfx_core.tabular.rules import Rules
-from cfx_core.tabular.schema import Schema
+from cfx_core.tabular.data.features import describe_features
+from cfx_core.tabular.data.schema import Schema
+from cfx_core.tabular.question import rules_table
+from cfx_core.tabular.question.rules import Rules
 
 TABLE = pd.DataFrame(
     {
@@ -35,7 +35,7 @@ SAVERS = {"csv": to_csv_file, "excel": lambda table: to_excel({"Rules": table})}
 
 
 def rules_in(file):
-    return rule_table.from_table(rule_table.read_rules(file, FEATURES), Rules(), SCHEMA)
+    return rules_table.from_table(rules_table.read_rules(file, FEATURES), Rules(), SCHEMA)
 
 
 @pytest.mark.parametrize("save", SAVERS.values(), ids=SAVERS)
@@ -51,9 +51,9 @@ def rules_in(file):
     ],
 )
 def test_the_table_and_its_file_give_the_same_rules(rules, save):
-    table = rule_table.to_table(FEATURES, rules, SCHEMA)
-    assert rule_table.from_table(table, Rules(), SCHEMA) == (rules, SCHEMA)
-    assert rules_in(io.BytesIO(save(rule_table.as_file_table(table)))) == (rules, SCHEMA)
+    table = rules_table.to_table(FEATURES, rules, SCHEMA)
+    assert rules_table.from_table(table, Rules(), SCHEMA) == (rules, SCHEMA)
+    assert rules_in(io.BytesIO(save(rules_table.as_file_table(table)))) == (rules, SCHEMA)
 
 
 def test_one_allowed_category_needs_no_list():

@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 
 import cfx_core as cfx
-from cfx_core.tabular import examples, training, wording
-from cfx_core.tabular.goals import likely_wanted
+from cfx_core.tabular.question.goal import likely_wanted
+from cfx_core.tabular.reporting import wording
+from cfx_core.tabular.training import examples
+from cfx_core.tabular.training import train as training
 
 
 @pytest.mark.parametrize("kind", ["tree", "gbdt", "forest"])

@@ -13,8 +13,8 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from cfx_core.errors import InputError
+from cfx_core.tabular.data.categories import Spellings
 from cfx_core.tabular.models.model import Model, Outputs, RefusedRowsError
-from cfx_core.tabular.spellings import Spellings
 
 _CLEAR_GAIN = 3.0  # standard errors
 _FEWEST_ROWS_TO_REFUSE = 200

@@ -21,8 +21,8 @@ from sklearn.preprocessing import (
 )
 from sklearn.utils import check_array
 
-from cfx_core.tabular.edges import last_that_fits
 from cfx_core.tabular.models.trees import UnreadableModelError
+from cfx_core.tabular.trees.rounding import last_that_fits
 
 _SCALERS = (StandardScaler, RobustScaler, MinMaxScaler, MaxAbsScaler)
 

@@ -1,6 +1,6 @@
 """Wording that the figures share."""
 
-from cfx_core.tabular.wording import percent
+from cfx_core.tabular.reporting.wording import percent
 
 
 def share(part: float) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cfx_core.tabular import wording
-from cfx_core.tabular.examples import PATIENT
+from cfx_core.tabular.reporting import wording
+from cfx_core.tabular.training.examples import PATIENT
 from pages.parts.links import Address, number, one_of
 from pages.parts.memory import remembered
 from pages.parts.record.charts import draw_shift

@@ -5,8 +5,8 @@ from itertools import pairwise
 import streamlit as st
 
 from cfx_core.lessons import patients
+from cfx_core.tabular.reporting.wording import all_advice, capital, percent
 from cfx_core.tabular.results import Result
-from cfx_core.tabular.wording import all_advice, capital, percent
 from cfx_core.workers import in_worker
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.controls import Controls

@@ -5,9 +5,9 @@ from typing import Any
 import streamlit as st
 
 from cfx_core.lessons import patients
-from cfx_core.tabular.advice import evaluate
+from cfx_core.tabular.followups import evaluate
+from cfx_core.tabular.reporting.wording import all_advice, capital
 from cfx_core.tabular.results import Result, Tweak
-from cfx_core.tabular.wording import all_advice, capital
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import headline, notes, risk_bars, synthetic
 from pages.parts.memory import remembered

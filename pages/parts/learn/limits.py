@@ -1,7 +1,7 @@
 """What a counterfactual does and does not tell you."""
 
 from cfx_core.lessons import patients
-from cfx_core.tabular.wording import all_advice, capital
+from cfx_core.tabular.reporting.wording import all_advice, capital
 from cfx_core.workers import here_if_quick
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.controls import Controls

@@ -7,10 +7,10 @@ import streamlit as st
 
 from cfx_core.lessons import loans, tweaking
 from cfx_core.status import Status
-from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.costs import TALK_COSTS
+from cfx_core.tabular.question.costs import TALK_COSTS
+from cfx_core.tabular.reporting.wording import all_advice
 from cfx_core.tabular.results import Result
-from cfx_core.tabular.wording import all_advice
+from cfx_core.tabular.training.bundle import Bundle
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import ACCENT, MUTED, headline, html, notes
 from pages.parts.learn.plane import answers, choose_applicant, draw_plane, points

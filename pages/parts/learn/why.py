@@ -4,8 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from cfx_core.lessons import patients
-from cfx_core.tabular.examples import PATIENT
-from cfx_core.tabular.wording import percent, sentence
+from cfx_core.tabular.reporting.wording import percent, sentence
+from cfx_core.tabular.training.examples import PATIENT
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import headline, notes, opening, risk_bars, synthetic
 

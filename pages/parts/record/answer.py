@@ -9,9 +9,9 @@ import streamlit as st
 from cfx_core.export import to_csv_file
 from cfx_core.status import Status
 from cfx_core.tables import category_key
-from cfx_core.tabular import wording
-from cfx_core.tabular.advice import rules_to_relax, working_values
-from cfx_core.tabular.report import marked
+from cfx_core.tabular.followups import rules_to_relax, working_values
+from cfx_core.tabular.reporting import wording
+from cfx_core.tabular.reporting.report import marked
 from cfx_core.tabular.results import Tweak
 from pages.parts.before_after import draw_before_after
 from pages.parts.jobs import job_result

@@ -8,9 +8,9 @@ import pandas as pd
 
 from cfx_core.jobs import Progress, Work
 from cfx_core.status import Status
-from cfx_core.tabular.bundle import Bundle
+from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.results import Result
-from cfx_core.tabular.task import Question
+from cfx_core.tabular.training.bundle import Bundle
 from cfx_core.workers import here_if_quick, in_worker
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered

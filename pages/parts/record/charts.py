@@ -10,8 +10,8 @@ import streamlit as st
 
 from cfx_core.status import Status
 from cfx_core.tabular.models.model import Prediction
+from cfx_core.tabular.reporting.wording import capital, outcome_words, percent
 from cfx_core.tabular.results import Result
-from cfx_core.tabular.wording import capital, outcome_words, percent
 from pages.parts.text import plain
 
 _ACCENT, _MUTED = "#0d9488", "#8a919c"

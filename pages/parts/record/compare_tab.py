@@ -8,11 +8,11 @@ import streamlit as st
 
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
-from cfx_core.tabular import wording
-from cfx_core.tabular.advice import effort_curve, evaluate
-from cfx_core.tabular.costs import TALK_COSTS
+from cfx_core.tabular.followups import effort_curve, evaluate
+from cfx_core.tabular.question.costs import TALK_COSTS
+from cfx_core.tabular.question.question import LEARNT_METHODS, TREE_METHODS
+from cfx_core.tabular.reporting import wording
 from cfx_core.tabular.results import Result, Tweak
-from cfx_core.tabular.task import LEARNT_METHODS, TREE_METHODS
 from pages.parts.jobs import job_result
 from pages.parts.record.answer import refusal_buttons
 from pages.parts.record.asking import Case, searching

@@ -9,10 +9,10 @@ import streamlit as st
 
 from cfx_core.export import to_csv_file
 from cfx_core.tables import read_table
-from cfx_core.tabular import defaults
-from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.features import Feature
-from cfx_core.tabular.goals import make_goal
+from cfx_core.tabular.data.features import Feature
+from cfx_core.tabular.question.goal import make_goal
+from cfx_core.tabular.training import defaults
+from cfx_core.tabular.training.bundle import Bundle
 from pages.parts.links import Address, number, one_of, optional
 from pages.parts.memory import remembered
 from pages.parts.record.link import ANY_NUMBER

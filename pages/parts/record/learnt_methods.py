@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from cfx_core.jobs import Progress, SharedResult
 from cfx_core.tabular.explainer import TabularExplainer
-from cfx_core.tabular.task import Question
+from cfx_core.tabular.question.question import Question
 from cfx_core.workers import in_worker
 from pages.parts.jobs import job_result
 

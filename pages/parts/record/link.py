@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from cfx_core.tabular import rule_table
-from cfx_core.tabular.costs import ADDITIVE_COSTS
-from cfx_core.tabular.features import LARGEST_NUMBER
-from cfx_core.tabular.training import KINDS
+from cfx_core.tabular.data.features import LARGEST_NUMBER
+from cfx_core.tabular.question import rules_table
+from cfx_core.tabular.question.costs import ADDITIVE_COSTS
+from cfx_core.tabular.training.train import KINDS
 from pages.parts.links import Address, Reader, list_of, number, one_of, optional, yes_or_no
 from pages.parts.record.settings import Settings
 
@@ -15,9 +15,9 @@ TABS = ["Options", "Compare", "Batch", "Model"]
 ANY_NUMBER = number(-LARGEST_NUMBER, LARGEST_NUMBER)
 _DATA = ["Diabetes patient", "Breast cancer", "Your own data"]
 _RULES: dict[str, Reader] = {
-    "change": one_of([rule_table.FREELY, *rule_table.DIRECTIONS]),
-    **dict.fromkeys(rule_table.NUMBER_COLUMNS, optional(ANY_NUMBER)),
-    **dict.fromkeys(rule_table.LIST_COLUMNS, optional(list_of(str))),
+    "change": one_of([rules_table.FREELY, *rules_table.DIRECTIONS]),
+    **dict.fromkeys(rules_table.NUMBER_COLUMNS, optional(ANY_NUMBER)),
+    **dict.fromkeys(rules_table.LIST_COLUMNS, optional(list_of(str))),
     "formula": optional(str),
 }
 

@@ -6,7 +6,7 @@ import streamlit as st
 from cfx_core.errors import InputError
 from cfx_core.export import to_csv_file
 from cfx_core.tables.reader import TABLE_TYPES
-from cfx_core.tabular import rule_table
+from cfx_core.tabular.question import rules_table
 from pages.parts.memory import remembered
 from pages.parts.record.asking import Case
 from pages.parts.record.settings import Settings
@@ -101,9 +101,9 @@ def _draw_rules(settings: Settings) -> None:
     # The editor keeps its edits on top of the table that it began with, so that must hold still.
     if key not in st.session_state:
         shown = table.astype({"formula": "str"})
-        for name in rule_table.NUMBER_COLUMNS:
+        for name in rules_table.NUMBER_COLUMNS:
             shown[name] = pd.to_numeric(table[name], errors="coerce").astype(float)
-        for name in rule_table.LIST_COLUMNS:
+        for name in rules_table.LIST_COLUMNS:
             shown[name] = [list(cell or []) for cell in table[name]]
         shown.insert(0, "feature", [feature.label for feature in features])
         st.session_state["record_rules_earlier_edits"] = settings.copy_of_edits()
@@ -120,7 +120,7 @@ def _draw_rules(settings: Settings) -> None:
         column_config={
             "feature": column.TextColumn("Feature", disabled=True, pinned=True),
             "change": column.SelectboxColumn(
-                "May change", options=[rule_table.FREELY, *rule_table.DIRECTIONS], required=True
+                "May change", options=[rules_table.FREELY, *rules_table.DIRECTIONS], required=True
             ),
             "lowest": column.NumberColumn("Lowest", help="By default, the data's lowest."),
             "highest": column.NumberColumn("Highest", help="By default, the data's highest."),
@@ -153,7 +153,7 @@ def _draw_rules(settings: Settings) -> None:
         st.button("Reset rules", icon=":material/undo:", on_click=settings.reset_rules)
         st.download_button(
             "Download rules",
-            lambda: to_csv_file(rule_table.as_file_table(table)),
+            lambda: to_csv_file(rules_table.as_file_table(table)),
             "rules.csv",
             on_click="ignore",
             icon=":material/download:",

@@ -9,12 +9,12 @@ import streamlit as st
 
 from cfx_core.errors import InputError
 from cfx_core.tables.reader import Source as File
-from cfx_core.tabular import rule_table
-from cfx_core.tabular.bundle import Bundle
-from cfx_core.tabular.limits import Limits
-from cfx_core.tabular.rules import Rules
-from cfx_core.tabular.schema import Schema, suggest_schema
-from cfx_core.tabular.task import Question
+from cfx_core.tabular.data.schema import Schema, suggest_schema
+from cfx_core.tabular.question import rules_table
+from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.question import Question
+from cfx_core.tabular.question.rules import Rules
+from cfx_core.tabular.training.bundle import Bundle
 from pages.parts.memory import remembered
 from pages.parts.record.sources import Source
 
@@ -72,7 +72,7 @@ class Settings:
     @property
     def usual_rules_table(self) -> pd.DataFrame:
         bundle = self.grouped
-        return rule_table.to_table(bundle.explainer.features, bundle.rules, bundle.schema)
+        return rules_table.to_table(bundle.explainer.features, bundle.rules, bundle.schema)
 
     @property
     def rules_table(self) -> pd.DataFrame:
@@ -99,8 +99,8 @@ class Settings:
         """For controls outside the table. Unlocking brings back the direction that it had."""
         if is_locked:
             self.edit(name, "unlocked", self.rules_table.at[name, "change"])
-        earlier = self._edits.get((name, "unlocked"), rule_table.FREELY)
-        unlocked = rule_table.FREELY if earlier == "locked" else earlier
+        earlier = self._edits.get((name, "unlocked"), rules_table.FREELY)
+        unlocked = rules_table.FREELY if earlier == "locked" else earlier
         self.edit(name, "change", "locked" if is_locked else unlocked)
         self.redraw_table()
 
@@ -111,8 +111,8 @@ class Settings:
     def load_rules(self, file: File) -> None:
         """Replace the table of rules by the file's. If those make no sense, keep the old ones."""
         features, earlier = self.grouped.explainer.features, self.copy_of_edits()
-        blank = rule_table.to_table(features, Rules(), Schema())
-        rows = blank.to_dict("index") | rule_table.read_rules(file, features).to_dict("index")
+        blank = rules_table.to_table(features, Rules(), Schema())
+        rows = blank.to_dict("index") | rules_table.read_rules(file, features).to_dict("index")
         self.restore_edits(
             {(name, column): cell for name, row in rows.items() for column, cell in row.items()}
         )
@@ -131,7 +131,7 @@ class Settings:
     def bundle(self) -> Bundle:
         """The model under all of the visitor's rules. Raises if they make no sense."""
         grouped = self.grouped
-        rules, schema = rule_table.from_table(self.rules_table, grouped.rules, grouped.schema)
+        rules, schema = rules_table.from_table(self.rules_table, grouped.rules, grouped.schema)
         rules = replace(
             rules,
             max_changes=self.get("max_changes"),

@@ -12,12 +12,12 @@ import streamlit as st
 
 from cfx_core.jobs import Progress
 from cfx_core.tables import read_table
-from cfx_core.tabular import examples
-from cfx_core.tabular.adoption import adopt
-from cfx_core.tabular.bundle import Bundle
 from cfx_core.tabular.models.files import load_model
-from cfx_core.tabular.saving import is_bundle, load_bundle
-from cfx_core.tabular.training import KINDS, train
+from cfx_core.tabular.training import examples
+from cfx_core.tabular.training.adoption import adopt
+from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular.training.saving import is_bundle, load_bundle
+from cfx_core.tabular.training.train import KINDS, train
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
 from pages.parts.text import input_errors, plain, synthetic_badge

@@ -11,7 +11,7 @@ from jinja2 import Template
 from cfx_core.study import talk
 from cfx_core.study.content import Verdict
 from cfx_core.study.results import Results
-from cfx_core.tabular.wording import method_name
+from cfx_core.tabular.reporting.wording import method_name
 from pages.parts.study.words import counted, interval, percent
 
 _ACCENT = "#0d9488"

@@ -16,7 +16,7 @@ from cfx_core.study.content import LONGEST_TITLE, Study, one_line
 from cfx_core.study.sampling import LARGEST_SIZE, USUAL_SIZE, draw_study
 from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import open_store
-from cfx_core.tabular.wording import method_name
+from cfx_core.tabular.reporting.wording import method_name
 from cfx_core.workers import in_worker
 from pages.parts.ads.inputs import own_ad, reading_of
 from pages.parts.ads.models import finish_training, teams_model

@@ -7,8 +7,8 @@ from cfx_core.study import learning
 from cfx_core.study.learning import Retrial
 from cfx_core.study.results import Results
 from cfx_core.study.store import open_store
-from cfx_core.tabular.rules import Rules
-from cfx_core.tabular.wording import method_name
+from cfx_core.tabular.question.rules import Rules
+from cfx_core.tabular.reporting.wording import method_name
 from cfx_core.workers import in_worker
 from pages.parts.ads.rules import use_rules
 from pages.parts.jobs import job_result, ready_a_worker

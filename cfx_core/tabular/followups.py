@@ -1,0 +1,169 @@
+"""Follow-up questions about a result."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cfx_core.errors import InputError
+from cfx_core.jobs import Progress, no_progress
+from cfx_core.status import Status
+from cfx_core.tabular.data.space import Record
+from cfx_core.tabular.explainer import TabularExplainer
+from cfx_core.tabular.models.predictor import Knowledge
+from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.goal import Goal
+from cfx_core.tabular.reporting.wording import all_advice
+from cfx_core.tabular.results import Result, Tweak, make_tweak
+
+_RELAXING = {
+    "locked": "unlock {}",
+    "increase_only": "let {} go down",
+    "decrease_only": "let {} go up",
+    "ranges": "drop the range of {}",
+    "allowed": "allow any category of {}",
+    "steps": "drop the step of {}",
+    "max_changes": "allow more changes",
+    "min_typicality": "allow an unusual result",
+    "min_probability": "ask for no particular probability",
+}
+_LEVELS = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
+_STEPS_TO_TRY = 300
+_SHARES = np.append(np.geomspace(1e-4, 0.02, 25), np.linspace(0.03, 1, 98))  # of the way to a limit
+
+
+@dataclass(frozen=True)
+class Relaxation:
+    """A rule without which there is an answer."""
+
+    rule: str  # a field of Rules, or "min_probability"
+    feature: Hashable | None
+    words: str
+    result: Result
+
+
+def rules_to_relax(
+    explainer: TabularExplainer, result: Result, *, progress: Progress = no_progress
+) -> list[Relaxation]:
+    """Each single rule that stands in the way, the one with the cheapest answer first."""
+    question = replace(result.question, alternatives=1)
+    labels = {feature.name: feature.label for feature in explainer.features}
+    dropped = question.rules.each_dropped()
+    tries = [(rule, feature, replace(question, rules=rest)) for rule, feature, rest in dropped]
+    if question.min_probability:
+        tries.append(("min_probability", None, replace(question, min_probability=None)))
+    seconds = question.time_limit / min(max(len(tries), 1), 10)
+    found = []
+    for done, (rule, feature, relaxed) in enumerate(tries):
+        progress(done / len(tries), "Trying without each rule")
+        answer = explainer.ask(result.record, replace(relaxed, time_limit=seconds))
+        if answer.tweaks or answer.status is Status.ALREADY_MET:
+            words = _RELAXING[rule].format(labels.get(feature, feature))
+            found.append(Relaxation(rule, feature, words, answer))
+    return sorted(found, key=lambda each: sum(tweak.cost for tweak in each.result.tweaks))
+
+
+def effort_curve(
+    explainer: TabularExplainer,
+    result: Result,
+    probabilities: Sequence[float] = _LEVELS,
+    *,
+    progress: Progress = no_progress,
+) -> pd.DataFrame:
+    """The cost of the wanted class, then of each higher probability, as far as there are answers.
+
+    Each point gets a quarter of the question's time limit.
+    """
+    if not explainer.classes:
+        raise InputError("This model predicts a number, so it has no probability to ask for.")
+    explainer.knowledge.goal(result.target, 1.0)  # refuses a model that gives only a class
+    question = replace(result.question, alternatives=1, time_limit=result.question.time_limit / 4)
+    points: list[tuple[float, float, str, Status]] = []
+    reached = 0.0
+    for done, asked in enumerate([0.0, *sorted(probabilities)]):
+        progress(
+            done / (len(probabilities) + 1), f"Aiming for {asked:.0%}" if asked else "Starting"
+        )
+        if points and asked <= reached:
+            continue
+        answer = explainer.ask(result.record, replace(question, min_probability=asked or None))
+        if answer.status is Status.ALREADY_MET:
+            reached = answer.prediction.probabilities[answer.target]
+            points.append((reached, 0.0, "", answer.status))
+        elif answer.tweaks:
+            best = answer.tweaks[0]
+            reached = best.prediction.probabilities[answer.target]
+            points.append((reached, best.cost, all_advice(best), answer.status))
+        else:
+            break
+    return pd.DataFrame(points, columns=["probability", "cost", "changes", "status"])
+
+
+def evaluate(explainer: TabularExplainer, result: Result, changed: Record) -> Tweak:
+    """The prediction and the cost of your own version of the result's record, rules aside."""
+    known, question = explainer.knowledge, result.question
+    limits = Limits(known.space, question.rules, known.space.encode(result.record))
+    row = known.encode(known.space.as_series(changed))
+    row = known.space.follow(limits.record, row[None])[0]
+    return make_tweak(result.record, limits, question.cost, row, known.predict(row[None])[0])
+
+
+def working_values(
+    explainer: TabularExplainer, result: Result, tweak: Tweak | None = None
+) -> dict[Hashable, tuple[Any, ...]]:
+    """For each change of `tweak` (the best by default), what else works with the others held.
+
+    For a number, (lowest, highest) of the unbroken run around its value, within the rules. For a
+    category, every one that works. Without trees to read, the run is one of sampled values.
+    """
+    if not result.tweaks:
+        return {}
+    tweak, known, question = tweak or result.tweaks[0], explainer.knowledge, result.question
+    space, goal = known.space, Goal(question.target, question.min_probability)
+    limits = Limits(space, question.rules, space.encode(result.record))
+    scores, row = known.judge(goal, question.rules), space.encode(tweak.record)
+
+    def with_values(at: int, values: np.ndarray) -> np.ndarray:
+        return space.follow(
+            limits.record, np.where(np.arange(len(row)) == at, values[:, None], row)
+        )
+
+    found = {}
+    for at in (space.position(change.feature) for change in tweak.chosen):
+        values = _telling_values(known, limits, at, row[at])
+        rows = with_values(at, values)
+        works = (limits.allows(rows) & (scores.shortfall(rows, row) == 0)) | (values == row[at])
+        if not space.is_category[at]:
+            run = np.cumsum(~works)
+            found[at] = values[works & (run == run[values == row[at]])][[0, -1]]
+        else:
+            found[at] = values[works]
+    # The model itself has the last word on what is shown.
+    verdicts = iter(known.predict(np.vstack([with_values(*each) for each in found.items()])))
+    shown = {}
+    for at, values in found.items():
+        kept = np.where([goal.met_by(next(verdicts)) for _ in values], values, row[at])
+        kept = np.unique(kept) if space.is_category[at] else kept
+        shown[space.features[at].name] = tuple(map(space.features[at].decode, kept))
+    return shown
+
+
+def _telling_values(known: Knowledge, limits: Limits, at: int, value: float) -> np.ndarray:
+    """Values of feature `at` between which the prediction cannot change, or else a fine sample."""
+    space, feature = limits.space, np.array([at])
+    if not known.has_trees:
+        if space.is_category[at]:
+            return limits.categories(at)
+        ways = np.array([limits.low[at], limits.high[at]]) - value
+        return np.union1d(limits.nearest(feature, value + np.outer(ways, _SHARES).ravel()), [value])
+    forest = known.copy.forest
+    if space.is_derived.any() and not space.is_category[at]:
+        # Derived features cross their own thresholds, so go step by step.
+        step = limits.step[at] or space.step[at]
+        around = value + step * np.arange(-_STEPS_TO_TRY, _STEPS_TO_TRY + 1)
+        return np.union1d(limits.round_down(feature, around + limits.step[at] / 2), [value])
+    bins = np.arange(forest.first_bin[at], forest.first_bin[at + 1] - 1)
+    first, last = limits.ends(forest.bin_feature[bins], forest.above[bins], forest.up_to[bins])
+    return np.unique([*first[first <= last], *last[first <= last], value])

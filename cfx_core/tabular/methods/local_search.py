@@ -1,0 +1,119 @@
+"""A search that only scores whole rows, for goals that are no sum of leaves. It proves nothing."""
+
+import numpy as np
+
+from cfx_core.tabular.methods.moves import Moves
+from cfx_core.tabular.question.question import Task
+
+_REACHES = np.geomspace(1 / 256, 1, 13)  # tried moves, as shares of the way to a feature's limit
+_RETREATS = np.array([0, 1, 2, 3, 4, 5, 6, 7, 7.5, 7.75, 7.94]) / 8  # shares of a change to keep
+_STRIDE = 0.2  # a move that closes less of the shortfall than this counts for less
+_REAL_STARTS, _LEAPS = 3, 12
+
+
+class LocalSearch:
+    """Climbs to the goal one feature at a time, pulls the changes back, and tries swapping each.
+
+    `home` is the nearest row that the rules allow. No answer changes all of an `excluded` set.
+    """
+
+    def __init__(self, task: Task, home: np.ndarray, excluded: np.ndarray) -> None:
+        self._task, self._limits, self._space = task, task.limits, task.limits.space
+        self._moves = moves = Moves(task, home, excluded)
+        self._home, self._movable, self._cost = moves.home, moves.movable, moves.cost
+
+    def best_from(self, starts: list[np.ndarray]) -> np.ndarray | None:
+        found = [self._descend(start, self._movable) for start in [*starts, self._home]]
+        if self._moves.limits_derived:
+            found += [self._descend(start, self._movable) for start in self._single_leaps()]
+        if all(row is None for row in found):
+            real = self._moves.nearest_real_rows(_REAL_STARTS)
+            found = [self._descend(start, self._movable) for start in real]
+        best = self._cheapest(found)
+        if best is None:
+            return None
+        for feature in np.flatnonzero(self._task.changed(best)):
+            others = self._movable & (np.arange(len(self._space)) != feature)
+            swapped = self._descend(np.where(others, best, self._home), others)
+            if swapped is not None and self._cost(swapped[None]) < self._cost(best[None]):
+                best = swapped
+        return best
+
+    def _single_leaps(self) -> np.ndarray:
+        """The moves nearest the goal, heedless of limits on derived features.
+
+        Keeping a total fixed takes two moves at once; climbing from one of them finds the other.
+        """
+        moves = {
+            at: self._reaches(at, self._home[at]) for at in np.flatnonzero(self._movable).tolist()
+        }
+        rows = self._moved(self._home, moves)
+        rows = rows[np.isfinite(self._shortfall(rows, self._home))]
+        held = np.clip(rows, self._limits.low, self._limits.high)
+        order = np.lexsort([self._cost(rows), self._task.scores.shortfall(held, self._home)])
+        return rows[order[:_LEAPS]]
+
+    def _cheapest(self, rows: list[np.ndarray | None]) -> np.ndarray | None:
+        found = np.array([row for row in rows if row is not None])
+        return found[self._cost(found).argmin()] if len(found) else None
+
+    def _descend(self, start: np.ndarray, movable: np.ndarray) -> np.ndarray | None:
+        row = self._climb(self._moves.follow(start[None])[0], movable)
+        return None if row is None else self._pull_back(row)
+
+    def _climb(self, row: np.ndarray, movable: np.ndarray) -> np.ndarray | None:
+        features = np.flatnonzero(movable).tolist()
+        short = self._shortfall(row[None], row)[0]
+        while short > 0:
+            if not self._task.meter.left:
+                return None
+            tries = self._moved(row, {at: self._reaches(at, row[at]) for at in features})
+            shorts = self._shortfall(tries, row)
+            if not (shorts < short).any():
+                return None
+            tries, shorts = tries[shorts < short], shorts[shorts < short]
+            added = np.maximum(self._cost(tries) - self._cost(row[None]), 0) + 1e-12
+            gain = 1 - shorts / short
+            best = (gain * np.minimum(gain, _STRIDE) / added).argmax()
+            row, short = tries[best], shorts[best]
+        return row
+
+    def _pull_back(self, row: np.ndarray) -> np.ndarray:
+        while self._task.meter.left:
+            changed = np.flatnonzero(self._task.changed(row)).tolist()
+            tries = self._moved(row, {at: self._retreats(at, row[at]) for at in changed})
+            costs = np.where(self._shortfall(tries, row) == 0, self._cost(tries), np.inf)
+            if not costs.min(initial=np.inf) < self._cost(row[None])[0] * (1 - 1e-9):
+                break
+            row = tries[costs.argmin()]
+        return row
+
+    def _reaches(self, at: int, value: float) -> np.ndarray:
+        if self._space.is_category[at]:
+            return np.arange(len(self._space.features[at].categories), dtype=float)
+        ends = np.array([self._limits.low[at], self._limits.high[at]])
+        return self._on_step(at, (value + np.outer(ends - value, _REACHES)).ravel())
+
+    def _retreats(self, at: int, value: float) -> np.ndarray:
+        home = self._home[at]
+        if self._space.is_category[at]:
+            return np.array([home])
+        one_step_back = value + np.sign(home - value) * self._limits.step[at]
+        between = np.append(home + (value - home) * _RETREATS, one_step_back)
+        return np.append(self._on_step(at, between), home)
+
+    def _on_step(self, at: int, values: np.ndarray) -> np.ndarray:
+        half = self._limits.step[at] / 2
+        return np.unique(self._limits.round_down(np.array([at]), values + half))
+
+    def _moved(self, row: np.ndarray, values: dict[int, np.ndarray]) -> np.ndarray:
+        """One copy of `row` for each of each feature's `values`."""
+        features = np.repeat(list(values), [len(each) for each in values.values()]).astype(int)
+        return self._moves.moved(row, features, np.concatenate([[], *values.values()]))
+
+    def _shortfall(self, rows: np.ndarray, near: np.ndarray) -> np.ndarray:
+        """0 for an answer. A derived value past its limits adds to it; other faults are fatal."""
+        scores, moves = self._task.scores, self._moves
+        self._task.meter.spend(scores.work(rows))
+        short = scores.shortfall(rows, near) + moves.overshoot(rows)
+        return np.where(moves.is_fit(rows), short, np.inf)

@@ -1,0 +1,1 @@
+"""What is asked: the wanted outcome, the rules and the cost."""

@@ -1,0 +1,1 @@
+"""Training a model on a table, or taking one in, and saving the two together."""

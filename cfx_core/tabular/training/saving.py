@@ -1,0 +1,74 @@
+"""A bundle as one `.cfx` file: a zip of its model, its table and its settings."""
+
+import io
+import json
+import zipfile
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+from pyarrow import parquet
+
+from cfx_core.errors import InputError
+from cfx_core.tables.limits import CELLS, require_at_most
+from cfx_core.tabular.data.schema import Schema
+from cfx_core.tabular.models.files import Source, dump_model, load_model, open_zip, read_bytes
+from cfx_core.tabular.question.rules import Rules
+from cfx_core.tabular.training.bundle import Bundle
+
+FORMAT = 1
+_SETTINGS, _MODEL, _TABLE = "cfx.json", "model", "table.parquet"
+
+
+def save_bundle(bundle: Bundle, file: str | Path | IO[bytes]) -> None:
+    """The file holds the training table too: share it only with those who may see that."""
+    if not all(isinstance(name, str) for name in bundle.table):
+        raise InputError("A model can be saved only if its columns' names are text.")
+    if not all(isinstance(formula, str) for formula in bundle.schema.derived.values()):
+        raise InputError("A derived feature can be saved only as a formula, not as a function.")
+    for name, column in bundle.table.select_dtypes("category").items():
+        if isinstance(column.cat.categories, pd.IntervalIndex):
+            raise InputError(f"To save this model, give the bands of '{name}' `labels=` in pd.cut.")
+    settings = {each.name: getattr(bundle, each.name) for each in fields(bundle)}
+    model, table = dump_model(settings.pop("model")), settings.pop("table").to_parquet()
+    settings |= {"format": FORMAT, "schema": asdict(bundle.schema), "rules": asdict(bundle.rules)}
+    text = json.dumps(settings, indent=1, default=_plain)
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(_SETTINGS, text)
+        archive.writestr(_MODEL, model)
+        archive.writestr(_TABLE, table)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else list(value)
+
+
+def is_bundle(data: bytes) -> bool:
+    return data.startswith(b"PK") and _SETTINGS.encode() in data[:100]
+
+
+def load_bundle(source: Source) -> Bundle:
+    try:
+        archive = open_zip(read_bytes(source))
+        settings = json.loads(archive.read(_SETTINGS))
+        if settings.pop("format") > FORMAT:
+            raise InputError("This file was saved by a newer CFX. Upgrade to open it.")
+        rules = settings["rules"]
+        rules["ranges"] = {name: tuple(ends) for name, ends in rules["ranges"].items()}
+        settings |= {"rules": Rules(**rules), "schema": Schema(**settings["schema"])}
+        if isinstance(settings["target"], list):
+            settings["target"] = tuple(settings["target"])
+        model = load_model(io.BytesIO(archive.read(_MODEL)))
+        return Bundle(model, _read_table(archive.read(_TABLE)), **settings)
+    except (InputError, FileNotFoundError, PermissionError):
+        raise
+    except Exception as error:  # zip, JSON and Parquet each fail in their own ways
+        raise InputError("This is no saved CFX model, or it is damaged.") from error
+
+
+def _read_table(data: bytes) -> pd.DataFrame:
+    shape = parquet.read_metadata(io.BytesIO(data))
+    require_at_most(CELLS, shape.num_rows * shape.num_columns, "cells")
+    return pd.read_parquet(io.BytesIO(data))

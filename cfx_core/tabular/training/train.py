@@ -1,0 +1,224 @@
+"""Trains the talk's three models, or one that is not trees, on a user's table."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import ensemble, metrics, tree
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from cfx_core.errors import InputError, require_choice
+from cfx_core.jobs import Progress, no_progress
+from cfx_core.tabular.data.categories import with_booleans
+from cfx_core.tabular.data.features import Feature, describe_features, holds_categories
+from cfx_core.tabular.data.frames import as_frame, with_plain_types
+from cfx_core.tabular.data.schema import Schema
+from cfx_core.tabular.models.model import one_thread
+from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular.training.screening import (
+    columns_of_no_use,
+    find_column,
+    predicts_a_number,
+)
+from cfx_core.tabular.training.smooth_models import SMOOTH_KINDS, fit_smooth
+
+KINDS = {
+    "forest": "Random forest",
+    "gbdt": "Gradient-boosted trees",
+    "tree": "Decision tree",
+    "best": "Best of the three, by cross-validation",
+    **SMOOTH_KINDS,
+}
+_DEPTHS = {"tree": (6, 3, 10), "gbdt": (4, 2, 6), "forest": (10, 6, 16)}  # the default first
+MOST_VALUES = 200_000_000
+_TREES, _FOLDS = 100, 10
+_MOST_ROWS_TO_COMPARE, _MOST_ROWS_PER_TREE = 5000, 50_000
+_MOST_SWITCHES = 50  # a column's rarer categories share one 0/1 column
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    kind: str
+    depth: int
+    is_regression: bool
+
+    def __str__(self) -> str:
+        trees = "" if self.kind == "tree" else f"{_TREES} trees, "
+        return f"{KINDS[self.kind]} ({trees}depth {self.depth})"
+
+    def fit(self, rows: np.ndarray, outcomes: np.ndarray, progress: Progress) -> Any:
+        task = "Regressor" if self.is_regression else "Classifier"
+        shared = {"max_depth": self.depth, "random_state": 0}
+        if self.kind == "tree":
+            return getattr(tree, f"DecisionTree{task}")(**shared).fit(rows, outcomes)
+        if self.kind == "gbdt":
+            leaf = int(np.clip(len(rows) // 20, 2, 20))
+            model = getattr(ensemble, f"HistGradientBoosting{task}")(
+                early_stopping=False, min_samples_leaf=leaf, warm_start=True, **shared
+            )
+        else:
+            share = 0.33 if self.is_regression else "sqrt"
+            # Leaves of single rows would make advice out of noise.
+            leaf = int(np.clip(len(rows) // 200, 1, 5))
+            drawn = _MOST_ROWS_PER_TREE if len(rows) > _MOST_ROWS_PER_TREE else None
+            model = getattr(ensemble, f"RandomForest{task}")(
+                max_features=share,
+                min_samples_leaf=leaf,
+                warm_start=True,
+                max_samples=drawn,
+                **shared,
+            )
+        # Large tables grow in stages, so that there is progress to show and a moment to cancel.
+        stages = int(np.clip(rows.size // 20_000, 1, 5 if self.kind == "gbdt" else 25))
+        size = "max_iter" if self.kind == "gbdt" else "n_estimators"
+        for stage in range(stages):
+            progress(stage / stages, f"Training: {self}")
+            with one_thread():
+                model.set_params(**{size: _TREES * (stage + 1) // stages}).fit(rows, outcomes)
+        return model
+
+
+def train(
+    table: pd.DataFrame,
+    outcome: Hashable,
+    kind: str = "forest",
+    *,
+    progress: Progress = no_progress,
+) -> Bundle:
+    """Train on four fifths of `table`, and measure on the rest.
+
+    Text columns are categories. Ids, dates, copies of the outcome, columns with one value or none,
+    and rows with no outcome are left out.
+
+    `kind` is "forest", "gbdt", "tree", or "best" to choose among them by 10-fold
+    cross-validation; or, with no trees and so no proofs, "logistic", "svm" or "network".
+    """
+    require_choice("kind of model", kind, KINDS)
+    table = with_booleans(with_plain_types(as_frame(table)))
+    outcome = find_column(table, outcome)
+    is_labelled = table[outcome].notna().to_numpy()
+    is_regression = predicts_a_number(table[outcome][is_labelled])
+    left_out = columns_of_no_use(table.drop(columns=[outcome]), table[outcome])
+    features = table.drop(columns=[outcome, *left_out])
+    if features.empty:
+        unused = [f"'{name}' ({reason})" for name, reason in list(left_out.items())[:5]]
+        raise InputError(
+            f"The table has no column besides '{outcome}' that a model can learn from."
+            + f" Left out: {', '.join(unused)}." * bool(unused)
+        )
+    # Both refuse before the wait.
+    _require_modest_size(describe_features(features, Schema()), len(features))
+
+    # The encoder sees no outcomes, so it may see every row, and then knows every category.
+    encoder = column_encoder(features, scales=kind in SMOOTH_KINDS)
+    rows = encoder.fit_transform(features)[is_labelled]
+    outcomes = as_labels(table[outcome][is_labelled], is_regression)
+    seen, held_out = hold_out(outcomes, is_regression)
+    trials = (
+        cross_validate(rows[seen], outcomes[seen], is_regression, progress)
+        if kind == "best"
+        else {}
+    )
+    if kind in SMOOTH_KINDS:
+        model, description = fit_smooth(kind, rows[seen], outcomes[seen], is_regression, progress)
+    else:
+        usual = None if trials else _Recipe(kind, _DEPTHS[kind][0], is_regression)
+        recipe = usual or max(trials, key=trials.__getitem__)
+        model, description = recipe.fit(rows[seen], outcomes[seen], progress), str(recipe)
+    return Bundle(
+        Pipeline([("columns", encoder), ("model", model)]),
+        table,
+        outcome,
+        description,
+        left_out,
+        measure_quality(model, rows[held_out], outcomes[held_out]),
+        {str(each): score for each, score in trials.items()},
+    )
+
+
+def _require_modest_size(features: list[Feature], rows: int) -> None:
+    width = sum(min(len(each.categories), _MOST_SWITCHES) or 1 for each in features)
+    if rows * width > MOST_VALUES:
+        raise InputError(
+            f"With a column for each category, the table has {rows * width:,} values; the limit "
+            f"is {MOST_VALUES:,}. Use fewer rows, or fewer columns of categories."
+        )
+
+
+def column_encoder(features: pd.DataFrame, scales: bool = False) -> ColumnTransformer:
+    text = [at for at, name in enumerate(features) if holds_categories(features[name])]
+    switches = OneHotEncoder(
+        handle_unknown="infrequent_if_exist", max_categories=_MOST_SWITCHES, sparse_output=False
+    )
+    numbers = make_pipeline(SimpleImputer(), StandardScaler()) if scales else "passthrough"
+    return ColumnTransformer([("categories", switches, text)], remainder=numbers)
+
+
+def as_labels(outcomes: pd.Series, is_regression: bool) -> np.ndarray:
+    """Classes that are whole numbers stay whole, even where an empty cell made them floats."""
+    return outcomes.to_numpy(None if is_regression or holds_categories(outcomes) else int)
+
+
+def hold_out(outcomes: np.ndarray, is_regression: bool) -> list[np.ndarray]:
+    counts = pd.Series(outcomes).value_counts()
+    can_stratify = not is_regression and counts.min() >= 2 and len(counts) <= len(outcomes) // 5
+    strata = outcomes if can_stratify else None
+    seen, held_out = train_test_split(
+        np.arange(len(outcomes)), test_size=0.2, random_state=0, stratify=strata
+    )
+    # The model must meet every class, however rare.
+    is_new = np.zeros(len(held_out), bool)
+    if not is_regression:
+        # numpy's `isin` compares each text with every other.
+        is_new = ~pd.Index(outcomes[held_out]).isin(outcomes[seen])
+    return [np.concatenate([seen, held_out[is_new]]), held_out[~is_new]]
+
+
+def measure_quality(model: Any, rows: np.ndarray, outcomes: np.ndarray) -> dict[str, float]:
+    if len(rows) < 2:
+        return {}
+    with one_thread():
+        predicted = model.predict(rows)
+        if not hasattr(model, "classes_"):
+            error = metrics.mean_absolute_error(outcomes, predicted)
+            return {"R²": metrics.r2_score(outcomes, predicted), "mean error": float(error)}
+        quality = {"accuracy": float(np.mean(predicted == outcomes))}
+        if not hasattr(model, "predict_proba"):
+            return quality
+        chances = model.predict_proba(rows)
+    areas = [
+        metrics.roc_auc_score(outcomes == label, chances[:, at])
+        for at, label in enumerate(model.classes_)
+        if 0 < np.mean(outcomes == label) < 1
+    ]
+    return quality | ({"AUC": float(np.mean(areas))} if areas else {})
+
+
+def cross_validate(
+    rows: np.ndarray, outcomes: np.ndarray, is_regression: bool, progress: Progress
+) -> dict[_Recipe, float]:
+    """Each recipe's mean AUC (R² for a number) over the folds."""
+    rows, outcomes = rows[:_MOST_ROWS_TO_COMPARE], outcomes[:_MOST_ROWS_TO_COMPARE]
+    rarest = len(rows) // 2 if is_regression else pd.Series(outcomes).value_counts().min()
+    if rarest < _FOLDS:
+        raise InputError(
+            f"Cross-validation in {_FOLDS} folds needs more rows: at least {_FOLDS} of each "
+            "outcome, besides those held out. Choose a kind of model instead."
+        )
+    folds = (KFold if is_regression else StratifiedKFold)(_FOLDS).split(rows, outcomes)
+    recipes = [_Recipe(kind, depth, is_regression) for kind in _DEPTHS for depth in _DEPTHS[kind]]
+    scores = dict.fromkeys(recipes, 0.0)
+    for done, ((seen, tested), recipe) in enumerate(product(folds, recipes)):
+        share, fold = done / (_FOLDS * len(recipes)), done // len(recipes) + 1
+        progress(share, f"Fold {fold} of {_FOLDS}: {recipe}")
+        model = recipe.fit(rows[seen], outcomes[seen], no_progress)
+        quality = measure_quality(model, rows[tested], outcomes[tested])
+        scores[recipe] += quality["R²" if is_regression else "AUC"] / _FOLDS
+    return scores
