@@ -1,0 +1,77 @@
+"""How long a search may go on.
+
+Work is counted, so that the same question gets the same answer. The clock is only a backstop, for a
+machine that is slower or busier than the count assumes.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from threading import Event, Thread
+
+import numpy as np
+
+from cfx_core.jobs import Progress, no_progress, search_clock
+
+_MOST_WORK, _LONGEST_WAIT = 10**18, 3600  # within a kernel's integers, and a thread's timeouts
+
+
+class Budget:
+    """An allowance of work and time, which may be a part of a larger one.
+
+    Args:
+        work: In whatever units the search counts.
+        seconds: From now.
+        progress: Told of every `spend`. It may raise to cancel the search.
+    """
+
+    def __init__(
+        self, work: float = math.inf, seconds: float = math.inf, progress: Progress = no_progress
+    ) -> None:
+        self.total = self._work = int(min(work, _MOST_WORK))
+        self.alarm = np.array([seconds <= 0])  # for kernels, which cannot read the clock
+        self._deadline, self._progress = search_clock() + seconds, progress
+        self._whole: Budget | None = None
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - search_clock()
+
+    @property
+    def left(self) -> int:
+        """The work that may still be done: 0 once either the work or the time has run out."""
+        if self._whole is not None:
+            return max(min(self._work, self._whole.left), 0)
+        return max(self._work, 0) if self.seconds_left > 0 else 0
+
+    def spend(self, work: float) -> None:
+        self._work -= int(work)
+        if self._whole is not None:
+            self._whole.spend(work)
+        else:
+            self._progress(1 - self._work / max(self.total, 1), "Searching")
+
+    def part(self, work: float) -> "Budget":
+        """At most `work` of this budget. What the part spends, the whole spends too."""
+        part = copy(self)
+        part.total = part._work = int(min(work, _MOST_WORK))
+        part._whole = self
+        return part
+
+    @contextmanager
+    def with_alarm(self) -> Iterator[None]:
+        """During the block, a thread sets `alarm[0]` when the time is up."""
+        has_ended = Event()
+
+        def watch() -> None:
+            while (seconds := self.seconds_left) > 0:
+                if has_ended.wait(min(seconds, _LONGEST_WAIT)):
+                    return
+            self.alarm[0] = True
+
+        Thread(target=watch, name="cfx-alarm", daemon=True).start()
+        try:
+            yield
+        finally:
+            has_ended.set()
