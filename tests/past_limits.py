@@ -20,10 +20,10 @@ from cfx_core.ads import own_ads
 from cfx_core.ads.features import Ad
 from cfx_core.ads.landing_page import decode_page, read_page
 from cfx_core.export import to_excel
-from cfx_core.graph.columns import GraphTables, build_graph
-from cfx_core.graph.files import read_features
 from cfx_core.graph.generators import generate
-from cfx_core.graph.networkx_files import read_graph_file
+from cfx_core.graph.io.files import read_features
+from cfx_core.graph.io.from_tables import GraphTables, build_graph
+from cfx_core.graph.io.networkx_files import read_graph_file
 from cfx_core.study.content import Rating, Suggestion, Verdict
 from tests.bad_files import binary_workbook, opendocument, zipped
 

@@ -26,7 +26,9 @@ def test_the_engine_keeps_its_layers(folder, barred):
 
 
 def test_of_the_table_engine_only_the_learnt_methods_import_torch():
-    statement = re.compile(r"^\s*(from|import) (torch|cfx_core\.tabular\.methods\.learnt)\b", re.MULTILINE)
+    statement = re.compile(
+        r"^\s*(from|import) (torch|cfx_core\.tabular\.methods\.learnt)\b", re.MULTILINE
+    )
     sources = (ROOT / "cfx_core" / "tabular").rglob("*.py")
     users = {path.parent.name for path in sources if statement.search(path.read_text("utf-8"))}
     assert users == {"learnt"}

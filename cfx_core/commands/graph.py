@@ -124,10 +124,10 @@ def _settings(options: Namespace, methods: list[str]) -> dict[str, dict[str, Any
 
 def _graph_and_model(source: str, options: Namespace) -> "Trained":
     from cfx_core.graph.examples import EXAMPLES, fresh_example, load_example
-    from cfx_core.graph.files import WEIGHTS, folder_contents, load_graph
-    from cfx_core.graph.gcn import load_gcn
     from cfx_core.graph.generators import RECIPES
-    from cfx_core.graph.matching import match_graph
+    from cfx_core.graph.io.files import WEIGHTS, folder_contents, load_graph
+    from cfx_core.graph.io.matching import match_graph
+    from cfx_core.graph.models.gcn import load_gcn
     from cfx_core.graph.training import Trained, train_gcn
     from cfx_core.tables.spelling import name_key
 
@@ -176,7 +176,7 @@ def _describe(source: str, explainer: "GraphExplainer") -> None:
 
 
 def _save(trained: "Trained", folder: Path) -> None:
-    from cfx_core.graph.files import folder_files
+    from cfx_core.graph.io.files import folder_files
 
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in folder_files(trained.graph, trained.model).items():

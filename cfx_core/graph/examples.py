@@ -7,12 +7,12 @@ import numpy as np
 from torch_geometric.data import Data
 
 from cfx_core.errors import require_choice
-from cfx_core.graph.data import make_graph
 from cfx_core.graph.explainer import GraphExplainer
-from cfx_core.graph.files import WEIGHTS, load_graph
-from cfx_core.graph.gcn import load_gcn
 from cfx_core.graph.generators import RECIPES, generate
+from cfx_core.graph.io.data import make_graph
+from cfx_core.graph.io.files import WEIGHTS, load_graph
 from cfx_core.graph.layout import lay_out
+from cfx_core.graph.models.gcn import load_gcn
 from cfx_core.graph.training import Trained
 from cfx_core.locations import ASSETS
 

@@ -13,15 +13,18 @@ import torch
 from torch_geometric.data import Data, HeteroData
 
 from cfx_core.errors import InputError, require_choice
-from cfx_core.graph import baselines, gcn_scorer
 from cfx_core.graph.budget import Budget
-from cfx_core.graph.cf_gnn import cf_gnn
-from cfx_core.graph.classifier import Classifier
-from cfx_core.graph.edge_values import choose_edge_values, require_values_for_new_edges
-from cfx_core.graph.exact import exact
-from cfx_core.graph.gcn import GCN
-from cfx_core.graph.matching import match_graph
-from cfx_core.graph.names import Names
+from cfx_core.graph.io.matching import match_graph
+from cfx_core.graph.io.names import Names
+from cfx_core.graph.methods import baselines
+from cfx_core.graph.methods.cf_gnn import cf_gnn
+from cfx_core.graph.methods.exact import exact
+from cfx_core.graph.methods.partners import representatives
+from cfx_core.graph.models import gcn_scorer
+from cfx_core.graph.models.classifier import Classifier
+from cfx_core.graph.models.edge_values import choose_edge_values, require_values_for_new_edges
+from cfx_core.graph.models.gcn import GCN
+from cfx_core.graph.models.scorers import Scorer, general_scorer
 from cfx_core.graph.neighbourhood import (
     NOTHING,
     Scope,
@@ -33,10 +36,8 @@ from cfx_core.graph.neighbourhood import (
     encode,
     next_moves,
 )
-from cfx_core.graph.partners import representatives
 from cfx_core.graph.question import Finding, Question
 from cfx_core.graph.result import Edge, GraphResult, Outcome
-from cfx_core.graph.scorers import Scorer, general_scorer
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.status import Status
 

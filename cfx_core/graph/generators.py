@@ -8,8 +8,8 @@ import numpy as np
 from torch_geometric.data import Data
 
 from cfx_core.errors import InputError, require_choice
-from cfx_core.graph import limits
-from cfx_core.graph.data import make_graph
+from cfx_core.graph.io import size_limits as limits
+from cfx_core.graph.io.data import make_graph
 from cfx_core.graph.neighbourhood import decode, encode
 
 FEWEST_BASE_NODES = 7

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfx_core.graph.data import background_class
 from cfx_core.graph.explainer import METHODS, GraphExplainer
+from cfx_core.graph.io.data import background_class
 from cfx_core.graph.question import subgraph
 from cfx_core.graph.result import GraphResult
 from cfx_core.jobs import Progress, no_progress

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 
 from cfx_core.graph.budget import Budget
-from cfx_core.graph.classifier import Classifier
+from cfx_core.graph.models.classifier import Classifier
+from cfx_core.graph.models.scorers import Scorer
 from cfx_core.graph.neighbourhood import encode, induced
-from cfx_core.graph.scorers import Scorer
 
 
 class Subgraph(NamedTuple):

@@ -11,9 +11,9 @@ from torch.nn.functional import cross_entropy
 from torch_geometric.data import Data
 
 from cfx_core.errors import InputError
-from cfx_core.graph.data import SPLITS, TAGS_NOTE, has_features
-from cfx_core.graph.gcn import GCN, normalised_matrix
-from cfx_core.graph.signature import signature_of
+from cfx_core.graph.io.data import SPLITS, TAGS_NOTE, has_features
+from cfx_core.graph.io.signature import signature_of
+from cfx_core.graph.models.gcn import GCN, normalised_matrix
 from cfx_core.jobs import Progress, no_progress
 
 _WIDTHS = (20, 20, 20)

@@ -9,7 +9,7 @@ from torch_geometric.data import Data
 from torch_geometric.nn import models
 
 from cfx_core import GraphExplainer
-from cfx_core.graph.gcn import GCN
+from cfx_core.graph.models.gcn import GCN
 
 FEATURES, CLASSES = 4, 3
 MODELS = {

@@ -10,7 +10,7 @@ import torch
 from torch_geometric.data import Data
 
 from cfx_core import GraphExplainer
-from cfx_core.graph import exact
+from cfx_core.graph.methods import exact
 from cfx_core.graph.neighbourhood import NOTHING, encode
 from cfx_core.graph.question import Question
 from tests.graph.helpers import (

@@ -10,11 +10,11 @@ from scipy import sparse
 
 from cfx_core import GraphExplainer, InputError, load_gcn, load_graph
 from cfx_core.export import to_excel
-from cfx_core.graph import limits
-from cfx_core.graph.columns import build_graph
-from cfx_core.graph.files import folder_files, read_features
-from cfx_core.graph.gcn import GCN
-from cfx_core.graph.networkx_files import read_graph_file
+from cfx_core.graph.io import size_limits as limits
+from cfx_core.graph.io.files import folder_files, read_features
+from cfx_core.graph.io.from_tables import build_graph
+from cfx_core.graph.io.networkx_files import read_graph_file
+from cfx_core.graph.models.gcn import GCN
 from tests.bad_files import assert_some_damage_is_refused
 from tests.graph.helpers import MODELS, edges_of, logits, random_model
 

@@ -12,8 +12,8 @@ import torch
 
 from cfx_core import GraphExplainer, InputError, load_gcn, load_graph
 from cfx_core.cli import main
-from cfx_core.graph.files import folder_files
-from cfx_core.graph.matching import match_graph
+from cfx_core.graph.io.files import folder_files
+from cfx_core.graph.io.matching import match_graph
 from cfx_core.graph.training import train_gcn
 
 # Saved by 587a5e3, which kept no names. Never remake these: every release must open them.

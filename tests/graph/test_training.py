@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from cfx_core import GraphExplainer, InputError
-from cfx_core.graph.data import make_graph
 from cfx_core.graph.examples import EXAMPLES
 from cfx_core.graph.generators import RECIPES, generate
+from cfx_core.graph.io.data import make_graph
 from cfx_core.graph.training import accuracy, train_gcn
 from tests.graph.helpers import edges_of
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from cfx_core.graph.data import has_features
 from cfx_core.graph.explainer import GraphExplainer
-from cfx_core.graph.files import folder_files
-from cfx_core.graph.gcn import GCN
+from cfx_core.graph.io.data import has_features
+from cfx_core.graph.io.files import folder_files
+from cfx_core.graph.models.gcn import GCN
 from pages.parts.graph.subject import Subject
 from pages.parts.graph.words import counted
 from pages.parts.text import plain, synthetic_badge

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from cfx_core.graph.cf_gnn import DEFAULT_BETA
+from cfx_core.graph.methods.cf_gnn import DEFAULT_BETA
 from cfx_core.graph.result import Edge
 from pages.parts.graph.visit import Visit
 from pages.parts.graph.words import METHOD_NOTES, METHOD_TITLES, edge_name

@@ -5,10 +5,9 @@ from typing import IO, NamedTuple
 import streamlit as st
 
 from cfx_core.errors import InputError
-from cfx_core.graph import limits
-from cfx_core.graph.columns import FeatureMatrix, GraphTables, build_graph
 from cfx_core.graph.explainer import GraphExplainer
-from cfx_core.graph.files import (
+from cfx_core.graph.io import size_limits as limits
+from cfx_core.graph.io.files import (
     FEATURES,
     WEIGHTS,
     ending_of,
@@ -17,9 +16,10 @@ from cfx_core.graph.files import (
     read_tables,
     unzip,
 )
-from cfx_core.graph.gcn import GCN, load_gcn
-from cfx_core.graph.matching import match_graph
-from cfx_core.graph.networkx_files import FORMATS, read_graph_file
+from cfx_core.graph.io.from_tables import FeatureMatrix, GraphTables, build_graph
+from cfx_core.graph.io.matching import match_graph
+from cfx_core.graph.io.networkx_files import FORMATS, read_graph_file
+from cfx_core.graph.models.gcn import GCN, load_gcn
 from cfx_core.graph.training import train_gcn
 from cfx_core.jobs import Progress
 from pages.parts.graph.subject import Subject

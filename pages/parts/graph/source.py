@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from cfx_core.graph import limits
 from cfx_core.graph.examples import EXAMPLES, load_example
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.generators import FEWEST_BASE_NODES, RECIPES, generate
+from cfx_core.graph.io import size_limits as limits
 from cfx_core.graph.training import train_gcn
 from cfx_core.jobs import Progress
 from pages.parts.graph.own import own_subject

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from cfx_core.graph.data import background_class
 from cfx_core.graph.examples import telling_node
 from cfx_core.graph.explainer import GraphExplainer
+from cfx_core.graph.io.data import background_class
 from cfx_core.graph.layout import edges_among, lay_out
 from cfx_core.graph.training import accuracy
 

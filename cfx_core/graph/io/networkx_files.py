@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.errors import InputError, listing
-from cfx_core.graph import limits
-from cfx_core.graph.columns import GraphTables
+from cfx_core.graph.io import size_limits as limits
+from cfx_core.graph.io.from_tables import GraphTables
 from cfx_core.tables.columns import Kind
 from cfx_core.tables.reader import decoded, read_cells
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch_geometric.explain.algorithm.utils import set_masks
 
 from cfx_core.errors import InputError
-from cfx_core.graph.gcn import GCN
+from cfx_core.graph.models.gcn import GCN
 from cfx_core.graph.question import Finding, ModelInput, Question, Steps
 
 DEFAULT_BETA = 0.1

@@ -8,10 +8,15 @@ import pandas as pd
 from torch_geometric.data import Data
 
 from cfx_core.errors import InputError, listing
-from cfx_core.graph import limits
-from cfx_core.graph.data import SPLITS, UNUSED, make_graph
-from cfx_core.graph.features import NodeColumns, choose_features, drawing_columns, feature_matrix
-from cfx_core.graph.names import match_ids
+from cfx_core.graph.io import size_limits as limits
+from cfx_core.graph.io.data import SPLITS, UNUSED, make_graph
+from cfx_core.graph.io.names import match_ids
+from cfx_core.graph.io.node_features import (
+    NodeColumns,
+    choose_features,
+    drawing_columns,
+    feature_matrix,
+)
 from cfx_core.tables import match_columns
 
 END_COLUMNS = (("source", "target"), ("from", "to"), ("src", "dst"), ("node1", "node2"), ("u", "v"))
@@ -108,7 +113,7 @@ def build_graph(
         features: More features, which follow those of the node list.
 
     Returns:
-        The graph, with the extras that `cfx_core.graph.data` describes.
+        The graph, with the extras that `cfx_core.graph.io.data` describes.
     """
     edges, nodes, notes = tables.edges, tables.nodes, list(tables.notes)
     limits.require_at_most(limits.NODES, len(nodes), "nodes")

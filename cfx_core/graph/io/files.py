@@ -14,8 +14,10 @@ from torch_geometric.data import Data
 
 from cfx_core.errors import InputError
 from cfx_core.export import to_csv_file
-from cfx_core.graph import limits
-from cfx_core.graph.columns import (
+from cfx_core.graph.io import size_limits as limits
+from cfx_core.graph.io.data import SPLITS, UNUSED, has_plain_features
+from cfx_core.graph.io.edge_lists import read_edge_list
+from cfx_core.graph.io.from_tables import (
     ID_COLUMNS,
     FeatureMatrix,
     GraphTables,
@@ -23,11 +25,9 @@ from cfx_core.graph.columns import (
     find_column,
     find_ends,
 )
-from cfx_core.graph.data import SPLITS, UNUSED, has_plain_features
-from cfx_core.graph.edge_lists import read_edge_list
-from cfx_core.graph.features import feature_matrix, node_columns
-from cfx_core.graph.gcn import GCN, load_signature, save_gcn
-from cfx_core.graph.networkx_files import FORMATS, read_graph_file
+from cfx_core.graph.io.networkx_files import FORMATS, read_graph_file
+from cfx_core.graph.io.node_features import feature_matrix, node_columns
+from cfx_core.graph.models.gcn import GCN, load_signature, save_gcn
 from cfx_core.tables import read_table, reader_notes
 from cfx_core.tables.reader import TABLE_TYPES, WORKBOOK_TYPES
 

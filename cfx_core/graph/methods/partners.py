@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cfx_core.graph.models.rounding import largest, rounding_error
 from cfx_core.graph.neighbourhood import Adjacency
-from cfx_core.graph.ranking import largest, rounding_error
 
 MOST_SHAPES = 64
 MOST_EXAMPLES = 64

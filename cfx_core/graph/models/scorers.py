@@ -8,7 +8,7 @@ import numpy as np
 from torch_geometric import nn
 
 from cfx_core.errors import InputError
-from cfx_core.graph.classifier import Arcs, Classifier
+from cfx_core.graph.models.classifier import Arcs, Classifier
 from cfx_core.graph.neighbourhood import NOTHING, ball, blank_slots, edges_of
 
 _IGNORE_DEGREES = (nn.SAGEConv, nn.GATConv, nn.GATv2Conv, nn.GINConv, nn.GraphConv)

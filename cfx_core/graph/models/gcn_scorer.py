@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from numba import njit
 
-from cfx_core.graph.gcn import GCN
-from cfx_core.graph.gcn_bounds import end_bounds
+from cfx_core.graph.models.gcn import GCN
+from cfx_core.graph.models.gcn_bounds import end_bounds
 from cfx_core.graph.neighbourhood import (
     NOTHING,
     Adjacency,

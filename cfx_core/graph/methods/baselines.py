@@ -9,7 +9,7 @@ from torch import Tensor
 from torch_geometric.explain import ExplainerConfig, GNNExplainer, ModelConfig
 
 from cfx_core.errors import InputError
-from cfx_core.graph.cf_gnn import masking_messages
+from cfx_core.graph.methods.cf_gnn import masking_messages
 from cfx_core.graph.question import Finding, Question, subgraph
 
 

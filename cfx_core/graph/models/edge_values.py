@@ -13,7 +13,7 @@ from torch_geometric.data import Data
 from torch_geometric.nn.models.basic_gnn import BasicGNN
 
 from cfx_core.errors import InputError, listing
-from cfx_core.graph.gcn import GCN
+from cfx_core.graph.models.gcn import GCN
 
 _STANDARD_NAMES = ("edge_weight", "edge_attr")
 _UNNAMED = "*args"

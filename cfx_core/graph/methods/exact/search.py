@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from cfx_core.graph.models.rounding import largest, rounding_error
 from cfx_core.graph.neighbourhood import NOTHING, Scope, blank_slots, next_moves
 from cfx_core.graph.question import Question
-from cfx_core.graph.ranking import largest, rounding_error
 
 Edits = tuple[int, ...]  # sorted
 

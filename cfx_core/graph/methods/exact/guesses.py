@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cfx_core.graph.exact.search import Edits, Search, as_array, with_moves
+from cfx_core.graph.methods.exact.search import Edits, Search, as_array, with_moves
 from cfx_core.graph.neighbourhood import Scope
 
 

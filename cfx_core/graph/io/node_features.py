@@ -10,8 +10,8 @@ import pandas as pd
 from torch_geometric.data import Data
 
 from cfx_core.errors import InputError, listing
-from cfx_core.graph import limits
-from cfx_core.graph.data import has_plain_features
+from cfx_core.graph.io import size_limits as limits
+from cfx_core.graph.io.data import has_plain_features
 from cfx_core.tables import category_key, is_date_column
 from cfx_core.tables.spelling import name_key
 

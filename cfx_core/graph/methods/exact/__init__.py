@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from cfx_core.graph.exact.guesses import beam_search, greedy, isolate
-from cfx_core.graph.exact.proof import exhaust
-from cfx_core.graph.exact.search import Search
+from cfx_core.graph.methods.exact.guesses import beam_search, greedy, isolate
+from cfx_core.graph.methods.exact.proof import exhaust
+from cfx_core.graph.methods.exact.search import Search
 from cfx_core.graph.neighbourhood import NOTHING, Scope, ball
 from cfx_core.graph.question import Finding, Question
 

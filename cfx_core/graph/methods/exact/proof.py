@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from cfx_core.graph.exact.search import STEP_WORK, Edits, Search, as_array, with_moves
+from cfx_core.graph.methods.exact.search import STEP_WORK, Edits, Search, as_array, with_moves
 from cfx_core.graph.neighbourhood import NOTHING, Scope
 
 _MOST_MOVES = 1_000_000

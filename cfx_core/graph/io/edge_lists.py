@@ -7,8 +7,8 @@ from itertools import chain, islice
 import pandas as pd
 
 from cfx_core.errors import InputError, listing
-from cfx_core.graph.columns import END_COLUMNS, find_ends
-from cfx_core.graph.names import match_ids
+from cfx_core.graph.io.from_tables import END_COLUMNS, find_ends
+from cfx_core.graph.io.names import match_ids
 from cfx_core.tables import delimited, reader_notes
 from cfx_core.tables.columns import Kind
 from cfx_core.tables.layout import HEAD_ROWS, Row, find_table

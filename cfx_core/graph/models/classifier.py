@@ -13,12 +13,12 @@ from torch.overrides import TorchFunctionMode
 from torch_geometric.data import Data
 
 from cfx_core.errors import InputError
-from cfx_core.graph import outputs, probes
-from cfx_core.graph.edge_values import EdgeValues, require_values_for_new_edges
-from cfx_core.graph.edge_watch import EdgeWatch
-from cfx_core.graph.gcn import GCN
+from cfx_core.graph.models import outputs, probes
+from cfx_core.graph.models.edge_values import EdgeValues, require_values_for_new_edges
+from cfx_core.graph.models.edge_watch import EdgeWatch
+from cfx_core.graph.models.gcn import GCN
+from cfx_core.graph.models.rounding import rounding_error
 from cfx_core.graph.neighbourhood import NOTHING, adjacency, are_edges, decode, encode
-from cfx_core.graph.ranking import rounding_error
 
 # Logits may be off by this many times the largest rounding error that a trial run showed.
 _ROUNDING_SAFETY = 16

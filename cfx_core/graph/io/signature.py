@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from torch_geometric.data import Data
 
-from cfx_core.graph.data import has_plain_features
-from cfx_core.graph.features import Feature, node_columns
+from cfx_core.graph.io.data import has_plain_features
+from cfx_core.graph.io.node_features import Feature, node_columns
 
 SIGNATURE_ARRAYS = ("names", "tags")  # in weights.npz
 

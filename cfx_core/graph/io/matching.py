@@ -11,12 +11,17 @@ from torch.nn.functional import cross_entropy
 from torch_geometric.data import Data
 
 from cfx_core.errors import InputError, listing
-from cfx_core.graph.data import PLAIN_FEATURES, TAGS_NOTE, has_features
-from cfx_core.graph.features import NodeColumns, category_codes, feature_matrix, node_columns
-from cfx_core.graph.files import graph_saved_with, has_saved_columns
-from cfx_core.graph.gcn import GCN
-from cfx_core.graph.names import match_ids
-from cfx_core.graph.signature import Signature, agreement
+from cfx_core.graph.io.data import PLAIN_FEATURES, TAGS_NOTE, has_features
+from cfx_core.graph.io.files import graph_saved_with, has_saved_columns
+from cfx_core.graph.io.names import match_ids
+from cfx_core.graph.io.node_features import (
+    NodeColumns,
+    category_codes,
+    feature_matrix,
+    node_columns,
+)
+from cfx_core.graph.io.signature import Signature, agreement
+from cfx_core.graph.models.gcn import GCN
 from cfx_core.tables import match_columns
 
 _FAIR_AGREEMENT = 0.4  # of a model that does not say how well it did on its own graph

@@ -14,8 +14,8 @@ from torch_geometric.nn import GCNConv
 from torch_geometric.utils import add_remaining_self_loops
 
 from cfx_core.errors import InputError
-from cfx_core.graph.limits import small_archive
-from cfx_core.graph.signature import SIGNATURE_ARRAYS, Signature
+from cfx_core.graph.io.signature import SIGNATURE_ARRAYS, Signature
+from cfx_core.graph.io.size_limits import small_archive
 
 _DAMAGED = "The weights are damaged, or are not an .npz file of numbers."
 

@@ -1,0 +1,1 @@
+"""Reads and writes graphs and their saved models."""

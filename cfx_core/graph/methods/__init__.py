@@ -1,0 +1,1 @@
+"""The methods that propose which edges to change."""

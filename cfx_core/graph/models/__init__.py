@@ -1,0 +1,1 @@
+"""Runs graph neural networks: the built-in GCN, or any that a user brings."""
