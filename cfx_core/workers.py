@@ -76,7 +76,7 @@ def in_worker(work: Work[T]) -> Work[T]:
 
 
 def here_if_quick(work: Work[T]) -> Work[T]:
-    """Return work that runs `work` in this process or, after a few seconds, anew in a worker.
+    """Return work that runs `work` in this process or, after `QUICK_SECONDS`, anew in a worker.
 
     It can move only when it reports, so `work` must report every second or two.
     """
@@ -87,8 +87,7 @@ def here_if_quick(work: Work[T]) -> Work[T]:
 
             def until_deadline(share: float, doing: str) -> None:
                 progress(share, doing)
-                # Work that is nearly done would lose more by starting again.
-                if monotonic() > deadline + QUICK_SECONDS * share:
+                if monotonic() > deadline and share < 0.5:  # past half way, finishing is quicker
                     raise _NotQuickError
 
             return work(until_deadline)

@@ -18,7 +18,8 @@ from cfx_core.tabular.training.adoption import adopt
 from cfx_core.tabular.training.bundle import Bundle
 from cfx_core.tabular.training.saving import is_bundle, load_bundle
 from cfx_core.tabular.training.train import KINDS, train
-from pages.parts.jobs import job_result
+from cfx_core.workers import here_if_quick, in_worker
+from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.memory import remembered
 from pages.parts.text import input_errors, plain, synthetic_badge
 from pages.parts.uploads import Upload, kept_upload, show_notes
@@ -30,6 +31,7 @@ DIABETES, _CANCER, _OWN = "Diabetes patient", "Breast cancer", "Your own data"
 _EXAMPLES = {DIABETES: examples.diabetes, _CANCER: examples.breast_cancer}
 _CREDIT = "Real data: Wisconsin Diagnostic Breast Cancer (Wolberg, Street and Mangasarian)."
 _SMALL_FILE = 1_500_000  # bytes that are read well within a second
+_SMALL_TABLE = 100_000  # cells on which a forest trains in about a second
 
 
 @dataclass(frozen=True)
@@ -77,17 +79,18 @@ def choose_source() -> Source | None:
 def read_upload(
     upload: Upload, slot: str, inputs: Any, read: Callable[[io.BytesIO], T]
 ) -> T | None:
-    """`read` of the file: at once if it is small, and through the job runner if not."""
+    """`read` of the file: at once if it is small, and in a worker if not."""
+    file = upload.open()
 
-    def work(progress: Progress) -> T:
-        progress(0.0, f"Reading {upload.name}")
-        return read(upload.open())
+    def work(progress: Progress) -> Any:  # with `T`, the worker would import this page
+        progress(0.0, f"Reading {file.name}")
+        return read(file)
 
     result: T | None
     if len(upload.data) <= _SMALL_FILE:
-        result = remembered(slot, (upload.id, inputs), lambda: read(upload.open()))
+        result = remembered(slot, (upload.id, inputs), lambda: read(file))
     else:
-        result = job_result(slot, (upload.id, inputs), work)
+        result = job_result(slot, (upload.id, inputs), in_worker(work))
     show_notes(result)
     return result
 
@@ -108,7 +111,7 @@ def _example_source(choice: str) -> Source | None:
     if _kind() == "forest":
         bundle = shared_example(choice)
     else:
-        bundle = _prepared((choice, _kind()), partial(_EXAMPLES[choice], _kind()))
+        bundle = _prepared((choice, _kind()), partial(_EXAMPLES[choice], _kind()), is_small=True)
     record = examples.PATIENT if choice == DIABETES else None
     return Source(_EXAMPLES[choice].__name__, bundle, record) if bundle else None
 
@@ -120,17 +123,18 @@ def shared_example(choice: str) -> Bundle:
     return bundle
 
 
-def _prepared(inputs: Any, make: Callable[..., Bundle]) -> Bundle | None:
+def _prepared(inputs: Any, make: Callable[..., Bundle], *, is_small: bool) -> Bundle | None:
     def work(progress: Progress) -> Bundle:
         bundle = make(progress=progress)
         progress(1.0, "Reading the model")
         bundle.explainer  # noqa: B018 - built here, off the page's own thread
         return bundle
 
-    return job_result("record_model", inputs, work)
+    return job_result("record_model", inputs, here_if_quick(work) if is_small else in_worker(work))
 
 
 def own_source() -> Source | None:
+    ready_a_worker("cfx_core.tabular.training.train")
     for_table, for_model, for_outcome = st.container(border=True).columns([3, 3, 2])
     with for_table:
         table_file = kept_upload(
@@ -148,7 +152,12 @@ def own_source() -> Source | None:
         )
     if model_file and is_bundle(model_file.data):
         for_outcome.caption("This saved model brings its own table and rules.")
-        saved = _prepared(model_file.id, lambda progress: load_bundle(model_file.open()))
+        data = model_file.data
+        saved = _prepared(
+            model_file.id,
+            lambda progress: load_bundle(io.BytesIO(data)),
+            is_small=len(data) <= _SMALL_FILE,
+        )
         return Source(_digest(model_file.data), saved, is_trained_here=False) if saved else None
     model = model_file and read_upload(model_file, "record_model_file", None, load_model)
     if table_file is None:
@@ -160,13 +169,14 @@ def own_source() -> Source | None:
         return None
     columns = _digest(repr(list(table)).encode())
     outcome = _choose_outcome(for_outcome, table, columns, is_optional=model_file is not None)
+    is_small = table.size <= _SMALL_TABLE
     if model_file:
+        is_small = is_small and len(model_file.data) <= _SMALL_FILE
         inputs = (table_file.id, outcome, model_file.id)
-        bundle = _prepared(inputs, lambda progress: adopt(model, table, outcome))
+        bundle = _prepared(inputs, lambda progress: adopt(model, table, outcome), is_small=is_small)
     else:
-        bundle = _prepared(
-            (table_file.id, outcome, _kind()), partial(train, table, outcome, _kind())
-        )
+        training = partial(train, table, outcome, _kind())
+        bundle = _prepared((table_file.id, outcome, _kind()), training, is_small=is_small)
     name = _digest(repr((columns, outcome)).encode())
     return Source(name, bundle, is_trained_here=model_file is None) if bundle else None
 
