@@ -12,6 +12,7 @@ from cfx_core.export import to_csv_file
 from cfx_core.graph.result import GraphResult, Outcome
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
+from cfx_core.workers import here_if_quick
 from pages.parts.graph.link import keep_own_changes
 from pages.parts.graph.options import Options, allow_additions
 from pages.parts.graph.scene import Frame, neighbourhood_frame, scene, whole_frame
@@ -36,7 +37,9 @@ def first_view(visit: Visit, options: Options, address: Address, *, whole: bool)
         if visit.result:
             _headline(visit, visit.result, options)
         if whole and subject.size > _MOST_NODES_LAID_OUT_AT_ONCE:
-            whole = job_result("graph_layout", subject.key, lambda _: subject.places) is not None
+            # It never reports, so it stays here, and `subject` keeps the places.
+            lay_out = here_if_quick(lambda _: subject.places)
+            whole = job_result("graph_layout", subject.key, lay_out) is not None
     shown = visit.shown
     frame = neighbourhood_frame(subject, visit.node, [shown], visit.frame)
     if visit.result:  # the picture to wait by must not pin the answer's
@@ -80,7 +83,7 @@ def _solve(visit: Visit, options: Options) -> None:
 
         with suppress(CancelledError):
             visit.result = work(give_way)
-    visit.result = visit.result or job_result("graph_answer", question, work)
+    visit.result = visit.result or job_result("graph_answer", question, here_if_quick(work))
 
 
 def _headline(visit: Visit, result: GraphResult, options: Options) -> None:

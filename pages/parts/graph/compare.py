@@ -5,6 +5,7 @@ import streamlit as st
 from cfx_core.graph.result import GraphResult
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
+from cfx_core.workers import here_if_quick
 from pages.parts.graph.options import Options
 from pages.parts.graph.scene import neighbourhood_frame, scene
 from pages.parts.graph.view import graph_view
@@ -40,7 +41,8 @@ def compare_tab(visit: Visit, options: Options) -> None:
             results.append(explainer.explain(node, progress=report, **keywords))
         return results
 
-    results = job_result("graph_compare", (visit.subject.key, node, repr(questions)), work)
+    inputs = (visit.subject.key, node, repr(questions))
+    results = job_result("graph_compare", inputs, here_if_quick(work))
     if results is None:
         return
     st.subheader("Every method on this node", anchor=False)

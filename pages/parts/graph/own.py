@@ -22,11 +22,13 @@ from cfx_core.graph.io.networkx_files import FORMATS, read_graph_file
 from cfx_core.graph.models.gcn import GCN, load_gcn
 from cfx_core.graph.training import train_gcn
 from cfx_core.jobs import Progress
+from cfx_core.workers import here_if_quick, in_worker
 from pages.parts.graph.subject import Subject
 from pages.parts.jobs import job_result
 from pages.parts.uploads import TABLE_TYPES, Upload, kept_upload
 
 _WHOLE_GRAPH_TYPES = [*FORMATS, "zip"]  # these need no node list
+_SMALL_FILES = 500_000  # bytes that are read well within a second
 _EDGE_TEMPLATE = "source,target\nAda,Ben\nBen,Cy\nCy,Ada\nCy,Dee\nDee,Eli\nEli,Fay\nFay,Dee\n"
 _NODE_TEMPLATE = "id,label\nAda,red\nBen,red\nCy,red\nDee,blue\nEli,blue\nFay,blue\n"
 
@@ -69,8 +71,10 @@ def own_subject() -> Subject | None:
         return None
 
     lists, every_file = _upload_ids(edges, nodes), _upload_ids(edges, nodes, weights, features)
+    size = sum(len(upload.data) for upload in (edges, nodes, weights, features) if upload)
+    run = here_if_quick if size <= _SMALL_FILES else in_worker
     contents = job_result(
-        "graph_tables", every_file, lambda _: _read(edges, nodes, weights, features)
+        "graph_tables", every_file, run(lambda _: _read(edges, nodes, weights, features))
     )
     if contents is None:
         return None
@@ -88,7 +92,7 @@ def own_subject() -> Subject | None:
         about, saved = f"Your graph, from {edges.name}.", (weights or edges).name if model else None
         return Subject(key, explainer, about, files=lists, saved_model=saved)
 
-    return job_result("graph_own", key, work)
+    return job_result("graph_own", key, run(work))
 
 
 def _upload_ids(*uploads: Upload | None) -> str:

@@ -8,6 +8,7 @@ from cfx_core.graph.generators import FEWEST_BASE_NODES, RECIPES, generate
 from cfx_core.graph.io import size_limits as limits
 from cfx_core.graph.training import train_gcn
 from cfx_core.jobs import Progress
+from cfx_core.workers import here_if_quick, in_worker
 from pages.parts.graph.own import own_subject
 from pages.parts.graph.subject import Subject
 from pages.parts.graph.words import counted
@@ -25,6 +26,7 @@ _SIZES = {
     "motifs": ("Motifs", 1, 40),
     "generator_seed": ("Seed", 0, 1),
 }
+_FEW_NODES = 2000  # base nodes or motifs, of which a graph is made well within a second
 
 
 def load_subject(source: str, address: Address) -> Subject | None:
@@ -66,7 +68,8 @@ def _generated(address: Address) -> Subject | None:
         trained = train_gcn(graph, seed=seed, progress=progress)
         return Subject(key, GraphExplainer(*trained), EXAMPLES[kind].about)
 
-    return job_result("graph_generated", key, work)
+    run = here_if_quick if max(base_nodes, motifs) <= _FEW_NODES else in_worker
+    return job_result("graph_generated", key, run(work))
 
 
 def _report(subject: Subject) -> None:
