@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.parts.layout import page
 from pages.parts.links import Address, one_of
+from pages.parts.loading import loading
 from pages.parts.text import input_errors
 
 TABS = ["Options", "Compare", "Graph and model"]
@@ -11,7 +12,7 @@ TABS = ["Options", "Compare", "Graph and model"]
 with page("Explain a node"):
     address = Address("graph")
     # PyTorch takes a few seconds to load, once, and only this page should wait for it.
-    with st.spinner("Loading the graph tools"):
+    with loading("Loading the graph tools"):
         from pages.parts.graph import about, answer, compare, link, options, source, visit
 
     inputs = st.container(horizontal=True, vertical_alignment="bottom")

@@ -6,12 +6,10 @@ and whatever may bring in PyTorch Geometric is imported inside `loading`.
 """
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from threading import Lock, RLock, Thread
-from typing import Any
+from threading import Lock, Thread
 
 import streamlit as st
 
@@ -23,12 +21,9 @@ def start_loading() -> Thread:
     # Visitors are the server's parallelism. On a busy machine, PyTorch's own threads would wait for
     # each other a hundred times longer than they work. It reads these when it loads.
     os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
-
-    def load() -> None:
-        import_module("cfx_core.tabular.training.examples")
-        import_in_turns()
-
-    thread = Thread(target=load, name="cfx-loading")
+    thread = Thread(
+        target=import_module, args=["cfx_core.tabular.training.examples"], name="cfx-loading"
+    )
     thread.start()
     return thread
 
@@ -38,21 +33,3 @@ def loading(message: str) -> Iterator[None]:
     """Around slow imports: one visitor at a time runs them, and all see `message` meanwhile."""
     with st.spinner(message), _ONE_AT_A_TIME:
         yield
-
-
-def import_in_turns() -> None:
-    """Let one thread at a time import new modules.
-
-    Python locks each module by itself, so two threads that enter a large package by different
-    modules see it half made, and fail. It has no public way to lock a whole import.
-    """
-    machinery, turn = vars(import_module("importlib._bootstrap")), RLock()
-    find_and_load = machinery["_find_and_load"]
-
-    def in_turn(name: str, *more: Any) -> Any:
-        if name in sys.modules:
-            return find_and_load(name, *more)
-        with turn:
-            return find_and_load(name, *more)
-
-    machinery["_find_and_load"] = in_turn

@@ -4,7 +4,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import COMMAND, serve
+from tests.browser.driving import COMMAND, serve, settle
 
 # Each enters PyTorch Geometric, or another large library, by a different module.
 FIRST_VIEWS = {
@@ -24,9 +24,11 @@ def test_a_class_arrives_at_once_and_ctrl_c_ends_its_work(browser, tmp_path):
         for page, words in zip(context.pages, FIRST_VIEWS.values(), strict=True):
             expect(page.get_by_text(words).first).to_be_visible()
 
-        page.get_by_role("button", name="Run again").click()
-        page.get_by_role("spinbutton").fill("5000")
-        page.get_by_role("button", name="play_arrow Run").click()
+        page.get_by_role("button", name="Run again").first.click()
+        page.get_by_role("spinbutton").first.fill("5000")
+        page.get_by_role("spinbutton").first.press("Enter")
+        settle(page)
+        page.get_by_test_id("stPopoverBody").get_by_role("button", name="Run").first.click()
         expect(page.get_by_text("Loading the model").first).to_be_visible()
         port = site.rpartition(":")[2]
         (server,) = [each for each in psutil.Process().children() if port in each.cmdline()]

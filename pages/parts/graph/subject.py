@@ -1,23 +1,15 @@
-"""A graph and its model, with what the page works out about them once.
-
-Importing this limits PyTorch to one thread.
-"""
+"""A graph and its model, with what the page works out about them once."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import torch
 
 from cfx_core.graph.examples import telling_node
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.io.data import background_class
 from cfx_core.graph.layout import edges_among, lay_out
 from cfx_core.graph.training import accuracy
-
-# On graphs of this size PyTorch's threads gain nothing, and on a busy machine they wait for each
-# other a hundred times longer than they work.
-torch.set_num_threads(1)
 
 
 @dataclass(frozen=True, eq=False)
