@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from numbers import Real
-from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -38,7 +37,7 @@ from cfx_core.graph.neighbourhood import (
 )
 from cfx_core.graph.question import Finding, Question
 from cfx_core.graph.result import Edge, GraphResult, Outcome
-from cfx_core.jobs import Progress, no_progress
+from cfx_core.jobs import Progress, no_progress, search_clock
 from cfx_core.status import Status
 
 METHODS: dict[str, Callable[..., Finding]] = {
@@ -99,6 +98,10 @@ class GraphExplainer:
         self._weights = _weights_for_fast_scorer(classifier)
         self._compile()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._compile()  # this may be another process
+
     def explain(
         self,
         node: Hashable,
@@ -118,7 +121,7 @@ class GraphExplainer:
         `protected` pairs of nodes stay as they are, joined or not. `alternatives` asks for up to
         that many equally small answers. `settings` go to the method, such as `beta` for "cf-gnn".
         """
-        started = monotonic()
+        started = search_clock()
         _check_options(method, settings, allow_additions, alternatives, time_limit, seed)
         if allow_additions:
             require_values_for_new_edges(self.classifier.edge_values)
@@ -139,7 +142,7 @@ class GraphExplainer:
         )
         already_met = question.is_met(logits)
         finding = Finding(lower_bound=0) if already_met else METHODS[method](question, **settings)
-        searched = monotonic()
+        searched = search_clock()
         answers = self._checked(question, finding, deadline=started + time_limit - checking)
         return GraphResult(
             node=self.nodes[position],
@@ -149,7 +152,7 @@ class GraphExplainer:
             before=self._outcome(NOTHING, logits),
             answers=answers,
             lower_bound=finding.lower_bound,
-            seconds=monotonic() - started,
+            seconds=search_clock() - started,
             search_seconds=searched - started,
             steps=finding.steps and replace(finding.steps, edges=self._edges(finding.steps.edges)),
         )
@@ -196,7 +199,7 @@ class GraphExplainer:
         """The answers that keep to the rules and that the model confirms on the whole graph."""
         answers: list[Outcome] = []
         for edits in finding.edit_sets:
-            if answers and monotonic() > deadline:
+            if answers and search_clock() > deadline:
                 break
             outcome = self._outcome(edits, logits := self.classifier.judge(question.node, edits))
             allowed = set(edits.tolist()).isdisjoint(question.protected.tolist()) and (

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
-from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from cfx_core.graph.models.edge_watch import EdgeWatch
 from cfx_core.graph.models.gcn import GCN
 from cfx_core.graph.models.rounding import rounding_error
 from cfx_core.graph.neighbourhood import NOTHING, adjacency, are_edges, decode, encode
+from cfx_core.jobs import search_clock
 
 # Logits may be off by this many times the largest rounding error that a trial run showed.
 _ROUNDING_SAFETY = 16
@@ -50,9 +50,9 @@ class Classifier:
         self._index_edges(graph.edge_index.cpu().long().numpy())
         self.model = _frozen_copy(model)
 
-        started = monotonic()
+        started = search_clock()
         output, self.hops, message_widths = self._first_pass()
-        self.pass_seconds = monotonic() - started
+        self.pass_seconds = search_clock() - started
         self._returns = outputs.kind_of_output(output, returns)
         self.logits = self.as_logits(output).numpy()
         if not np.isfinite(self.logits).all():
