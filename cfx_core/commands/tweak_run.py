@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from cfx_core.commands.progress import note, show_progress
 from cfx_core.errors import InputError, listing, require_choice
 from cfx_core.export import to_csv, to_csv_file
 from cfx_core.tables import parse_number, read_table, reader_notes
@@ -29,25 +30,24 @@ from cfx_core.tabular.training.screening import find_column
 from cfx_core.tabular.training.train import train
 
 _MOST_TO_DIAGNOSE = 5
-_CLEAR_LINE = "\033[K"
 
 
 def tweak(options: Namespace) -> int:
     """Returns 1 if a row could not be read; the other rows are answered all the same."""
     _check_outputs(options)
     bundle = _with_rules(_bundle(options), options)
-    _note(f"Model: {bundle.in_words}")
+    note(f"Model: {bundle.in_words}")
     for name, reason in bundle.left_out.items():
-        _note(f"Left out '{name}': {reason}.")
+        note(f"Left out '{name}': {reason}.")
     for name, members in bundle.schema.groups.items():
-        _note(f"'{name}' is one feature of {len(members)} one-hot columns.")
+        note(f"'{name}' is one feature of {len(members)} one-hot columns.")
     records = _read(options.records, partial(read_table, like=bundle.features))
     batch = explain_batch(
         bundle.explainer,
         records,
         _wanted(bundle, records, options.want),
         n_jobs=options.jobs or 1,
-        progress=_show_progress,
+        progress=show_progress,
         method=options.method,
         cost=options.cost,
         rules=bundle.rules,
@@ -58,7 +58,7 @@ def tweak(options: Namespace) -> int:
         seed=options.seed,
     )
     hint = "" if options.want else " (choose with --want)"
-    _note(f"Wanted: {wording.outcome_words(batch.target, bundle.outcome)}{hint}")
+    note(f"Wanted: {wording.outcome_words(batch.target, bundle.outcome)}{hint}")
     if options.save:
         save_bundle(replace(bundle, target=batch.target), options.save)
     _write(bundle, batch, options)
@@ -87,8 +87,8 @@ def _read(path: Path, read: Callable[[Path], pd.DataFrame] = read_table) -> pd.D
         table = read(path)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
-    for note in reader_notes(table):
-        _note(f"{path.name}: {note}")
+    for remark in reader_notes(table):
+        note(f"{path.name}: {remark}")
     return table
 
 
@@ -97,7 +97,7 @@ def _bundle(options: Namespace) -> Bundle:
         if options.train is None or options.target is None:
             raise InputError("Give --train TABLE and --target COLUMN, or --model FILE.")
         table = _read(options.train)
-        return train(table, options.target, options.kind, progress=_show_progress)
+        return train(table, options.target, options.kind, progress=show_progress)
     data = read_bytes(options.model)
     if is_bundle(data):
         if options.train or options.target:
@@ -188,7 +188,7 @@ def _note_failures(bundle: Bundle, batch: Batch) -> int:
     rows = list(enumerate(batch.results, 1))
     answered = [(row, each) for row, each in rows if isinstance(each, Result)]
     if fell_back := sum(each.fell_back for _, each in answered):
-        _note(f"The learnt method found nothing for {fell_back:,} of the rows: search took over.")
+        note(f"The learnt method found nothing for {fell_back:,} of the rows: search took over.")
     stuck = [
         (row, each)
         for row, each in answered
@@ -198,19 +198,8 @@ def _note_failures(bundle: Bundle, batch: Batch) -> int:
         ways = [each.words for each in rules_to_relax(bundle.explainer, result)[:3]]
         way_out = f"To get an answer, {wording.joined(ways, 'or')}." if ways else ""
         verdict = "works" if result.status == "impossible" else "was found"
-        _note(
-            f"Row {row}: no allowed change {verdict}. {way_out or 'No single rule is the cause.'}"
-        )
+        note(f"Row {row}: no allowed change {verdict}. {way_out or 'No single rule is the cause.'}")
     errors = [(row, each) for row, each in rows if isinstance(each, InputError)]
     for row, error in errors:
-        _note(f"Row {row}: {error}")
+        note(f"Row {row}: {error}")
     return 1 if errors else 0
-
-
-def _note(text: str) -> None:
-    print(_CLEAR_LINE * sys.stderr.isatty() + text, file=sys.stderr)
-
-
-def _show_progress(share: float, doing: str) -> None:
-    if sys.stderr.isatty():
-        print(f"{_CLEAR_LINE}{doing} ({share:.0%})", end="\r", file=sys.stderr)
