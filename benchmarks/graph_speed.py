@@ -54,7 +54,7 @@ def paper_graphs(folder: Path) -> None:
             | {"Median in passes": f"{passes:.1f}", "Median search ms": f"{search * 1000:.2f}"}
             | {"Edges over the smallest known": dict(Counter((runs["size"] - known).astype(int)))}
         )
-        predicted = explainer.classifier.logits.argmax(axis=1)
+        predicted = explainer.logits.argmax(axis=1)
         in_motifs = [node for node in nodes if predicted[node] == graph.y[node] > 0]
         runs = run_methods(explainer, in_motifs, ["exact"], settings=ADDING)
         adding.append({"Graph": name, **figures(runs)})
@@ -66,7 +66,7 @@ def cora(folder: Path) -> None:
     start = perf_counter()
     model, graph = train_gcn(cfx.load_graph(folder / "cora"))
     explainer = cfx.GraphExplainer(model, graph)
-    share, _ = accuracy(explainer.classifier.logits, graph)
+    share, _ = accuracy(explainer.logits, graph)
     print(f"Cora: read and trained in {perf_counter() - start:.1f} s, test accuracy {share:.3f}\n")
     tested = held_out_nodes(explainer)
     drawn = np.random.default_rng(0).choice(tested, 100, replace=False)

@@ -27,8 +27,8 @@ _HOMES = {
     "working_values": "tabular.followups",
     "ad_features": "ads.features",
     "GraphExplainer": "graph.explainer",
-    "load_gcn": "graph.models.gcn",
-    "load_graph": "graph.io.files",
+    "load_gcn": "graph.io",
+    "load_graph": "graph.io",
 }
 
 __all__ = list(_HOMES)

@@ -142,11 +142,11 @@ def test_work_stays_here_if_it_is_quick_and_moves_if_not(monkeypatch):
 
 def test_waiting_for_a_core_spends_no_time_limit_in_a_worker():
     def work(progress):
-        from cfx_core.graph.budget import Budget
+        from cfx_core.budget import Budget
 
-        budget = Budget(0.3, reserve=0, progress=progress)
+        budget = Budget(seconds=0.25, progress=progress)
         time.sleep(0.3)
-        return budget.is_spent()
+        return not budget.left
 
     assert work(no_progress) and not result_of(in_worker(work))
 

@@ -13,11 +13,16 @@ if TYPE_CHECKING:
     from cfx_core.graph.explainer import GraphExplainer
     from cfx_core.graph.training import Trained
 
-_METHODS = "exact, cf-gnn, random, keep-1hop, remove-1hop or gnnexplainer"
-_SETTINGS: dict[str, dict[str, type]] = {
-    "cf-gnn": {"beta": float, "lr": float, "momentum": float, "steps": int},
-    "gnnexplainer": {"top_edges": int},
+# The registry loads torch, which `cfx --help` must not wait for. So the help names these itself.
+_METHOD_NAMES = "exact, cf-gnn, random, keep-1hop, remove-1hop or gnnexplainer"
+_METHOD_SETTINGS = {
+    "beta": (float, "cf-gnn"),
+    "lr": (float, "cf-gnn"),
+    "momentum": (float, "cf-gnn"),
+    "steps": (int, "cf-gnn"),
+    "top_edges": (int, "gnnexplainer"),
 }
+_SHARED_SETTINGS = ("target", "protected", "alternatives", "time_limit", "seed")
 
 
 def register(commands: _SubParsersAction) -> None:
@@ -37,16 +42,15 @@ def register(commands: _SubParsersAction) -> None:
     add("--save", type=Path, metavar="FOLDER", help="write the graph and its model there")
 
     add = parser.add_argument_group("the question").add_argument
-    add("--method", action="append", help=f"{_METHODS} (default: exact); can be repeated")
+    add("--method", action="append", help=f"{_METHOD_NAMES} (default: exact); can be repeated")
     add("--target", metavar="CLASS", help="the class to reach (default: any other)")
     add("--allow-additions", action="store_true", help="add edges as well as remove them")
     add("--protect", action="append", nargs=2, metavar="NODE", help="leave this pair as it is")
     add("--alternatives", type=int, metavar="N", help="list up to N equally small answers")
     add("--time-limit", type=float, metavar="SECONDS", help="for each node (default: 2)")
     add("--seed", type=int, default=0, help="for generating, training and the methods (default: 0)")
-    for method, settings in _SETTINGS.items():
-        for name, kind in settings.items():
-            add(f"--{name.replace('_', '-')}", type=kind, help=f"a setting of {method}")
+    for name, (kind, method) in _METHOD_SETTINGS.items():
+        add(_flag(name), type=kind, help=f"a setting of {method}")
 
     add = parser.add_argument_group("the graph and its model").add_argument
     add("--label", metavar="COLUMN", help="the nodes' class column (default: label or class)")
@@ -72,10 +76,11 @@ def run(options: Namespace) -> int:
     import torch
 
     from cfx_core.export import to_csv
-    from cfx_core.graph.explainer import METHODS, GraphExplainer
+    from cfx_core.graph.explainer import GraphExplainer
+    from cfx_core.graph.methods import EXACT, METHODS
 
     torch.set_num_threads(1)  # quicker on small graphs, and training then repeats exactly
-    methods = options.method or (list(METHODS) if options.table else ["exact"])
+    methods = options.method or (list(METHODS) if options.table else [EXACT.name])
     for method in methods:
         require_choice("method", method, METHODS)
     settings = _settings(options, methods)
@@ -101,33 +106,33 @@ def run(options: Namespace) -> int:
 
 def _settings(options: Namespace, methods: list[str]) -> dict[str, dict[str, Any]]:
     """For each method, the options of `explain` that the user gave."""
+    from cfx_core.graph.methods import METHODS
+
     given = {name: value for name, value in vars(options).items() if value is not None}
     given["protected"] = options.protect or ()
-    for method in _SETTINGS.keys() - methods:
-        for name in _SETTINGS[method].keys() & given.keys():
-            raise InputError(f"--{name.replace('_', '-')} is a setting of --method {method}.")
+    chosen = [METHODS[name] for name in methods]
+    for name, (_, owner) in _METHOD_SETTINGS.items():
+        if name in given and not any(name in method.settings for method in chosen):
+            raise InputError(f"{_flag(name)} is a setting of --method {owner}.")
+    can_add_edges = any(method.adds_edges for method in chosen)
     settings = {}
-    for method in methods:
-        names = [
-            "target",
-            "protected",
-            "alternatives",
-            "time_limit",
-            "seed",
-            *_SETTINGS.get(method, ()),
-        ]
-        # Beside the exact search, the other methods go on removing. Alone, they refuse to add.
-        names += ["allow_additions"] * (method == "exact" or "exact" not in methods)
-        settings[method] = {name: given[name] for name in names if name in given}
+    for method in chosen:
+        names = [*_SHARED_SETTINGS, *method.settings]
+        # Beside a method that adds edges, the others go on removing. Alone, they refuse to add.
+        if method.adds_edges or not can_add_edges:
+            names.append("allow_additions")
+        settings[method.name] = {name: given[name] for name in names if name in given}
     return settings
+
+
+def _flag(setting: str) -> str:
+    return f"--{setting.replace('_', '-')}"
 
 
 def _graph_and_model(source: str, options: Namespace) -> "Trained":
     from cfx_core.graph.examples import EXAMPLES, fresh_example, load_example
     from cfx_core.graph.generators import RECIPES
-    from cfx_core.graph.io.files import WEIGHTS, folder_contents, load_graph
-    from cfx_core.graph.io.matching import match_graph
-    from cfx_core.graph.models.gcn import load_gcn
+    from cfx_core.graph.io import load_gcn, load_graph, load_saved_gcn, match_graph
     from cfx_core.graph.training import Trained, train_gcn
     from cfx_core.tables.spelling import name_key
 
@@ -142,8 +147,7 @@ def _graph_and_model(source: str, options: Namespace) -> "Trained":
     if not is_example:
         graph = load_graph(source, label=options.label)
         if not (options.train or options.weights):
-            weights = folder_contents(Path(source)).get(WEIGHTS)
-            model = load_gcn(weights) if weights else None
+            model = load_saved_gcn(source)
     elif options.train or is_resized:
         graph = fresh_example(source, seed=options.seed, **sizes)
     else:
@@ -157,7 +161,7 @@ def _graph_and_model(source: str, options: Namespace) -> "Trained":
     if options.label and name_key(label := graph.node_columns.label) != name_key(options.label):
         raise InputError(f"The saved model predicts '{label}'. Add --train for '{options.label}'.")
     if options.weights or not is_example:
-        note(f"{source}: using the saved model {options.weights or WEIGHTS}.")
+        note(f"{source}: using the saved model {options.weights or 'weights.npz'}.")
     return Trained(model, graph)
 
 
@@ -168,15 +172,15 @@ def _describe(source: str, explainer: "GraphExplainer") -> None:
     facts = [f"{graph.num_nodes:,} nodes", f"{graph.num_edges // 2:,} edges"]
     if graph.get("synthetic", False):
         facts.insert(0, "synthetic data")
-    if tested := accuracy(explainer.classifier.logits, graph):
+    if tested := accuracy(explainer.logits, graph):
         facts.append(f"{tested[0]:.1%} of {tested[1]:,} test nodes predicted right")
-    elif tested := accuracy(explainer.classifier.logits, graph, None):
+    elif tested := accuracy(explainer.logits, graph, None):
         facts.append(f"{tested[0]:.1%} of {tested[1]:,} labelled nodes predicted right")
     note("\n".join([f"{source}: {', '.join(facts)}.", *explainer.notes]))
 
 
 def _save(trained: "Trained", folder: Path) -> None:
-    from cfx_core.graph.io.files import folder_files
+    from cfx_core.graph.io import folder_files
 
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in folder_files(trained.graph, trained.model).items():

@@ -22,7 +22,7 @@ def run_graph(
     nodes, settings = sample(tested, most_nodes), {**_EXACT, **(settings or {})}
     runs = run_methods(explainer, nodes, settings=settings, progress=progress)
     graph = explainer.graph
-    quality = accuracy(explainer.classifier.logits, graph)
+    quality = accuracy(explainer.logits, graph)
     return Report(
         {
             "synthetic data": bool(graph.get("synthetic", False)),

@@ -11,8 +11,8 @@ from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.generators import RECIPES, generate
 from cfx_core.graph.io.data import make_graph
 from cfx_core.graph.io.files import WEIGHTS, load_graph
+from cfx_core.graph.io.weights import load_gcn
 from cfx_core.graph.layout import lay_out
-from cfx_core.graph.models.gcn import load_gcn
 from cfx_core.graph.training import Trained
 from cfx_core.locations import ASSETS
 
@@ -76,14 +76,14 @@ def fresh_example(
 
 def telling_node(explainer: GraphExplainer) -> int:
     """The position of a node to open on: rightly predicted, and likely to have an answer."""
-    graph, logits = explainer.graph, explainer.classifier.logits
-    suits = np.diff(explainer.classifier.graph.starts) >= 2
+    graph, logits = explainer.graph, explainer.logits
+    suits = np.diff(explainer.adjacency.starts) >= 2
     if graph.y is not None:
         suits &= logits.argmax(axis=1) == graph.y.numpy()
     if "motif" in graph:
         return int(np.argmax(suits & (graph.motif.numpy() >= 0)))
-    lead = np.diff(np.sort(logits, axis=1)[:, -2:], axis=1).ravel()
-    return int(np.lexsort((lead, ~suits))[suits.sum() // 10])  # near the border, but not on it
+    margin = np.diff(np.sort(logits, axis=1)[:, -2:], axis=1).ravel()
+    return int(np.lexsort((margin, ~suits))[suits.sum() // 10])  # near the border, but not on it
 
 
 def warm_up() -> None:

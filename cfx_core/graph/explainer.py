@@ -1,53 +1,39 @@
-"""Runs any graph method for a node, and checks its answers with the model."""
+"""`GraphExplainer`: runs any graph method for a node, in the user's own names."""
 
-import inspect
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
+from time import monotonic
 from typing import Any
 
 import numpy as np
 import torch
-from torch_geometric.data import Data, HeteroData
+from torch_geometric.data import Data
 
+from cfx_core.budget import Budget
 from cfx_core.errors import InputError, require_choice
-from cfx_core.graph.budget import Budget
 from cfx_core.graph.io.matching import match_graph
 from cfx_core.graph.io.names import Names
-from cfx_core.graph.methods import baselines
-from cfx_core.graph.methods.cf_gnn import cf_gnn
-from cfx_core.graph.methods.exact import exact
+from cfx_core.graph.methods import EXACT, METHODS, Method
 from cfx_core.graph.methods.partners import representatives
-from cfx_core.graph.models import gcn_scorer
-from cfx_core.graph.models.classifier import Classifier
+from cfx_core.graph.models.checks import check_model_and_graph
+from cfx_core.graph.models.classifier import WORK_PER_SECOND, Classifier
 from cfx_core.graph.models.edge_values import choose_edge_values, require_values_for_new_edges
 from cfx_core.graph.models.gcn import GCN
-from cfx_core.graph.models.scorers import Scorer, general_scorer
-from cfx_core.graph.neighbourhood import (
-    NOTHING,
-    Scope,
-    adjacency,
-    are_edges,
-    ball,
-    blank_slots,
-    decode,
-    encode,
-    next_moves,
+from cfx_core.graph.models.scorers import (
+    Scorer,
+    choose_scorer,
+    load_kernels,
+    weights_for_gcn_scorer,
 )
-from cfx_core.graph.question import Finding, Question
+from cfx_core.graph.neighbourhood import NOTHING, are_edges, decode, encode
+from cfx_core.graph.question import Proposal, Question, Subgraph, subgraph
 from cfx_core.graph.result import Edge, GraphResult, Outcome
-from cfx_core.jobs import Progress, no_progress, search_clock
+from cfx_core.graph.verify import GraphVerdict, verify
+from cfx_core.jobs import Progress, no_progress
 from cfx_core.status import Status
 
-METHODS: dict[str, Callable[..., Finding]] = {
-    "exact": exact,
-    "cf-gnn": cf_gnn,
-    "random": baselines.random,
-    "keep-1hop": baselines.keep_one_hop,
-    "remove-1hop": baselines.remove_one_hop,
-    "gnnexplainer": baselines.gnn_explainer,
-}
 MOST_ALTERNATIVES = 1000
 
 
@@ -65,6 +51,17 @@ class GraphExplainer:
         edge_values: The graph's edge attributes that the model uses, each with the value that a
             new edge gets, as in `{"weight": 1.0}`; `{}` for none. By default `edge_weight` and
             `edge_attr` go to a model that takes them, and any doubt is an `InputError`.
+
+    Attributes:
+        graph: The graph as the model takes it.
+        model: The explainer's own copy of the model.
+        nodes: The nodes' ids. A node's position is its row in `graph.x`.
+        classes: The classes' names. A class's position is its column in `logits`.
+        logits: The model's output on the unchanged graph, of shape (nodes, classes).
+        hops: How many times the model passes messages.
+        size: The number of nodes.
+        adjacency: Each node's neighbours, by position.
+        notes: For the user, on what was left out of their files.
     """
 
     def __init__(
@@ -75,7 +72,7 @@ class GraphExplainer:
         returns: str | None = None,
         edge_values: Mapping[str, Any] | None = None,
     ) -> None:
-        _check_model_and_graph(model, graph)
+        check_model_and_graph(model, graph)
         graph = match_graph(model, graph)
         if isinstance(model, GCN) and graph.x.shape[-1] != model.layers[0].in_channels:
             raise InputError(
@@ -85,6 +82,8 @@ class GraphExplainer:
         self.graph = graph
         chosen = choose_edge_values(model, graph, edge_values)
         self.classifier = classifier = Classifier(model, graph, chosen, returns)
+        self.model, self.logits, self.hops = classifier.model, classifier.logits, classifier.hops
+        self.size, self.adjacency = classifier.size, classifier.graph
         self.nodes = Names("node", graph.get("node_ids", range(classifier.size)))
         classes = range(classifier.logits.shape[1])
         named = graph.get("class_names", classes)
@@ -95,18 +94,18 @@ class GraphExplainer:
                 f"The model has {len(classes)} classes but the data has {len(named)}, "
                 "so the model's classes go by their numbers."
             )
-        self._weights = _weights_for_fast_scorer(classifier)
-        self._compile()
+        self._gcn_weights = weights_for_gcn_scorer(classifier)
+        load_kernels(self._gcn_weights)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._compile()  # this may be another process
+        load_kernels(self._gcn_weights)  # this may be another process
 
     def explain(
         self,
         node: Hashable,
         *,
-        method: str = "exact",
+        method: str = EXACT.name,
         target: Hashable | None = None,
         allow_additions: bool = False,
         protected: Iterable[Edge] | None = None,
@@ -116,21 +115,34 @@ class GraphExplainer:
         progress: Progress = no_progress,
         **settings: Any,
     ) -> GraphResult:
-        """Find changes after which `node` gets the class `target`, by default any other class.
+        """Find the fewest changes after which the model predicts another class for a node.
 
-        `protected` pairs of nodes stay as they are, joined or not. `alternatives` asks for up to
-        that many equally small answers. `settings` go to the method, such as `beta` for "cf-gnn".
+        Args:
+            node: The node's id.
+            method: One of `cfx_core.graph.methods.METHODS`.
+            target: The class to reach. By default, any class but the predicted one.
+            allow_additions: Whether edges may be added as well as removed.
+            protected: Pairs of nodes that stay as they are, joined or not.
+            alternatives: The most equally small answers to list.
+            time_limit: In seconds.
+            seed: For the methods that make random choices.
+            progress: Is told how far the search has got, and may raise to cancel it.
+            settings: The method's own, such as `beta` for "cf-gnn".
+
+        Returns:
+            The answers, each checked with the model on the whole graph, and their status.
         """
-        started = search_clock()
-        _check_options(method, settings, allow_additions, alternatives, time_limit, seed)
+        started = monotonic()
+        require_choice("method", method, METHODS)
+        chosen = METHODS[method]
+        _check_options(chosen, settings, allow_additions, alternatives, time_limit, seed)
         if allow_additions:
             require_values_for_new_edges(self.classifier.edge_values)
+        search_budget, check_budget = self._budgets(time_limit, progress)
         position = self.nodes.position(node)
-        logits = self.classifier.logits[position]
-        checking = min(self.classifier.pass_seconds * 1.5, time_limit / 2)
+        logits = self.logits[position]
         question = Question(
             classifier=self.classifier,
-            budget=Budget(time_limit, reserve=checking, progress=progress),
             scorer=self.scorer(position),
             node=position,
             predicted=int(logits.argmax()),
@@ -140,27 +152,32 @@ class GraphExplainer:
             alternatives=alternatives,
             seed=seed,
         )
-        already_met = question.is_met(logits)
-        finding = Finding(lower_bound=0) if already_met else METHODS[method](question, **settings)
-        searched = search_clock()
-        answers = self._checked(question, finding, deadline=started + time_limit - checking)
+        propose = partial(chosen.propose, budget=search_budget, **settings)
+        is_already_met = question.is_met(logits)
+        proposal = Proposal() if is_already_met else propose(question)
+        search_seconds = monotonic() - started
+        if is_already_met:
+            verdict = GraphVerdict(Status.ALREADY_MET, confirmed=[], lower_bound=0)
+        else:
+            verdict = verify(question, proposal, check_budget, propose if chosen.is_exact else None)
+        steps = proposal.steps
         return GraphResult(
             node=self.nodes[position],
             method=method,
-            status=Status.ALREADY_MET if already_met else _status(answers, finding.lower_bound),
+            status=verdict.status,
             label=self.label(position),
             before=self._outcome(NOTHING, logits),
-            answers=answers,
-            lower_bound=finding.lower_bound,
-            seconds=search_clock() - started,
-            search_seconds=searched - started,
-            steps=finding.steps and replace(finding.steps, edges=self._edges(finding.steps.edges)),
+            answers=[self._outcome(*confirmed) for confirmed in verdict.confirmed],
+            lower_bound=verdict.lower_bound,
+            seconds=monotonic() - started,
+            search_seconds=search_seconds,
+            steps=steps and replace(steps, edges=self._edges(steps.edges)),
         )
 
     def what_if(self, node: Hashable, toggled: Iterable[Edge]) -> Outcome:
         """What the model predicts once each `toggled` edge is cut if there, and added if not."""
         edits = self._edits(toggled)
-        return self._outcome(edits, self.classifier.judge(self.nodes.position(node), edits))
+        return self._outcome(edits, self.classifier.logits_after(self.nodes.position(node), edits))
 
     def edge_index_after(self, outcome: Outcome) -> torch.Tensor:
         """The whole graph's edges with the changes made, to give to the model yourself."""
@@ -175,49 +192,30 @@ class GraphExplainer:
     def label(self, position: int) -> Hashable | None:
         """The class that the data gives the node at this position, if it gives one."""
         labels = self.graph.y
-        if labels is None or labels.numel() != self.classifier.size:
+        if labels is None or labels.numel() != self.size:
             return None
         if not (label := labels.flatten()[position]) >= 0:  # unknown: -1 or NaN
             return None
         name = self.graph.class_names[int(label)] if "class_names" in self.graph else int(label)
         return name if name in self.classes else None
 
-    def _compile(self) -> None:
-        """Call each kernel once, so that compiling or loading it eats into no time limit."""
-        pair = adjacency(np.array([[0], [1]]), 2)
-        edit, slots = np.array([1]), blank_slots(pair)
-        next_moves(pair, NOTHING, Scope(0, 0, NOTHING, NOTHING, False, NOTHING), -1, 1, slots)
-        ball(pair, NOTHING, 0, NOTHING, 0, slots)
-        are_edges(pair, NOTHING, edit)
-        if self._weights is not None and self.classifier.size > 1:
-            scorer = gcn_scorer.GcnScorer(self._weights, pair, 0)
-            scorer.logits(NOTHING)
-            scorer.logits_after_each(NOTHING, edit, 1)
-            scorer.most_gain(NOTHING, edit, 1)
+    def subgraph(self, position: int) -> Subgraph:
+        """Return the nodes and edges that the paper's methods work on, around this `position`."""
+        return subgraph(self.classifier, position)
 
-    def _checked(self, question: Question, finding: Finding, *, deadline: float) -> list[Outcome]:
-        """The answers that keep to the rules and that the model confirms on the whole graph."""
-        answers: list[Outcome] = []
-        for edits in finding.edit_sets:
-            if answers and search_clock() > deadline:
-                break
-            outcome = self._outcome(edits, logits := self.classifier.judge(question.node, edits))
-            allowed = set(edits.tolist()).isdisjoint(question.protected.tolist()) and (
-                question.far_partners is not None or not outcome.added
-            )
-            if allowed and question.is_met(logits):
-                answers.append(outcome)
-        return answers
+    def scorer(self, position: int) -> Scorer:
+        """Return the quickest way to try edits for the node at this `position`."""
+        return choose_scorer(self.classifier, self._gcn_weights, position)
 
-    def scorer(self, node: int) -> Scorer:
-        """The quickest way to try edits for the node at this position."""
-        if self._weights is None:
-            return general_scorer(self.classifier, node)
-        return gcn_scorer.GcnScorer(self._weights, self.classifier.graph, node)
+    def _budgets(self, time_limit: float, progress: Progress) -> tuple[Budget, Budget]:
+        """One for the search, and one for the check. Each leaves time for a last pass."""
+        last_pass = min(self.classifier.pass_seconds * 1.5, time_limit / 2)
+        search = Budget(time_limit * WORK_PER_SECOND, time_limit * 0.95 - last_pass, progress)
+        return search, Budget(seconds=time_limit - last_pass)
 
     @cached_property
     def _far_partners(self) -> np.ndarray:
-        return representatives(self.classifier.graph, self.classifier.logits)
+        return representatives(self.adjacency, self.logits)
 
     def _edits(self, edges: Iterable[Edge]) -> np.ndarray:
         pairs = []
@@ -228,15 +226,15 @@ class GraphExplainer:
             one, other = map(self.nodes.position, edge)
             if one != other:
                 pairs.append((one, other))
-        return np.unique(encode(np.array(pairs).T, self.classifier.size)) if pairs else NOTHING
+        return np.unique(encode(np.array(pairs).T, self.size)) if pairs else NOTHING
 
     def _edges(self, edits: Any) -> list[Edge]:
-        pairs = decode(edits, self.classifier.size).T.tolist()
+        pairs = decode(edits, self.size).T.tolist()
         return [(self.nodes[one], self.nodes[other]) for one, other in pairs]
 
     def _outcome(self, edits: np.ndarray, logits: np.ndarray) -> Outcome:
         edits = np.sort(edits)
-        removes = are_edges(self.classifier.graph, NOTHING, edits)
+        removes = are_edges(self.adjacency, NOTHING, edits)
         odds = np.exp(logits - logits.max(), dtype=float)
         return Outcome(
             removed=self._edges(edits[removes]),
@@ -246,64 +244,24 @@ class GraphExplainer:
         )
 
 
-def _weights_for_fast_scorer(classifier: Classifier) -> gcn_scorer.Weights | None:
-    """None unless the model is CFX's GCN on a plain graph, and the scorer gives its logits."""
-    model = classifier.model
-    if type(model) is not GCN or not classifier.is_simple or classifier.x.dtype != torch.float32:
-        return None
-    weights = gcn_scorer.prepare(model, classifier.x)
-    for node in (0, classifier.size // 2, classifier.size - 1):
-        logits, _ = gcn_scorer.GcnScorer(weights, classifier.graph, node).logits(NOTHING)
-        if abs(logits - classifier.logits[node]).max() > classifier.too_close_to_call(node):
-            return None
-    return weights
-
-
-def _check_model_and_graph(model: torch.nn.Module, graph: Data) -> None:
-    if isinstance(graph, HeteroData):
-        raise InputError(
-            "CFX explains graphs with one type of node and edge, not a `HeteroData`. If the model "
-            "can run on `graph.to_homogeneous()`, give that."
-        )
-    if not isinstance(graph, Data):
-        raise InputError(
-            f"The graph must be a PyTorch Geometric `Data`, not a `{type(graph).__name__}`."
-        )
-    if graph.x is None or graph.edge_index is None or not len(graph.x):
-        raise InputError("The graph needs node features `x` and an `edge_index`.")
-    if graph.edge_index.ndim != 2 or len(graph.edge_index) != 2:
-        raise InputError(
-            f"`edge_index` needs the shape (2, edges), not {(*graph.edge_index.shape,)}."
-        )
-    if isinstance(model, torch.jit.ScriptModule):
-        raise InputError("Give the model as it was before torch.jit, whose layers CFX can see.")
-    if any(map(torch.nn.parameter.is_lazy, model.parameters())):
-        raise InputError("The model has never run, so its weights do not exist yet.")
-
-
 def _check_options(
-    method: str,
+    method: Method,
     settings: dict[str, Any],
     allow_additions: bool,
     alternatives: int,
     time_limit: float,
     seed: int,
 ) -> None:
-    require_choice("method", method, METHODS)
     for name in settings:
-        if name not in (inspect.getfullargspec(METHODS[method]).kwonlyargs):
-            raise InputError(f"The method '{method}' has no setting '{name}'.")
-    if allow_additions and method != "exact":
-        raise InputError(f"The method '{method}' only removes edges. Use 'exact' to add them too.")
+        if name not in method.settings:
+            raise InputError(f"The method '{method.name}' has no setting '{name}'.")
+    if allow_additions and not method.adds_edges:
+        raise InputError(
+            f"The method '{method.name}' only removes edges. Use '{EXACT.name}' to add them too."
+        )
     if not 1 <= alternatives <= MOST_ALTERNATIVES:
         raise InputError(f"Ask for 1 to {MOST_ALTERNATIVES:,} answers, not {alternatives}.")
     if not (isinstance(time_limit, Real) and float(time_limit) > 0):
         raise InputError(f"The time limit must be a number of seconds above 0, not {time_limit!r}.")
     if seed < 0:
         raise InputError(f"The seed must be 0 or more, not {seed}.")
-
-
-def _status(answers: list[Outcome], lower_bound: int | None) -> Status:
-    if answers:
-        return Status.OPTIMAL if answers[0].size == lower_bound else Status.BEST_FOUND
-    return Status.IMPOSSIBLE if lower_bound is None else Status.NOT_FOUND

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfx_core.graph.explainer import METHODS, GraphExplainer
+from cfx_core.errors import require_choice
+from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.io.data import background_class
-from cfx_core.graph.question import subgraph
+from cfx_core.graph.methods import METHODS
 from cfx_core.graph.result import GraphResult
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.status import Status
@@ -30,10 +31,10 @@ def measure(explainer: GraphExplainer, result: GraphResult) -> dict[str, Any]:
     size = sparsity = accuracy = np.nan
     if result.answers:
         size = result.after.size
-        sparsity = 1 - size / max(len(subgraph(explainer.classifier, node).edits), size)
+        sparsity = 1 - size / max(len(explainer.subgraph(node).edits), size)
         ends = {explainer.nodes.position(end) for _, edge in result.after.changes for end in edge}
         background = background_class(explainer.graph)
-        in_motif = explainer.classifier.logits[[node, *ends - {node}]].argmax(axis=1) != background
+        in_motif = explainer.logits[[node, *ends - {node}]].argmax(axis=1) != background
         if background is not None and in_motif[0]:
             accuracy = in_motif[1:].mean()
     return {
@@ -65,6 +66,9 @@ def run_methods(
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
     """`measure` each method on each node. The exact search keeps its default time limit."""
+    methods = list(methods)
+    for method in methods:
+        require_choice("method", method, METHODS)
     runs = [(method, node) for method in methods for node in nodes]
     rows: list[dict[str, Any]] = []
 
@@ -76,7 +80,7 @@ def run_methods(
         report(0.0, "")
         # Reporting can pause a job, which must not use up the exact search's short time.
         unhurried = {"time_limit": _UNHURRIED, "progress": report}
-        options: dict[str, Any] = {} if method == "exact" else unhurried
+        options: dict[str, Any] = {} if METHODS[method].is_exact else unhurried
         options |= (settings or {}).get(method, {})
         rows.append(measure(explainer, explainer.explain(node, method=method, **options)))
     return pd.DataFrame(rows)

@@ -69,7 +69,7 @@ class CounterfactualExplainer(ExplainerAlgorithm):
         )
         result = explainer.explain(int(index), **self.options)
         removed = encode(np.array(result.removed, np.int64).reshape(-1, 2).T, len(x))
-        mask = np.isin(encode(explainer.classifier.edge_index, len(x)), removed)
+        mask = np.isin(encode(edge_index.cpu().long().numpy(), len(x)), removed)
         edited = explainer.edge_values_after(result.after)
         edited["edge_index"] = explainer.edge_index_after(result.after)
         return Explanation(

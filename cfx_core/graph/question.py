@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from cfx_core.graph.budget import Budget
 from cfx_core.graph.models.classifier import Classifier
 from cfx_core.graph.models.scorers import Scorer
 from cfx_core.graph.neighbourhood import encode, induced
+from cfx_core.graph.result import Steps
 
 
 class Subgraph(NamedTuple):
@@ -49,7 +49,6 @@ class Question:
 
     classifier: Classifier
     scorer: Scorer
-    budget: Budget
     node: int
     predicted: int
     target: int | None  # None: any class but the predicted one
@@ -58,13 +57,18 @@ class Question:
     alternatives: int
     seed: int
 
+    @property
+    def allows_additions(self) -> bool:
+        """Whether an edit may add an edge."""
+        return self.far_partners is not None
+
     def margins(self, logits: np.ndarray) -> np.ndarray:
         """By how much each row of `logits` is what was asked for; negative if it is not."""
         own = self.predicted if self.target is None else self.target
         others = np.array(logits.T, order="C")  # numpy is slow at the maximum of short rows
         others[own] = -np.inf
-        lead = logits[..., own] - others.max(axis=0)
-        return -lead if self.target is None else lead
+        margin = logits[..., own] - others.max(axis=0)
+        return -margin if self.target is None else margin
 
     def is_met(self, logits: np.ndarray) -> bool:
         """Whether the node's `logits` give the class that was asked for."""
@@ -77,7 +81,7 @@ class Question:
         """Whether `edits` reach the goal. Near a tie, the model on the whole graph says."""
         logits, _ = self.scorer.logits(edits)
         if abs(self.margins(logits)) <= self.classifier.too_close_to_call(self.node):
-            logits = self.classifier.judge(self.node, edits)
+            logits = self.classifier.logits_after(self.node, edits)
         return self.is_met(logits)
 
     def removable(self, edits: np.ndarray) -> np.ndarray:
@@ -105,18 +109,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Steps:
-    """CF-GNNExplainer's course, with one entry or row for each step."""
-
-    edges: list  # the edge that each column of `mask` stands for
-    mask: np.ndarray  # σ(P̂): an edge is removed while its value is below one half
-    prediction_loss: np.ndarray
-    distance_loss: np.ndarray  # before it is multiplied by β
-    flipped: np.ndarray
-
-
-@dataclass(frozen=True)
-class Finding:
+class Proposal:
     """A method's claims. The explainer checks them before anyone sees them."""
 
     edit_sets: list[np.ndarray] = field(default_factory=list)  # equally small, best first

@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from cfx_core.graph.question import Steps
 from cfx_core.status import Status
 
 Edge = tuple[Hashable, Hashable]
@@ -30,7 +30,20 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Steps:
+    """CF-GNNExplainer's course, with one entry or row for each step."""
+
+    edges: list  # the edge that each column of `mask` stands for
+    mask: np.ndarray  # σ(P̂): an edge is removed while its value is below one half
+    prediction_loss: np.ndarray
+    distance_loss: np.ndarray  # before it is multiplied by β
+    flipped: np.ndarray
+
+
+@dataclass(frozen=True)
 class GraphResult:
+    """The answer to one call of `GraphExplainer.explain`."""
+
     node: Hashable
     method: str
     status: Status

@@ -12,7 +12,7 @@ from torch_geometric.data import Data
 
 from cfx_core.errors import InputError
 from cfx_core.graph.io.data import SPLITS, TAGS_NOTE, has_features
-from cfx_core.graph.io.signature import signature_of
+from cfx_core.graph.io.matching import signature_of
 from cfx_core.graph.models.gcn import GCN, normalised_matrix
 from cfx_core.jobs import Progress, no_progress
 
@@ -32,7 +32,7 @@ class Trained(NamedTuple):
     graph: Data  # with the split, and the features, that the model was trained on
 
 
-class _Attempt(NamedTuple):
+class _TrainingRun(NamedTuple):
     accuracy: float
     minus_loss: float
     model: GCN
@@ -66,7 +66,7 @@ def train_gcn(graph: Data, *, seed: int = 0, progress: Progress = no_progress) -
     most = 1 + tries_tags + (_RESTARTS if graph.num_edges < _LARGE else 0)
     done = 0
 
-    def fit(x: Tensor) -> _Attempt:
+    def fit(x: Tensor) -> _TrainingRun:
         nonlocal done
         done += 1
         return _fit(
@@ -145,7 +145,7 @@ def _tags(size: int, generator: torch.Generator) -> Tensor:
 
 def _fit(
     graph: Data, x: Tensor, edges: Tensor, generator: torch.Generator, progress: Progress
-) -> _Attempt:
+) -> _TrainingRun:
     """One run from a random start, keeping the epoch that does best on the validation nodes."""
     model = GCN([x.shape[1], *_WIDTHS], len(graph.get("class_names", range(graph.y.max() + 1))))
     for parameter in model.parameters():
@@ -164,7 +164,7 @@ def _fit(
     optimiser = torch.optim.Adam(model.parameters(), lr=0.01, weight_decay=decay, fused=True)
     train = graph.train_mask
     val = graph.val_mask if graph.val_mask.any() else train
-    best, last_gain = _Attempt(0, -np.inf, model, x), 0
+    best, last_gain = _TrainingRun(0, -np.inf, model, x), 0
     epochs = _EPOCHS if graph.num_edges < _LARGE else _EPOCHS // 5
     for epoch in range(epochs):
         logits = model.convolve(standard, edges)
@@ -172,7 +172,7 @@ def _fit(
         right = (judged.argmax(1) == graph.y[val]).float().mean().item()
         score = right, -cross_entropy(judged, graph.y[val]).item()
         if score > (best.accuracy, best.minus_loss):
-            best, last_gain = _Attempt(*score, deepcopy(model), x), epoch
+            best, last_gain = _TrainingRun(*score, deepcopy(model), x), epoch
         if epoch - last_gain > _PATIENCE:
             break
         progress(epoch / epochs, f"Training: {best.accuracy:.0%} of validation nodes right")

@@ -9,8 +9,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from cfx_core.graph.explainer import METHODS, GraphExplainer
-from cfx_core.graph.question import subgraph
+from cfx_core.graph.explainer import GraphExplainer
+from cfx_core.graph.methods import CF_GNN, METHODS
 from cfx_core.graph.result import Edge, GraphResult
 from cfx_core.jobs import Progress, no_progress
 
@@ -54,8 +54,8 @@ class Rings:
 
 
 def rings(explainer: GraphExplainer, node: int) -> Rings:
-    part = subgraph(explainer.classifier, node)
-    is_reached = part.ring <= explainer.classifier.hops
+    part = explainer.subgraph(node)
+    is_reached = part.ring <= explainer.hops
     ends = np.sort(part.nodes[part.edges[:, is_reached[part.edges].all(axis=0)]], axis=0)
     hops = zip(part.nodes[is_reached].tolist(), part.ring[is_reached].tolist(), strict=True)
     return Rings(dict(hops), sorted(zip(*ends.tolist(), strict=True)))
@@ -65,7 +65,7 @@ def rings(explainer: GraphExplainer, node: int) -> Rings:
 def learn_mask(explainer: GraphExplainer, node: int, beta: float) -> GraphResult:
     """CF-GNNExplainer with every step kept."""
     return explainer.explain(
-        node, method="cf-gnn", beta=beta, steps=ITERATIONS, trace=True, time_limit=_AMPLE_SECONDS
+        node, method=CF_GNN.name, beta=beta, steps=ITERATIONS, trace=True, time_limit=_AMPLE_SECONDS
     )
 
 

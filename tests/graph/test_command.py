@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from cfx_core.cli import main
-from cfx_core.graph.explainer import METHODS
+from cfx_core.graph.methods import METHODS
 
 
 @pytest.fixture

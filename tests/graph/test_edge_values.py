@@ -12,7 +12,7 @@ from torch_geometric.nn import models
 from torch_geometric.utils import from_networkx
 
 from cfx_core import GraphExplainer, InputError
-from cfx_core.graph.explainer import METHODS
+from cfx_core.graph.methods import METHODS
 from cfx_core.graph.pyg import CounterfactualExplainer
 from tests.graph.helpers import (
     MODELS,
@@ -132,7 +132,7 @@ def test_the_caller_is_asked_whether_the_model_uses_a_weight():
     with pytest.raises(InputError, match=r'edge_values=\{"weight": 1.0\}.*edge_values=\{\}'):
         GraphExplainer(model, graph)
     for values, weights in (({"weight": 1}, graph.weight.float()), ({}, None)):
-        given = GraphExplainer(model, graph, edge_values=values).classifier.logits
+        given = GraphExplainer(model, graph, edge_values=values).logits
         assert given == pytest.approx(model(graph.x, graph.edge_index, weights).detach(), abs=1e-5)
 
 
@@ -151,14 +151,14 @@ def test_cfx_trains_its_gcn_without_weights_so_the_caller_is_asked():
 )
 def test_nothing_is_asked_where_the_model_could_not_use_them(build):
     graph, model = weighted_graph(6, 6, 0, WEIGHT | FEATURES | {"weight": 1.0}), build().eval()
-    given = GraphExplainer(model, graph).classifier.logits
+    given = GraphExplainer(model, graph).logits
     assert given == pytest.approx(logits(model, graph), abs=1e-6)
 
 
 def test_a_weight_goes_to_the_argument_that_the_layers_use():
     graph = weighted_graph(6, 6, 0, {"weight": 1.0})
     model = random_model(lambda: models.GAT(4, 8, 2, 3, edge_dim=1), 0)
-    given = GraphExplainer(model, graph, edge_values={"weight": 1}).classifier.logits
+    given = GraphExplainer(model, graph, edge_values={"weight": 1}).logits
     assert given == pytest.approx(model(graph.x, graph.edge_index, edge_attr=graph.weight).detach())
 
 

@@ -2,6 +2,7 @@
 
 import io
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,12 @@ from torch_geometric.explain import Explainer
 from torch_geometric.nn import SAGEConv
 from torch_geometric.utils import degree
 
-from cfx_core import GraphExplainer, InputError, load_gcn, load_graph
+from cfx_core import GraphExplainer, InputError, budget, load_gcn, load_graph
 from cfx_core.export import to_csv
-from cfx_core.graph import budget
 from cfx_core.graph.examples import load_example
-from cfx_core.graph.explainer import METHODS
+from cfx_core.graph.methods import EXACT, METHODS
 from cfx_core.graph.pyg import CounterfactualExplainer
-from cfx_core.graph.question import Finding
+from cfx_core.graph.question import Proposal
 from cfx_core.graph.training import accuracy
 from tests.graph.helpers import (
     MODELS,
@@ -102,7 +102,7 @@ def test_protecting_everything_is_impossible_at_once(example):
 
 def test_a_node_that_the_model_gets_wrong_shows_both_and_explains_the_prediction(example):
     explainer = example("tree-grid")
-    wrong = explainer.classifier.logits.argmax(1) != explainer.graph.y.numpy()
+    wrong = explainer.logits.argmax(1) != explainer.graph.y.numpy()
     result = explainer.explain(np.flatnonzero(wrong)[0])
     assert result.before.predicted != result.label == result.after.predicted
 
@@ -117,9 +117,23 @@ def test_a_target_class_by_name(example):
 
 def test_an_answer_that_the_model_does_not_confirm_is_never_shown(example, monkeypatch):
     far_edge = np.array([0 * 871 + 1])
-    monkeypatch.setitem(METHODS, "exact", lambda question: Finding([far_edge]))
-    result = example("tree-cycles").explain(600)
+    wrong = replace(EXACT, name="wrong", propose=lambda question, budget: Proposal([far_edge]))
+    monkeypatch.setitem(METHODS, wrong.name, wrong)
+    result = example("tree-cycles").explain(600, method="wrong")
     assert (result.status, result.removed) == ("not_found", [])
+
+
+def test_a_search_that_the_neighbourhood_misled_runs_again_on_the_whole_graph(example, monkeypatch):
+    def propose(question, budget):
+        if question.scorer.is_local:
+            return Proposal([np.array([0 * 34 + 10, 4 * 34 + 10])], lower_bound=2)
+        return EXACT.propose(question, budget)
+
+    monkeypatch.setitem(METHODS, "misled", replace(EXACT, name="misled", propose=propose))
+    expected = example("karate").explain(19)
+    result = example("karate").explain(19, method="misled", time_limit=60)
+    assert result.status == expected.status == "optimal"
+    assert (result.removed, result.lower_bound) == (expected.removed, expected.lower_bound)
 
 
 @pytest.mark.parametrize("method", ["exact", "cf-gnn", "random", "gnnexplainer"])
@@ -313,7 +327,7 @@ def test_labels_are_not_held_against_a_model_with_another_number_of_classes():
     graph.test_mask = torch.tensor([True, True])
     explainer = GraphExplainer(nn.GCNConv(4, 3), graph)
     assert explainer.label(0) is None
-    assert accuracy(explainer.classifier.logits, graph) is None
+    assert accuracy(explainer.logits, graph) is None
     assert "has 3 classes but the data has 2" in explainer.notes[0]
 
 

@@ -14,7 +14,7 @@ NAMES = ("tree_cycles", "tree_grid", "ba_shapes")
 def test_the_model_gives_the_authors_probabilities(authors, name):
     folder, explainer = authors(name)
     expected = pd.read_csv(folder / "expected.csv").filter(regex=r"^p\d")
-    np.testing.assert_allclose(softmax(explainer.classifier.logits, axis=1), expected, atol=1e-4)
+    np.testing.assert_allclose(softmax(explainer.logits, axis=1), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(("name", "accuracy"), [("tree_cycles", 0.94), ("tree_grid", 0.96)])
@@ -42,7 +42,7 @@ def test_ba_shapes_answers_are_of_the_known_size_and_proven_up_to_three(authors)
 @pytest.mark.parametrize(("name", "mean_size"), list(zip(NAMES, (1.00, 1.06, 1.08), strict=True)))
 def test_with_additions_every_rightly_predicted_motif_node_flips(authors, name, mean_size):
     _, explainer = authors(name)
-    predicted, labels = explainer.classifier.logits.argmax(1), explainer.graph.y
+    predicted, labels = explainer.logits.argmax(1), explainer.graph.y
     nodes = [node for node in held_out_nodes(explainer) if predicted[node] == labels[node] > 0]
     runs = run_methods(explainer, nodes, ["exact"], settings={"exact": {"allow_additions": True}})
     assert runs.flipped.all()

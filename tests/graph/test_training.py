@@ -43,13 +43,13 @@ def test_impossible_sizes_are_refused(sizes):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_each_shipped_model_is_accurate_and_opens_on_a_proven_answer(example, name):
     explainer = example(name)
-    assert accuracy(explainer.classifier.logits, explainer.graph)[0] >= 0.87
+    assert accuracy(explainer.logits, explainer.graph)[0] >= 0.87
     result = explainer.explain(EXAMPLES[name].node)
     assert (result.status, result.label) == ("optimal", result.before.predicted)
 
 
 def held_out_accuracy(trained):
-    return accuracy(GraphExplainer(*trained).classifier.logits, trained.graph)[0]
+    return accuracy(GraphExplainer(*trained).logits, trained.graph)[0]
 
 
 def test_training_learns_shapes_repeats_exactly_and_never_sees_test_labels():
@@ -78,7 +78,7 @@ def test_training_learns_from_features_in_any_units():
 
 
 def test_a_large_graph_gives_the_same_logits_as_a_matrix_and_as_a_list(example):
-    graph, model = generate("ba-shapes", base_nodes=2000), example("ba-shapes").classifier.model
+    graph, model = generate("ba-shapes", base_nodes=2000), example("ba-shapes").model
     edge_index = torch.cat([graph.edge_index[:, 5:], graph.edge_index[:, 50:60]], dim=1)
     as_list = model(graph.x, edge_index, torch.ones(edge_index.shape[1]))
     torch.testing.assert_close(model(graph.x, edge_index), as_list, atol=1e-3, rtol=1e-4)

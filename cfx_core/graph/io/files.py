@@ -27,7 +27,8 @@ from cfx_core.graph.io.from_tables import (
 )
 from cfx_core.graph.io.networkx_files import FORMATS, read_graph_file
 from cfx_core.graph.io.node_features import feature_matrix, node_columns
-from cfx_core.graph.models.gcn import GCN, load_signature, save_gcn
+from cfx_core.graph.io.weights import load_gcn, load_signature, save_gcn
+from cfx_core.graph.models.gcn import GCN
 from cfx_core.tables import read_table, reader_notes
 from cfx_core.tables.reader import TABLE_TYPES, WORKBOOK_TYPES
 
@@ -68,6 +69,19 @@ def load_graph(source: str | PathLike, *, label: Hashable | None = None) -> Data
         label = saved_label(files[WEIGHTS], tables)
     features = read_features(files[FEATURES]) if FEATURES in files else None
     return build_graph(tables, label=label, features=features)
+
+
+def load_saved_gcn(source: str | PathLike) -> GCN | None:
+    """Read the model that is saved with a graph.
+
+    Args:
+        source: As for `load_graph`.
+
+    Returns:
+        The GCN in the folder's or the zip file's weights.npz, or None if there is none.
+    """
+    weights = folder_contents(Path(source)).get(WEIGHTS)
+    return load_gcn(weights) if weights else None
 
 
 def ending_of(name: str | PathLike) -> str:

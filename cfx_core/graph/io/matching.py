@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 from torch_geometric.data import Data
 
 from cfx_core.errors import InputError, listing
-from cfx_core.graph.io.data import PLAIN_FEATURES, TAGS_NOTE, has_features
+from cfx_core.graph.io.data import PLAIN_FEATURES, TAGS_NOTE, has_features, has_plain_features
 from cfx_core.graph.io.files import graph_saved_with, has_saved_columns
 from cfx_core.graph.io.names import match_ids
 from cfx_core.graph.io.node_features import (
@@ -20,12 +20,51 @@ from cfx_core.graph.io.node_features import (
     feature_matrix,
     node_columns,
 )
-from cfx_core.graph.io.signature import Signature, agreement
 from cfx_core.graph.models.gcn import GCN
+from cfx_core.graph.models.signature import Signature
 from cfx_core.tables import match_columns
 
 _FAIR_AGREEMENT = 0.4  # of a model that does not say how well it did on its own graph
 _FURTHEST_MEAN = 3  # standard deviations from a feature's mean in training
+
+
+def signature_of(graph: Data, logits: np.ndarray, *, has_tags: bool = False) -> Signature:
+    """Describe the graph that a model was trained on.
+
+    Args:
+        graph: The graph, with the features that the model takes.
+        logits: The model's output on it, of shape (nodes, classes).
+        has_tags: Whether the features are tags that training made up.
+
+    Returns:
+        The model's signature.
+    """
+    columns = None if has_tags else node_columns(graph)
+    if columns is not None:
+        matrix_width = columns.matrix_width
+    else:
+        matrix_width = 0 if has_tags or has_plain_features(graph) else graph.x.shape[1]
+    return Signature(
+        label=graph.node_columns.label if "node_columns" in graph else None,
+        classes=list(graph.get("class_names", range(logits.shape[1]))),
+        features=columns.features if columns else [],
+        matrix_width=matrix_width,
+        nodes=list(graph.get("node_ids", range(graph.num_nodes))),
+        tags=graph.x.numpy().astype(np.int8) if has_tags else None,
+        agreement=agreement(logits, graph.y.numpy()),
+    )
+
+
+def agreement(logits: np.ndarray, y: np.ndarray) -> float:
+    """Cohen's kappa on the labelled nodes: 1 if all are predicted right, 0 for guessing.
+
+    It is NaN if they have fewer than two classes, as then guessing cannot be told from knowing.
+    """
+    predicted, y = logits.argmax(axis=1)[y >= 0], y[y >= 0]
+    if len(np.unique(y)) < 2:
+        return np.nan
+    by_chance = (np.bincount(y, minlength=logits.shape[1]) / len(y))[predicted].mean()
+    return float(((predicted == y).mean() - by_chance) / (1 - by_chance))
 
 
 def match_graph(model: torch.nn.Module, graph: Data) -> Data:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from torch_geometric.data import Data
 from cfx_core.errors import InputError, listing
 from cfx_core.graph.io import size_limits as limits
 from cfx_core.graph.io.data import has_plain_features
+from cfx_core.graph.models.signature import FeatureColumn
 from cfx_core.tables import category_key, is_date_column
 from cfx_core.tables.spelling import name_key
 
@@ -22,21 +22,13 @@ _ID_NAME = re.compile(
 )
 
 
-class Feature(NamedTuple):
-    """A column of numbers, which is one column of `x`, or of categories, which is one for each."""
-
-    name: str
-    categories: list[str] | None
-    mean: float = 0.0  # stands in for an empty number
-
-
 @dataclass(frozen=True, repr=False)
 class NodeColumns:
     """The node list behind a graph, from which a saved model picks its own columns by name."""
 
     table: pd.DataFrame  # a row for each node, without the id, split and motif
     label: str | None
-    features: list[Feature]  # these make the first columns of `x`
+    features: list[FeatureColumn]  # these make the first columns of `x`
     notes: list[str]  # on the choice of features
     matrix_width: int  # the columns of `x` after those, which come from features.npz
 
@@ -68,7 +60,9 @@ def drawing_columns(table: pd.DataFrame) -> list[str]:
     return [name for key, name in names.items() if is_from_gephi and key in _DRAWING_COLUMNS]
 
 
-def choose_features(table: pd.DataFrame, label: str | None) -> tuple[list[Feature], list[str]]:
+def choose_features(
+    table: pd.DataFrame, label: str | None
+) -> tuple[list[FeatureColumn], list[str]]:
     """Decide which columns are features.
 
     Args:
@@ -90,9 +84,9 @@ def choose_features(table: pd.DataFrame, label: str | None) -> tuple[list[Featur
             notes.append(f"{what} are not features: {listing(names)}.")
             table = table.drop(columns=names)
     numbers = table.select_dtypes(["number", "bool"])
-    features = [Feature(name, None, float(column.mean())) for name, column in numbers.items()]
+    features = [FeatureColumn(name, None, float(column.mean())) for name, column in numbers.items()]
     features += [
-        Feature(name, sorted(map(str, column.dropna().unique())))
+        FeatureColumn(name, sorted(map(str, column.dropna().unique())))
         for name, column in table.drop(columns=numbers.columns).items()
     ]
     if gaps := [name for name in numbers if numbers[name].isna().any()]:
@@ -102,7 +96,7 @@ def choose_features(table: pd.DataFrame, label: str | None) -> tuple[list[Featur
     return features, notes
 
 
-def feature_matrix(table: pd.DataFrame, features: Sequence[Feature]) -> np.ndarray:
+def feature_matrix(table: pd.DataFrame, features: Sequence[FeatureColumn]) -> np.ndarray:
     """The `features` of `table`, with numbers as they are and categories one-hot."""
     width = sum(1 if each.categories is None else len(each.categories) for each in features)
     limits.require_at_most(limits.FEATURE_VALUES, width * len(table), "feature values")

@@ -8,42 +8,44 @@ import torch
 from torch import Tensor
 from torch_geometric.explain import ExplainerConfig, GNNExplainer, ModelConfig
 
+from cfx_core.budget import Budget
 from cfx_core.errors import InputError
 from cfx_core.graph.methods.cf_gnn import masking_messages
-from cfx_core.graph.question import Finding, Question, subgraph
+from cfx_core.graph.methods.method import Method, SettingRange, steps_within
+from cfx_core.graph.question import Proposal, Question, subgraph
 
 
-def random(question: Question, *, tries: int = 500) -> Finding:
+def random(question: Question, budget: Budget, *, tries: int = 500) -> Proposal:
     """RANDOM: drop each edge with probability one half, and keep the smallest try that works."""
     edits = question.removable(subgraph(question.classifier, question.node).edits)
     generator = np.random.default_rng(question.seed)
     best: list[np.ndarray] = []
-    for _ in range(tries):
-        if question.budget.is_late():
-            break
+    for _ in steps_within(budget, tries):
         removed = edits[generator.random(len(edits)) < 0.5]
         if (not best or len(removed) < len(best[0])) and question.works(removed):
             best = [removed]
-    return Finding(best)
+    return Proposal(best)
 
 
-def keep_one_hop(question: Question) -> Finding:
+def keep_one_hop(question: Question, budget: Budget) -> Proposal:
     """1HOP: keep only the edges among the node and its neighbours."""
     return _ego_graph(question, remove_inside=False)
 
 
-def remove_one_hop(question: Question) -> Finding:
+def remove_one_hop(question: Question, budget: Budget) -> Proposal:
     """RM-1HOP: remove the edges among the node and its neighbours."""
     return _ego_graph(question, remove_inside=True)
 
 
-def _ego_graph(question: Question, *, remove_inside: bool) -> Finding:
+def _ego_graph(question: Question, *, remove_inside: bool) -> Proposal:
     part = subgraph(question.classifier, question.node)
     inside = (part.ring[part.edges] <= 1).all(axis=0)
-    return Finding([question.removable(part.edits[inside == remove_inside])])
+    return Proposal([question.removable(part.edits[inside == remove_inside])])
 
 
-def gnn_explainer(question: Question, *, top_edges: int = 6, epochs: int = 100) -> Finding:
+def gnn_explainer(
+    question: Question, budget: Budget, *, top_edges: int = 6, epochs: int = 100
+) -> Proposal:
     """Remove the edges that GNNExplainer (Ying et al., 2019) finds most important."""
     if top_edges < 1 or epochs < 1:
         raise InputError("GNNExplainer needs top_edges ≥ 1 and epochs ≥ 1.")
@@ -51,8 +53,8 @@ def gnn_explainer(question: Question, *, top_edges: int = 6, epochs: int = 100) 
         raise InputError("GNNExplainer needs a model made of PyTorch Geometric layers.")
     given = question.model_input()
     if not len(given.edits):
-        return Finding()
-    algorithm = _SeededGNNExplainer(question, epochs)
+        return Proposal()
+    algorithm = _SeededGNNExplainer(question, budget, epochs)
     with suppress(TimeoutError), masking_messages(), torch.enable_grad():
         target = torch.full([len(given.x)], question.predicted)
         model = deepcopy(question.classifier.model)  # GNNExplainer hangs its mask on the model
@@ -67,15 +69,16 @@ def gnn_explainer(question: Question, *, top_edges: int = 6, epochs: int = 100) 
     importance = algorithm._post_process_mask(algorithm.edge_mask, algorithm.hard_edge_mask)
     both_ways = np.bincount(given.owners, importance, minlength=len(given.edits))
     top = np.argsort(-both_ways[: len(given.edits)], kind="stable")[:top_edges]
-    return Finding([given.edits[top]])
+    return Proposal([given.edits[top]])
 
 
 class _SeededGNNExplainer(GNNExplainer):
     """PyTorch Geometric's, with a generator of its own and a deadline."""
 
-    def __init__(self, question: Question, epochs: int) -> None:
+    def __init__(self, question: Question, budget: Budget, epochs: int) -> None:
         super().__init__(epochs)
         self.question = question
+        self._epochs_left = steps_within(budget, epochs)
         self.connect(
             ExplainerConfig("model", edge_mask_type="object"),
             ModelConfig("multiclass_classification", "node", "raw"),
@@ -89,7 +92,36 @@ class _SeededGNNExplainer(GNNExplainer):
         )
 
     def _loss(self, y_hat: Tensor, y: Tensor) -> Tensor:
-        if self.question.budget.is_late():
+        if next(self._epochs_left, None) is None:
             raise TimeoutError
         logits = self.question.classifier.as_logits(y_hat.reshape(1, -1))
         return super()._loss(logits, y.reshape(1))
+
+
+RANDOM = Method(
+    name="random",
+    title="Random",
+    summary="Removes half the nearby edges at random, and keeps the best of 500 tries.",
+    propose=random,
+    uses_seed=True,
+)
+KEEP_ONE_HOP = Method(
+    name="keep-1hop",
+    title="Keep one hop",
+    summary="Removes all nearby edges but those among the node and its neighbours.",
+    propose=keep_one_hop,
+)
+REMOVE_ONE_HOP = Method(
+    name="remove-1hop",
+    title="Remove one hop",
+    summary="Removes the edges among the node and its neighbours.",
+    propose=remove_one_hop,
+)
+GNN_EXPLAINER = Method(
+    name="gnnexplainer",
+    title="GNNExplainer",
+    summary="Removes the edges that GNNExplainer finds most important.",
+    propose=gnn_explainer,
+    ranges={"top_edges": SettingRange("Edges to remove", 1, 1000, 1)},
+    uses_seed=True,
+)

@@ -9,22 +9,24 @@ import torch
 from torch import Tensor
 from torch_geometric.explain.algorithm.utils import set_masks
 
+from cfx_core.budget import Budget
 from cfx_core.errors import InputError
+from cfx_core.graph.methods.method import Method, SettingRange, steps_within
 from cfx_core.graph.models.gcn import GCN
-from cfx_core.graph.question import Finding, ModelInput, Question, Steps
-
-DEFAULT_BETA = 0.1
+from cfx_core.graph.question import ModelInput, Proposal, Question
+from cfx_core.graph.result import Steps
 
 
 def cf_gnn(
     question: Question,
+    budget: Budget,
     *,
-    beta: float = DEFAULT_BETA,
+    beta: float = 0.1,
     lr: float = 0.1,
     momentum: float = 0.9,
     steps: int = 500,
     trace: bool = False,
-) -> Finding:
+) -> Proposal:
     """Learn one parameter for each edge, and keep the smallest counterfactual met on the way.
 
     The loss is the prediction loss on the soft mask, while the thresholded mask has not changed
@@ -34,14 +36,14 @@ def cf_gnn(
         raise InputError("CF-GNNExplainer needs beta ≥ 0, lr > 0, 0 ≤ momentum < 1 and steps ≥ 1.")
     given = question.model_input()
     if not len(given.edits):
-        return Finding()
+        return Proposal()
     prediction_loss = _prediction_loss(question, given)
     parameters = torch.ones(len(given.edits), requires_grad=True)
     optimiser = torch.optim.SGD([parameters], lr=lr, momentum=momentum, nesterov=momentum > 0)
     removed, flipped = given.edits[:0], False
     best: list[np.ndarray] = []
-    course = []
-    for _ in range(steps):
+    history = []
+    for _ in steps_within(budget, steps):
         thresholded = given.edits[parameters.detach().numpy() < 0]
         if not np.array_equal(thresholded, removed):
             removed, flipped = thresholded, question.works(thresholded)
@@ -49,7 +51,7 @@ def cf_gnn(
             best = [removed]
         # Nothing beats one edge, and without β or momentum nothing moves once the class has.
         settled = flipped and (len(removed) == 1 or beta == momentum == 0)
-        if (settled and not trace) or question.budget.is_late():
+        if settled and not trace:
             break
         with torch.enable_grad():
             mask = parameters.sigmoid()
@@ -60,9 +62,9 @@ def cf_gnn(
         torch.nn.utils.clip_grad_norm_(parameters, 2.0)
         optimiser.step()
         if trace:
-            course.append((mask.detach().numpy(), prediction.item(), distance.item(), flipped))
-    columns = map(np.array, zip(*course, strict=True))
-    return Finding(best, steps=Steps(given.edits.tolist(), *columns) if course else None)
+            history.append((mask.detach().numpy(), prediction.item(), distance.item(), flipped))
+    columns = map(np.array, zip(*history, strict=True))
+    return Proposal(best, steps=Steps(given.edits.tolist(), *columns) if history else None)
 
 
 @contextmanager
@@ -99,3 +101,17 @@ def _prediction_loss(question: Question, given: ModelInput) -> Callable[[Tensor]
         return chances[question.predicted] if question.target is None else -chances[question.target]
 
     return loss
+
+
+CF_GNN = Method(
+    name="cf-gnn",
+    title="CF-GNNExplainer",
+    summary="Learns by gradient descent which edges to remove (Lucic et al., 2022).",
+    propose=cf_gnn,
+    ranges={
+        "beta": SettingRange("β, the price of a removal", 0.0, 10.0, 0.01),
+        "lr": SettingRange("Learning rate", 0.01, 10.0, 0.05),
+        "momentum": SettingRange("Momentum", 0.0, 0.99, 0.1),
+        "steps": SettingRange("Steps", 1, 10_000, 100),
+    },
+)

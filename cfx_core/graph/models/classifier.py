@@ -20,6 +20,9 @@ from cfx_core.graph.models.rounding import rounding_error
 from cfx_core.graph.neighbourhood import NOTHING, adjacency, are_edges, decode, encode
 from cfx_core.jobs import search_clock
 
+# A unit of work takes about a nanosecond on a laptop. Allowing only this many for each second of
+# a time limit means that a machine twice as slow still runs out of work before it runs out of time.
+WORK_PER_SECOND = 0.45e9
 # Logits may be off by this many times the largest rounding error that a trial run showed.
 _ROUNDING_SAFETY = 16
 
@@ -187,7 +190,7 @@ class Classifier:
             require_values_for_new_edges(self.edge_values)
         return Arcs(edge_index, np.append(np.flatnonzero(is_kept), np.full(added.size, -1)))
 
-    def judge(self, node: int, edits: np.ndarray) -> np.ndarray:
+    def logits_after(self, node: int, edits: np.ndarray) -> np.ndarray:
         """The node's logits from a pass over the whole edited graph."""
         return self.run(None, self.edited(edits))[node].copy() if len(edits) else self.logits[node]
 

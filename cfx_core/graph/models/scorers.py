@@ -5,11 +5,23 @@ from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
+import torch
 from torch_geometric import nn
 
 from cfx_core.errors import InputError
+from cfx_core.graph.models import gcn_scorer
 from cfx_core.graph.models.classifier import Arcs, Classifier
-from cfx_core.graph.neighbourhood import NOTHING, ball, blank_slots, edges_of
+from cfx_core.graph.models.gcn import GCN
+from cfx_core.graph.neighbourhood import (
+    NOTHING,
+    Scope,
+    adjacency,
+    are_edges,
+    ball,
+    blank_slots,
+    edges_of,
+    next_moves,
+)
 
 _IGNORE_DEGREES = (nn.SAGEConv, nn.GATConv, nn.GATv2Conv, nn.GINConv, nn.GraphConv)
 _BALL_WORK = 45_000
@@ -50,7 +62,7 @@ class WholeGraphScorer(Scorer):
         self._classifier, self._node = classifier, node
 
     def logits(self, edits: np.ndarray) -> tuple[np.ndarray, int]:
-        return self._classifier.judge(self._node, edits), self._classifier.pass_work
+        return self._classifier.logits_after(self._node, edits), self._classifier.pass_work
 
     def logits_after_each(
         self, edits: np.ndarray, moves: np.ndarray, allowance: int
@@ -112,8 +124,57 @@ class SubgraphScorer(Scorer):
         return logits[firsts[:-1]], work + classifier.call_work
 
 
-def general_scorer(classifier: Classifier, node: int) -> Scorer:
-    """The scorer with the shortest reach that reproduces the model's own output."""
+def weights_for_gcn_scorer(classifier: Classifier) -> gcn_scorer.Weights | None:
+    """Prepare the quickest scorer, which is for CFX's GCN on a graph without edge values.
+
+    Args:
+        classifier: The model and its graph.
+
+    Returns:
+        The weights for a `GcnScorer`, or None if it would not give the model's logits.
+    """
+    model = classifier.model
+    if type(model) is not GCN or not classifier.is_simple or classifier.x.dtype != torch.float32:
+        return None
+    weights = gcn_scorer.prepare(model, classifier.x)
+    for node in (0, classifier.size // 2, classifier.size - 1):
+        logits, _ = gcn_scorer.GcnScorer(weights, classifier.graph, node).logits(NOTHING)
+        if abs(logits - classifier.logits[node]).max() > classifier.too_close_to_call(node):
+            return None
+    return weights
+
+
+def load_kernels(weights: gcn_scorer.Weights | None) -> None:
+    """Call each numba kernel once, so that compiling or loading it uses up no time limit.
+
+    Args:
+        weights: From `weights_for_gcn_scorer`. Without them, the GCN's kernels are not needed.
+    """
+    pair = adjacency(np.array([[0], [1]]), 2)
+    edit, slots = np.array([1]), blank_slots(pair)
+    next_moves(pair, NOTHING, Scope(0, 0, NOTHING, NOTHING, False, NOTHING), -1, 1, slots)
+    ball(pair, NOTHING, 0, NOTHING, 0, slots)
+    are_edges(pair, NOTHING, edit)
+    if weights is not None and len(weights.inputs) > 1:
+        scorer = gcn_scorer.GcnScorer(weights, pair, 0)
+        scorer.logits(NOTHING)
+        scorer.logits_after_each(NOTHING, edit, 1)
+        scorer.most_gain(NOTHING, edit, 1)
+
+
+def choose_scorer(classifier: Classifier, weights: gcn_scorer.Weights | None, node: int) -> Scorer:
+    """Choose how to try edits for one node.
+
+    Args:
+        classifier: The model and its graph.
+        weights: From `weights_for_gcn_scorer`.
+        node: The node's position.
+
+    Returns:
+        The quickest scorer that reproduces the model's own output.
+    """
+    if weights is not None:
+        return gcn_scorer.GcnScorer(weights, classifier.graph, node)
     if not classifier.is_local:
         return WholeGraphScorer(classifier, node)
     layers = [part for part in classifier.model.modules() if isinstance(part, nn.MessagePassing)]

@@ -9,9 +9,8 @@ import pandas as pd
 import streamlit as st
 
 from cfx_core.graph.explainer import GraphExplainer
-from cfx_core.graph.io.data import has_features
-from cfx_core.graph.io.files import folder_files
-from cfx_core.graph.models.gcn import GCN
+from cfx_core.graph.io import folder_files, has_features
+from cfx_core.graph.models import GCN
 from pages.parts.graph.subject import Subject
 from pages.parts.graph.words import counted
 from pages.parts.text import plain, synthetic_badge
@@ -35,7 +34,7 @@ def about_tab(subject: Subject) -> None:
             about = f"On {counted(labelled, 'labelled node')}, which may include those in training."
             st.metric("Accuracy", f"{share:.1%}", help=about)
     st.dataframe(_class_counts(explainer), hide_index=True)
-    hops = explainer.classifier.hops
+    hops = explainer.hops
     st.caption(
         f"The model is a graph convolutional network (GCN) with {counted(hops, 'layer')}, so only "
         f"edges with an end within {counted(hops, 'hop')} of a node can matter to it. An answer "
@@ -53,7 +52,7 @@ def about_tab(subject: Subject) -> None:
 
 def _class_counts(explainer: GraphExplainer) -> pd.DataFrame:
     graph, classes = explainer.graph, explainer.classes.all
-    predicted = explainer.classifier.logits.argmax(axis=1)
+    predicted = explainer.logits.argmax(axis=1)
     table = pd.DataFrame({"Class": list(map(str, classes))})
     if list(graph.get("class_names", [])) == list(classes):
         y = graph.y.numpy()
@@ -65,7 +64,7 @@ def _class_counts(explainer: GraphExplainer) -> pd.DataFrame:
 
 def _archive(explainer: GraphExplainer) -> bytes:
     file = io.BytesIO()
-    model = cast(GCN, explainer.classifier.model)  # the page trains or loads no other kind
+    model = cast(GCN, explainer.model)  # the page trains or loads no other kind
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
         for name, content in folder_files(explainer.graph, model).items():
             archive.writestr(name, content)

@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from cfx_core.export import to_csv_file
+from cfx_core.graph.methods import METHODS
 from cfx_core.graph.result import GraphResult, Outcome
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
@@ -94,7 +95,7 @@ def _headline(visit: Visit, result: GraphResult, options: Options) -> None:
             st.badge("Your own choice of changes", color="blue", icon=":material/edit:")
         else:
             status_badge(result.status)
-            if result.method != "exact":
+            if not METHODS[result.method].is_exact:
                 st.badge(METHOD_TITLES[result.method], color="gray")
             elif result.status == Status.BEST_FOUND and (result.lower_bound or 1) > 1:
                 st.badge(f"At least {result.lower_bound} changes are needed", color="gray")
@@ -108,7 +109,7 @@ def _headline(visit: Visit, result: GraphResult, options: Options) -> None:
 def _hint(visit: Visit, frame: Frame, options: Options, whole: bool) -> str:
     hint = "Click a node to explain it. Click an edge to cut or restore it."
     if not whole and frame.neighbourhood_size > len(frame.places):
-        hops = counted(visit.subject.explainer.classifier.hops, "hop")
+        hops = counted(visit.subject.explainer.hops, "hop")
         hint += (
             f" Drawn: {len(frame.places)} of the {frame.neighbourhood_size:,} nodes within {hops}."
         )
@@ -147,7 +148,7 @@ def _changes(visit: Visit, result: GraphResult, options: Options) -> None:
             st.caption("No edge is changed.")
 
     stuck = result.status in (Status.IMPOSSIBLE, Status.NOT_FOUND)
-    if stuck and result.method == "exact" and not options["allow_additions"]:
+    if stuck and METHODS[result.method].adds_edges and not options["allow_additions"]:
         st.button("Allow new edges too", icon=":material/add:", on_click=allow_additions)
     if visit.own_changes:
         st.button("Back to the answer", icon=":material/undo:", on_click=visit.show, args=[None])

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from cfx_core.graph.methods import EXACT, METHODS
 from cfx_core.graph.result import GraphResult
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
@@ -11,7 +12,6 @@ from pages.parts.graph.scene import neighbourhood_frame, scene
 from pages.parts.graph.view import graph_view
 from pages.parts.graph.visit import Visit
 from pages.parts.graph.words import (
-    METHOD_NOTES,
     METHOD_TITLES,
     changes_in_words,
     counted,
@@ -28,7 +28,7 @@ _MOST_CHANGES_DRAWN = 8  # larger answers show only where they meet the picture
 def compare_tab(visit: Visit, options: Options) -> None:
     explainer, node = visit.subject.explainer, visit.node_id
     questions = {method: options.for_method(method) for method in METHOD_TITLES}
-    questions["exact"]["alternatives"] = _MOST_ANSWERS + 1
+    questions[EXACT.name]["alternatives"] = _MOST_ANSWERS + 1
 
     def work(progress: Progress) -> list[GraphResult]:
         results: list[GraphResult] = []
@@ -51,7 +51,9 @@ def compare_tab(visit: Visit, options: Options) -> None:
     for row in (results[:3], results[3:]):
         for column, result in zip(st.columns(3, border=True), row, strict=True):
             with column.container(gap="xsmall"):
-                st.markdown(f"**{METHOD_TITLES[result.method]}**", help=METHOD_NOTES[result.method])
+                st.markdown(
+                    f"**{METHOD_TITLES[result.method]}**", help=METHODS[result.method].summary
+                )
                 drawn = scene(visit.subject, frame, visit.node, result.after, small=True)
                 graph_view(drawn, key=f"graph_view_{result.method}")
                 st.markdown(_summary(result))

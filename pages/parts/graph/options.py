@@ -5,40 +5,26 @@ from typing import Any
 
 import streamlit as st
 
-from cfx_core.graph.methods.cf_gnn import DEFAULT_BETA
+from cfx_core.graph.methods import EXACT, METHODS
 from cfx_core.graph.result import Edge
 from pages.parts.graph.visit import Visit
-from pages.parts.graph.words import METHOD_NOTES, METHOD_TITLES, edge_name
+from pages.parts.graph.words import METHOD_TITLES, edge_name
 from pages.parts.links import Address, number, one_of, yes_or_no
 
 _DEFAULTS: dict[str, Any] = {
-    "method": "exact",
+    "method": EXACT.name,
     "allow_additions": False,
     "time_limit": 2.0,
     "seed": 0,
     "show_motif": False,
-    "beta": DEFAULT_BETA,
-    "lr": 0.1,
-    "momentum": 0.9,
-    "steps": 500,
-    "top_edges": 6,
-}
-# For each method, the label, range and step of each of its settings.
-_SETTINGS: dict[str, dict[str, tuple]] = {
-    "cf-gnn": {
-        "beta": ("β, the price of a removal", 0.0, 10.0, 0.01),
-        "lr": ("Learning rate", 0.01, 10.0, 0.05),
-        "momentum": ("Momentum", 0.0, 0.99, 0.1),
-        "steps": ("Steps", 1, 10_000, 100),
-    },
-    "gnnexplainer": {"top_edges": ("Edges to remove", 1, 1000, 1)},
+    **{name: method.settings[name] for method in METHODS.values() for name in method.ranges},
 }
 _TIME_LIMIT: dict[str, tuple] = {"time_limit": ("Time limit, in seconds", 0.1, 60.0, 1.0)}
 _SEED: dict[str, tuple] = {"seed": ("Seed", 0, 10**6, 1)}
 _READERS = {"method": one_of(METHOD_TITLES), "allow_additions": yes_or_no, "show_motif": yes_or_no}
 _READERS |= {
     name: number(least, most)
-    for settings in (_TIME_LIMIT, _SEED, *_SETTINGS.values())
+    for settings in (_TIME_LIMIT, _SEED, *(method.ranges for method in METHODS.values()))
     for name, (_, least, most, _) in settings.items()
 }
 
@@ -54,8 +40,9 @@ class Options:
 
     def for_method(self, method: str) -> dict[str, Any]:
         """The keywords of `explain`."""
-        names = ["time_limit", "seed", *_SETTINGS.get(method, {})]
-        names += ["allow_additions"] * (method == "exact")
+        names = ["time_limit", "seed", *METHODS[method].ranges]
+        if METHODS[method].adds_edges:
+            names.append("allow_additions")
         question = {"method": method, "target": self.target, "protected": self.protected}
         return question | {name: self[name] for name in names}
 
@@ -89,7 +76,7 @@ def options_tab(visit: Visit, options: Options, drawn_edges: list[tuple[int, int
         _protected_edges(visit, drawn_edges)
         st.toggle(
             "Add edges as well as remove them",
-            disabled=method != "exact",
+            disabled=not METHODS[method].adds_edges,
             help="Only the exact search can add edges.",
             **_kept("allow_additions"),
         )
@@ -103,9 +90,9 @@ def options_tab(visit: Visit, options: Options, drawn_edges: list[tuple[int, int
         st.selectbox(
             "Method", METHOD_TITLES, format_func=METHOD_TITLES.__getitem__, **_kept("method")
         )
-        st.caption(METHOD_NOTES[method])
-        settings = _TIME_LIMIT | _SETTINGS.get(method, {})
-        if method in ("random", "gnnexplainer"):
+        st.caption(METHODS[method].summary)
+        settings = _TIME_LIMIT | dict(METHODS[method].ranges)
+        if METHODS[method].uses_seed:
             settings |= _SEED
         with st.container(horizontal=True):
             for name, (label, least, most, step) in settings.items():

@@ -1,25 +1,18 @@
 """The visitor's own graph: the upload boxes, and the graph and model that the files make."""
 
-from typing import IO, NamedTuple
-
 import streamlit as st
 
 from cfx_core.errors import InputError
 from cfx_core.graph.explainer import GraphExplainer
-from cfx_core.graph.io import size_limits as limits
-from cfx_core.graph.io.files import (
-    FEATURES,
-    WEIGHTS,
-    ending_of,
-    read_features,
-    read_folder,
-    read_tables,
-    unzip,
+from cfx_core.graph.io import (
+    MOST_CLASSES,
+    WHOLE_GRAPH_TYPES,
+    GraphTables,
+    build_graph,
+    is_whole_graph,
+    read_uploads,
 )
-from cfx_core.graph.io.from_tables import FeatureMatrix, GraphTables, build_graph
-from cfx_core.graph.io.matching import match_graph
-from cfx_core.graph.io.networkx_files import FORMATS, read_graph_file
-from cfx_core.graph.models.gcn import GCN, load_gcn
+from cfx_core.graph.models import GCN
 from cfx_core.graph.training import train_gcn
 from cfx_core.jobs import Progress
 from cfx_core.workers import here_if_quick, in_worker
@@ -27,16 +20,9 @@ from pages.parts.graph.subject import Subject
 from pages.parts.jobs import job_result
 from pages.parts.uploads import TABLE_TYPES, Upload, kept_upload
 
-_WHOLE_GRAPH_TYPES = [*FORMATS, "zip"]  # these need no node list
 _SMALL_FILES = 500_000  # bytes that are read well within a second
 _EDGE_TEMPLATE = "source,target\nAda,Ben\nBen,Cy\nCy,Ada\nCy,Dee\nDee,Eli\nEli,Fay\nFay,Dee\n"
 _NODE_TEMPLATE = "id,label\nAda,red\nBen,red\nCy,red\nDee,blue\nEli,blue\nFay,blue\n"
-
-
-class _Contents(NamedTuple):
-    tables: GraphTables
-    features: FeatureMatrix | None
-    model: GCN | None
 
 
 def own_subject() -> Subject | None:
@@ -46,7 +32,7 @@ def own_subject() -> Subject | None:
         edges = kept_upload(
             "Edge list, or a whole graph",
             key="graph_edges",
-            types=[*TABLE_TYPES, *_WHOLE_GRAPH_TYPES],
+            types=[*TABLE_TYPES, *WHOLE_GRAPH_TYPES],
             help="A row for each edge, with the ids of its two ends. Or a GraphML, GEXF or GML "
             "file, or the graph.zip that this page gave you.",
         )
@@ -66,7 +52,7 @@ def own_subject() -> Subject | None:
             st.download_button(
                 f"Sample {name}.csv", text, f"{name}.csv", on_click="ignore", type="tertiary"
             )
-    if edges is None or not (nodes or weights or ending_of(edges.name) in _WHOLE_GRAPH_TYPES):
+    if edges is None or not (nodes or weights or is_whole_graph(edges.name)):
         st.caption("Upload both lists. CFX then trains a GCN to predict the nodes' classes.")
         return None
 
@@ -74,7 +60,13 @@ def own_subject() -> Subject | None:
     size = sum(len(upload.data) for upload in (edges, nodes, weights, features) if upload)
     run = here_if_quick if size <= _SMALL_FILES else in_worker
     contents = job_result(
-        "graph_tables", every_file, run(lambda _: _read(edges, nodes, weights, features))
+        "graph_tables",
+        every_file,
+        run(
+            lambda _: read_uploads(
+                edges.open(), *(each and each.open() for each in (nodes, weights, features))
+            )
+        ),
     )
     if contents is None:
         return None
@@ -88,7 +80,7 @@ def own_subject() -> Subject | None:
         if model is None:
             explainer = GraphExplainer(*train_gcn(graph, progress=progress))
         else:
-            explainer = GraphExplainer(model, match_graph(model, graph))
+            explainer = GraphExplainer(model, graph)
         about, saved = f"Your graph, from {edges.name}.", (weights or edges).name if model else None
         return Subject(key, explainer, about, files=lists, saved_model=saved)
 
@@ -97,29 +89,6 @@ def own_subject() -> Subject | None:
 
 def _upload_ids(*uploads: Upload | None) -> str:
     return " ".join(upload.id if upload else "-" for upload in uploads)
-
-
-def _read(
-    edges: Upload, nodes: Upload | None, weights: Upload | None, features: Upload | None
-) -> _Contents:
-    ending = ending_of(edges.name)
-    if nodes and ending in _WHOLE_GRAPH_TYPES:
-        raise InputError(f"{edges.name} holds its own nodes. Remove the node list.")
-    files: dict[str, IO[bytes]] = {}
-    if ending == "zip":
-        files = unzip(edges.open())
-        tables = read_folder(files)
-    elif ending in FORMATS:
-        tables = read_graph_file(edges.open(), ending)
-    else:
-        tables = read_tables(edges.open(), nodes.open() if nodes else None)
-    matrix_file = features.open() if features else files.get(FEATURES)
-    weights_file = weights.open() if weights else files.get(WEIGHTS)
-    return _Contents(
-        tables,
-        features=read_features(matrix_file) if matrix_file else None,
-        model=load_gcn(weights_file) if weights_file else None,
-    )
 
 
 def _choose_model(saved: GCN | None, files: str) -> GCN | None:
@@ -147,7 +116,7 @@ def _choose_label(tables: GraphTables, model: GCN | None) -> str | None:
         )
     if model is None:
         raise InputError(
-            f"The nodes need a column to predict, with 2 to {limits.CLASSES} classes such as "
+            f"The nodes need a column to predict, with 2 to {MOST_CLASSES} classes such as "
             "red and blue."
         )
     return None

@@ -58,8 +58,8 @@ def neighbourhood_frame(
     explainer = subject.explainer
     changed = [_ends(explainer, edge) for outcome in outcomes for _, edge in outcome.changes]
     wanted = [end for edge in changed for end in edge]
-    hops = explainer.classifier.hops
-    nodes, total = nodes_to_draw(explainer.classifier.graph, node, hops, wanted)
+    hops = explainer.hops
+    nodes, total = nodes_to_draw(explainer.adjacency, node, hops, wanted)
     edges = _edges(explainer, nodes)
     local = {position: at for at, position in enumerate(nodes.tolist())}
     if last is None or node not in last.places:
@@ -142,7 +142,7 @@ def _add_nodes(
 ) -> list[int]:
     """Nodes look like their class as first predicted. Return the classes that occur."""
     explainer, positions = subject.explainer, list(frame.places)
-    logits = explainer.classifier.logits[positions]
+    logits = explainer.logits[positions]
     classes = logits.argmax(axis=1).tolist()
     chances = 1 / np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)
     for position, label, chance in zip(positions, classes, chances, strict=True):
@@ -164,7 +164,7 @@ def _add_nodes(
 
 
 def _about_node(explainer: GraphExplainer, position: int, predicted: int, chance: float) -> str:
-    starts = explainer.classifier.graph.starts
+    starts = explainer.adjacency.starts
     lines = [
         f"Node {explainer.nodes[position]}",
         f"Predicted: {explainer.classes[predicted]} ({percent(chance)})",
@@ -201,5 +201,5 @@ def _ends(explainer: GraphExplainer, edge: Edge) -> tuple[int, int]:
 
 
 def _edges(explainer: GraphExplainer, nodes: np.ndarray) -> list[tuple[int, int]]:
-    ends = np.sort(nodes[edges_among(explainer.classifier.graph, nodes)], axis=0)
+    ends = np.sort(nodes[edges_among(explainer.adjacency, nodes)], axis=0)
     return list(zip(*ends.tolist(), strict=True))

@@ -5,7 +5,7 @@ import streamlit as st
 from cfx_core.graph.examples import EXAMPLES, load_example
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.generators import FEWEST_BASE_NODES, RECIPES, generate
-from cfx_core.graph.io import size_limits as limits
+from cfx_core.graph.io import MOST_NODES
 from cfx_core.graph.training import train_gcn
 from cfx_core.jobs import Progress
 from cfx_core.workers import here_if_quick, in_worker
@@ -50,14 +50,14 @@ def example_subject(name: str) -> Subject:
 def _generated(address: Address) -> Subject | None:
     address.keep("kind", "graph_kind", next(iter(RECIPES)), one_of(RECIPES))
     for name, (_, least, default) in _SIZES.items():
-        address.keep(name, f"graph_{name}", default, number(least, limits.NODES))
+        address.keep(name, f"graph_{name}", default, number(least, MOST_NODES))
     columns = st.columns(4)
     kind = columns[0].selectbox(
         "Kind", RECIPES, format_func=SOURCES.__getitem__, key="graph_kind", persist_state="session"
     )
     base_nodes, motifs, seed = (
         column.number_input(
-            label, least, limits.NODES, default, key=f"graph_{key}", persist_state="session"
+            label, least, MOST_NODES, default, key=f"graph_{key}", persist_state="session"
         )
         for column, (key, (label, least, default)) in zip(columns[1:], _SIZES.items(), strict=True)
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from cfx_core.graph.examples import telling_node
 from cfx_core.graph.explainer import GraphExplainer
-from cfx_core.graph.io.data import background_class
+from cfx_core.graph.io import background_class
 from cfx_core.graph.layout import edges_among, lay_out
 from cfx_core.graph.training import accuracy
 
@@ -28,7 +28,7 @@ class Subject:
 
     @property
     def size(self) -> int:
-        return self.explainer.classifier.size
+        return self.explainer.size
 
     @property
     def is_synthetic(self) -> bool:
@@ -49,15 +49,15 @@ class Subject:
 
     @cached_property
     def test_accuracy(self) -> tuple[float, int] | None:
-        return accuracy(self.explainer.classifier.logits, self.explainer.graph)
+        return accuracy(self.explainer.logits, self.explainer.graph)
 
     @cached_property
     def labelled_accuracy(self) -> tuple[float, int] | None:
-        return accuracy(self.explainer.classifier.logits, self.explainer.graph, None)
+        return accuracy(self.explainer.logits, self.explainer.graph, None)
 
     @cached_property
     def places(self) -> np.ndarray:
-        graph = self.explainer.classifier.graph
+        graph = self.explainer.adjacency
         return lay_out(self.size, edges_among(graph, np.arange(self.size)))
 
     def motif_of(self, node: int) -> set[int]:

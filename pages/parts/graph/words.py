@@ -3,25 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from cfx_core.graph.methods import METHODS
 from cfx_core.graph.result import Edge, GraphResult, Outcome
 from cfx_core.status import Status
 
-METHOD_TITLES = {
-    "exact": "Exact search",
-    "cf-gnn": "CF-GNNExplainer",
-    "gnnexplainer": "GNNExplainer",
-    "random": "Random",
-    "keep-1hop": "Keep one hop",
-    "remove-1hop": "Remove one hop",
-}
-METHOD_NOTES = {
-    "exact": "Finds the fewest changes, and proves it where time allows.",
-    "cf-gnn": "Learns by gradient descent which edges to remove (Lucic et al., 2022).",
-    "gnnexplainer": "Removes the edges that GNNExplainer finds most important.",
-    "random": "Removes half the nearby edges at random, and keeps the best of 500 tries.",
-    "keep-1hop": "Removes all nearby edges but those among the node and its neighbours.",
-    "remove-1hop": "Removes the edges among the node and its neighbours.",
-}
+METHOD_TITLES = {name: method.title for name, method in METHODS.items()}
 
 Stress = Callable[[Any], str]  # writes a name of the user's into a sentence
 

@@ -7,12 +7,13 @@ import streamlit as st
 
 from cfx_core.experiments import published
 from cfx_core.graph.examples import EXAMPLES
+from cfx_core.graph.methods import CF_GNN, EXACT, METHODS
 from cfx_core.graph.result import GraphResult
 from cfx_core.lessons.graphs import every_method
 from cfx_core.workers import here_if_quick
 from pages.parts.graph.scene import scene
 from pages.parts.graph.source import example_subject
-from pages.parts.graph.words import METHOD_NOTES, METHOD_TITLES, sentence
+from pages.parts.graph.words import METHOD_TITLES, sentence
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import headline, html, notes
@@ -50,11 +51,11 @@ def draw(controls: Controls) -> None:
             "Method",
             "method",
             METHOD_TITLES,
-            "cf-gnn",
+            CF_GNN.name,
             format_func=METHOD_TITLES.__getitem__,
             width=200,
         )
-        st.markdown(METHOD_NOTES[method], width="stretch")
+        st.markdown(METHODS[method].summary, width="stretch")
     subject, node = example_subject(name), _NODES[name]
     results = shared_job_result(
         f"learn_{name}", here_if_quick(partial(every_method, subject.explainer, node))
@@ -63,7 +64,9 @@ def draw(controls: Controls) -> None:
     if results:
         result = results[method]
         with for_graph:
-            frame = frame_with(subject, node, *results["cf-gnn"].removed, *results["exact"].removed)
+            frame = frame_with(
+                subject, node, *results[CF_GNN.name].removed, *results[EXACT.name].removed
+            )
             draw_graph(scene(subject, frame, node, result.after, show_motif=True), 400)
         with for_table.container(gap="xsmall"):
             headline(sentence(result, result.after, None))

@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from cfx_core.graph.methods import EXACT
 from cfx_core.graph.result import Edge, GraphResult, Outcome
 from cfx_core.lessons.graphs import explain
 from pages.parts.graph.scene import Frame, neighbourhood_frame
@@ -21,7 +22,7 @@ from pages.parts.links import list_of, one_of
 def example(name: str, node: int) -> tuple[Subject, GraphResult]:
     """An example graph, whose nodes' names are their positions, and one node's fewest cuts."""
     subject = example_subject(name)
-    return subject, explain(subject.explainer, node, "exact")
+    return subject, explain(subject.explainer, node, EXACT.name)
 
 
 @lru_cache(16)

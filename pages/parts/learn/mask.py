@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from cfx_core.graph.question import Steps
-from cfx_core.graph.result import GraphResult
+from cfx_core.graph.result import GraphResult, Steps
 from cfx_core.lessons.graphs import BETAS, ITERATIONS, every_beta
 from cfx_core.workers import here_if_quick
 from pages.parts.graph.scene import scene

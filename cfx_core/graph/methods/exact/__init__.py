@@ -7,20 +7,22 @@ import math
 
 import numpy as np
 
+from cfx_core.budget import Budget
 from cfx_core.graph.methods.exact.guesses import beam_search, greedy, isolate
 from cfx_core.graph.methods.exact.proof import exhaust
 from cfx_core.graph.methods.exact.search import Search
+from cfx_core.graph.methods.method import Method
 from cfx_core.graph.neighbourhood import NOTHING, Scope, ball
-from cfx_core.graph.question import Finding, Question
+from cfx_core.graph.question import Proposal, Question
 
 MOST_NEAR_PARTNERS = 128
 MOST_NODES_FOR_ALL_PARTNERS = 20_000
 _BEAM_WIDTHS = (3, 12)
 
 
-def exact(question: Question) -> Finding:
+def exact(question: Question, budget: Budget) -> Proposal:
     """The smallest sets of edits found for `question`, and the size below which none works."""
-    search = Search(question)
+    search = Search(question, budget)
     bounded, complete = _scopes(search)
     greedy(search, bounded)
     if not search.found:
@@ -36,7 +38,7 @@ def exact(question: Question) -> Finding:
     if question.alternatives > 1 and lower_bound == search.size < math.inf:
         listed = _all_removals(search)._replace(partners=bounded.partners, merge_twins=False)
         exhaust(search, listed, listing=True)
-    return Finding(
+    return Proposal(
         [np.array(edits) for edits in search.best_sets(search.found, question.alternatives)],
         None if lower_bound == math.inf else int(lower_bound),
     )
@@ -61,3 +63,13 @@ def _all_removals(search: Search) -> Scope:
     if search.scorer.is_local:
         return search.removals
     return search.removals._replace(guests=np.arange(search.graph.size))
+
+
+EXACT = Method(
+    name="exact",
+    title="Exact search",
+    summary="Finds the fewest changes, and proves it where time allows.",
+    propose=exact,
+    adds_edges=True,
+    is_exact=True,
+)

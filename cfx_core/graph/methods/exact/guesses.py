@@ -37,7 +37,7 @@ def isolate(search: Search) -> None:
     own = np.concatenate([own[search.widest(margins, len(margins))], own[len(margins) :]])
     # Bisection leaves a half, a quarter... none of the edges, until the class changes.
     fails, works, margin = 0, len(own) + 1, 0.0
-    while works - fails > 1 and not search.budget.is_spent():
+    while works - fails > 1 and search.budget.left:
         middle = (fails + works) // 2
         if (tried := search.margin(with_moves((), *own[:middle]))) > search.tolerance:
             works, margin = middle, tried
@@ -50,7 +50,7 @@ def isolate(search: Search) -> None:
 def beam_search(search: Search, scope: Scope, width: int) -> None:
     """Grow the `width` most promising sets side by side, looking for a smaller answer."""
     beam: list[Edits] = [()]
-    while beam and len(beam[0]) + 1 < min(search.size, 64) and not search.budget.is_spent():
+    while beam and len(beam[0]) + 1 < min(search.size, 64) and search.budget.left:
         grown = {
             with_moves(edits, move): margin
             for edits in beam

@@ -53,7 +53,7 @@ class _Level:
                 spent = start - self.search.budget.left
                 if spent > allowance / 25 and spent / begun * len(first) > 1.5 * allowance:
                     return False
-                if self.search.budget.is_spent() or not self._try_all(edits, ranks):
+                if not self.search.budget.left or not self._try_all(edits, ranks):
                     return False
         return True
 
@@ -95,12 +95,12 @@ class _Level:
         self.search.keep_best(edits, moves, margins)
         classifier = self.search.question.classifier
         for move in moves[: len(margins)][abs(margins) <= self.search.tolerance]:
-            if self.search.budget.is_spent():
+            if not self.search.budget.left:
                 return False
             self.search.budget.spend(classifier.pass_work)
             grown = with_moves(edits, move)
             if self.search.question.is_met(
-                classifier.judge(self.search.question.node, as_array(grown))
+                classifier.logits_after(self.search.question.node, as_array(grown))
             ):
                 self.search.keep(grown, 0.0)
         return len(margins) == len(moves) < _MOST_MOVES

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from cfx_core.budget import Budget
 from cfx_core.graph.models.rounding import largest, rounding_error
 from cfx_core.graph.neighbourhood import NOTHING, Scope, blank_slots, next_moves
 from cfx_core.graph.question import Question
@@ -18,8 +19,8 @@ _SLICE = 20_000_000  # the work between two looks at the clock
 class Search:
     """One question's search. A margin is by how much a set of edits meets the goal."""
 
-    def __init__(self, question: Question) -> None:
-        self.question, self.scorer, self.budget = question, question.scorer, question.budget
+    def __init__(self, question: Question, budget: Budget) -> None:
+        self.question, self.scorer, self.budget = question, question.scorer, budget
         self.graph = question.classifier.graph
         self.slots = blank_slots(self.graph)
         self.removals = Scope(
@@ -72,7 +73,7 @@ class Search:
     def margins(self, edits: Edits, moves: np.ndarray, allowance: float) -> np.ndarray:
         """The margin after each move, for as many of the first moves as `allowance` covers."""
         parts, done = [np.empty(0)], 0
-        while done < len(moves) and allowance > 0 and not self.budget.is_spent():
+        while done < len(moves) and allowance > 0 and self.budget.left:
             batch = moves[done : done + 50_000]
             logits, work = self.scorer.logits_after_each(
                 as_array(edits), batch, int(min(allowance, _SLICE))
