@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from cfx_core.budget import Budget
-from cfx_core.graph.methods.exact.guesses import beam_search, greedy, isolate
+from cfx_core.graph.methods.exact.heuristics import beam_search, greedy, isolate
 from cfx_core.graph.methods.exact.proof import exhaust
 from cfx_core.graph.methods.exact.search import Search
 from cfx_core.graph.methods.method import Method
