@@ -55,7 +55,14 @@ EXAMPLES = {
 
 
 def load_example(name: str) -> Trained:
-    """The shipped model and graph called `name`, which is one of `EXAMPLES`."""
+    """Read a graph that ships with CFX.
+
+    Args:
+        name: One of `EXAMPLES`.
+
+    Returns:
+        The trained model and its graph.
+    """
     require_choice("example", name, EXAMPLES)
     folder = ASSETS / "graphs" / name
     graph = load_graph(folder)
@@ -66,7 +73,17 @@ def load_example(name: str) -> Trained:
 def fresh_example(
     name: str, *, base_nodes: int | None = None, motifs: int | None = None, seed: int = 0
 ) -> Data:
-    """An example's graph as it is before training. The options are for the synthetic ones."""
+    """Make an example's graph anew, without a split or a model.
+
+    Args:
+        name: One of `EXAMPLES`.
+        base_nodes: As for `generate`. The karate club ignores this and the other options.
+        motifs: As for `generate`.
+        seed: As for `generate`.
+
+    Returns:
+        The graph.
+    """
     if name != "karate":
         return generate(name, base_nodes=base_nodes, motifs=motifs, seed=seed)
     club = nx.karate_club_graph()
@@ -75,7 +92,14 @@ def fresh_example(
 
 
 def telling_node(explainer: GraphExplainer) -> int:
-    """The position of a node to open on: rightly predicted, and likely to have an answer."""
+    """Choose a node for a page to open on: rightly predicted, and likely to have an answer.
+
+    Args:
+        explainer: The model and its graph.
+
+    Returns:
+        The node's position.
+    """
     graph, logits = explainer.graph, explainer.logits
     suits = np.diff(explainer.adjacency.starts) >= 2
     if graph.y is not None:
@@ -83,7 +107,9 @@ def telling_node(explainer: GraphExplainer) -> int:
     if "motif" in graph:
         return int(np.argmax(suits & (graph.motif.numpy() >= 0)))
     margin = np.diff(np.sort(logits, axis=1)[:, -2:], axis=1).ravel()
-    return int(np.lexsort((margin, ~suits))[suits.sum() // 10])  # near the border, but not on it
+    return int(
+        np.lexsort((margin, ~suits))[suits.sum() // 10]
+    )  # a small margin, but not the smallest
 
 
 def warm_up() -> None:

@@ -16,7 +16,7 @@ from cfx_core.errors import InputError, require_choice
 from cfx_core.graph.io.matching import match_graph
 from cfx_core.graph.io.names import Names
 from cfx_core.graph.methods import EXACT, METHODS, Method
-from cfx_core.graph.methods.partners import representatives
+from cfx_core.graph.methods.partners import choose_far_partners
 from cfx_core.graph.models.checks import check_model_and_graph
 from cfx_core.graph.models.classifier import WORK_PER_SECOND, Classifier
 from cfx_core.graph.models.edge_values import choose_edge_values, require_values_for_new_edges
@@ -175,22 +175,33 @@ class GraphExplainer:
         )
 
     def what_if(self, node: Hashable, toggled: Iterable[Edge]) -> Outcome:
-        """What the model predicts once each `toggled` edge is cut if there, and added if not."""
+        """Ask the model about changes of your own.
+
+        Args:
+            node: The node's id.
+            toggled: Pairs of node ids. Each edge is removed if it is there, and added if not.
+
+        Returns:
+            The changes, and what the model then predicts for the node.
+        """
         edits = self._edits(toggled)
         return self._outcome(edits, self.classifier.logits_after(self.nodes.position(node), edits))
 
     def edge_index_after(self, outcome: Outcome) -> torch.Tensor:
-        """The whole graph's edges with the changes made, to give to the model yourself."""
+        """Return the whole graph's `edge_index` with the changes of `outcome` made."""
         arcs = self.classifier.edited(self._edits(outcome.removed + outcome.added))
         return torch.from_numpy(arcs.edge_index)
 
     def edge_values_after(self, outcome: Outcome) -> dict[str, torch.Tensor]:
-        """Each edge attribute that the model uses, by name, in the order of `edge_index_after`."""
+        """Return each edge attribute that the model uses, with the changes of `outcome` made.
+
+        The attributes go by their names in the graph, and are in the order of `edge_index_after`.
+        """
         arcs = self.classifier.edited(self._edits(outcome.removed + outcome.added))
         return {values.name: values.rows(arcs.origins) for values in self.classifier.edge_values}
 
     def label(self, position: int) -> Hashable | None:
-        """The class that the data gives the node at this position, if it gives one."""
+        """Return the class that the data gives the node at this `position`, or None if unknown."""
         labels = self.graph.y
         if labels is None or labels.numel() != self.size:
             return None
@@ -215,7 +226,7 @@ class GraphExplainer:
 
     @cached_property
     def _far_partners(self) -> np.ndarray:
-        return representatives(self.adjacency, self.logits)
+        return choose_far_partners(self.adjacency, self.logits)
 
     def _edits(self, edges: Iterable[Edge]) -> np.ndarray:
         pairs = []

@@ -20,9 +20,16 @@ _MOST_NEIGHBOURS = (20, 6, 4)  # drawn for the node, for a neighbour, and furthe
 def nodes_to_draw(
     graph: Adjacency, node: int, hops: int, wanted: Iterable[int] = ()
 ) -> tuple[np.ndarray, int]:
-    """As much of the node's neighbourhood as stays legible, and how many nodes all of it has.
+    """Choose as much of a node's neighbourhood as stays legible.
 
-    The first `wanted` nodes are drawn as well, each with a path to the node.
+    Args:
+        graph: The whole graph.
+        node: The position of the node in the middle.
+        hops: How far its neighbourhood reaches.
+        wanted: More nodes to draw, each with a path to `node`, for as long as there is room.
+
+    Returns:
+        The positions of the nodes to draw, and the number of nodes in the whole neighbourhood.
     """
     around = ball(graph, NOTHING, node, NOTHING, hops, blank_slots(graph))
     reached, first_arc = np.unique(around.neighbours, return_index=True)
@@ -50,7 +57,15 @@ def nodes_to_draw(
 
 
 def edges_among(graph: Adjacency, nodes: np.ndarray) -> np.ndarray:
-    """Each edge between two of `nodes` once, as places in `nodes`: (2, edges)."""
+    """Find the edges between some nodes.
+
+    Args:
+        graph: The whole graph.
+        nodes: Their positions.
+
+    Returns:
+        Each edge once, as indices into `nodes`, of shape (2, edges).
+    """
     matrix = sparse.csr_array(
         (np.ones(len(graph.neighbours), bool), graph.neighbours, graph.starts),
         shape=(graph.size, graph.size),
@@ -61,9 +76,16 @@ def edges_among(graph: Adjacency, nodes: np.ndarray) -> np.ndarray:
 def lay_out(
     size: int, edges: np.ndarray, pinned: Mapping[int, tuple[float, float]] | None = None
 ) -> np.ndarray:
-    """Places, (size, 2), at which nodes are about as far apart as the hops between them.
+    """Place nodes about as far apart as the number of hops between them (stress layout).
 
-    `pinned` nodes stay where they are. A layout without any is turned to lie on its long side.
+    Args:
+        size: The number of nodes.
+        edges: Of shape (2, edges).
+        pinned: Nodes that must keep their places. Without any, the layout is turned so that it is
+            wider than it is high.
+
+    Returns:
+        The places, of shape (size, 2).
     """
     matrix = sparse.coo_array((np.ones(edges.shape[1]), edges), shape=(size, size))
     hops = shortest_path(matrix.tocsr(), directed=False, unweighted=True)

@@ -22,11 +22,20 @@ PAPER_SETTINGS: Mapping[str, Settings] = {
     "tree-grid": {"cf-gnn": {"beta": 0, "momentum": 0}, "gnnexplainer": {"top_edges": 8}},
     "ba-shapes": {"cf-gnn": {"beta": 0, "momentum": 0.9}, "gnnexplainer": {"top_edges": 6}},
 }
-_UNHURRIED = 600.0  # the paper's methods get all their steps
+_AMPLE_SECONDS = 600.0  # the paper's methods get all their steps
 
 
 def measure(explainer: GraphExplainer, result: GraphResult) -> dict[str, Any]:
-    """One node's part in the metrics, which are NaN where they do not apply."""
+    """Measure one result as the paper does.
+
+    Args:
+        explainer: The one that gave the result.
+        result: For one node and method.
+
+    Returns:
+        A row with the node, method, flipped, size, sparsity, accuracy, proven and seconds. A metric
+        that does not apply is NaN.
+    """
     node = explainer.nodes.position(result.node)
     size = sparsity = accuracy = np.nan
     if result.answers:
@@ -50,7 +59,7 @@ def measure(explainer: GraphExplainer, result: GraphResult) -> dict[str, Any]:
 
 
 def held_out_nodes(explainer: GraphExplainer) -> list[Hashable]:
-    """The graph's test nodes, or all its nodes if it marks none."""
+    """Return the ids of the test nodes of the `explainer`'s graph, or of all if it marks none."""
     mask = explainer.graph.get("test_mask", None)
     if mask is None or not mask.any():
         return list(explainer.nodes.all)
@@ -65,7 +74,19 @@ def run_methods(
     settings: Settings | None = None,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """`measure` each method on each node. The exact search keeps its default time limit."""
+    """Explain each node with each method.
+
+    Args:
+        explainer: The model and its graph.
+        nodes: Their ids.
+        methods: Their names. The exact search keeps its default time limit, and the others get time
+            for all their steps.
+        settings: For each method, options of `GraphExplainer.explain`.
+        progress: Is told the share of the runs that are done.
+
+    Returns:
+        A row from `measure` for each method and node.
+    """
     methods = list(methods)
     for method in methods:
         require_choice("method", method, METHODS)
@@ -78,16 +99,22 @@ def run_methods(
 
     for method, node in runs:
         report(0.0, "")
-        # Reporting can pause a job, which must not use up the exact search's short time.
-        unhurried = {"time_limit": _UNHURRIED, "progress": report}
-        options: dict[str, Any] = {} if METHODS[method].is_exact else unhurried
+        ample_time = {"time_limit": _AMPLE_SECONDS, "progress": report}
+        options: dict[str, Any] = {} if METHODS[method].is_exact else ample_time
         options |= (settings or {}).get(method, {})
         rows.append(measure(explainer, explainer.explain(node, method=method, **options)))
     return pd.DataFrame(rows)
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
-    """The paper's table from `run_methods`. Fidelity is the share of nodes left unflipped."""
+    """Make the paper's table.
+
+    Args:
+        runs: From `run_methods`.
+
+    Returns:
+        A row of means for each method. Fidelity is the share of nodes whose class did not change.
+    """
     table = runs.groupby("method", sort=False).agg(
         nodes=("node", "size"),
         fidelity=("flipped", lambda flipped: 1 - flipped.mean()),

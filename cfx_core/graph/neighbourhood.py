@@ -1,7 +1,9 @@
 """The part of a graph around one node, after some edits, and the edits that could follow.
 
-An edit toggles the edge between two nodes. It is held as one number, `low * size + high`, so a
-set of edits is a flat array. Nodes are positions here; users' ids stop at the explainer.
+Nodes are positions here: rows of `x`. Only the explainer knows the user's ids. An edit removes the
+edge between two nodes if it is there, and adds it if not. It is held as one number, `low * size +
+high`, so a set of edits is a flat array. A node's ring is its distance in hops from the node to
+explain.
 """
 
 from typing import NamedTuple
@@ -13,25 +15,30 @@ NOTHING = np.empty(0, np.int64)
 
 
 class Adjacency(NamedTuple):
-    """An undirected graph without loops. Each node's neighbours are sorted."""
+    """An undirected graph without loops, in compressed sparse rows.
+
+    Node i's neighbours are `neighbours[starts[i] : starts[i + 1]]`, sorted.
+    """
 
     starts: np.ndarray
     neighbours: np.ndarray
 
     @property
     def size(self) -> int:
+        """The number of nodes."""
         return len(self.starts) - 1
 
 
 class Ball(NamedTuple):
-    """Nodes in order of distance from the first, numbered by that order.
+    """The nodes within some hops of one node, renumbered from 0, nearest first.
 
-    The inner nodes have rows of neighbours. The outermost ring, which those rows reach, has none.
+    The inner nodes have rows of neighbours, as in `Adjacency`. The outermost ring, which those rows
+    reach, has none.
     """
 
-    nodes: np.ndarray
+    nodes: np.ndarray  # each one's position in the whole graph
     ring: np.ndarray
-    degree: np.ndarray
+    degree: np.ndarray  # in the whole edited graph
     starts: np.ndarray
     neighbours: np.ndarray
 
@@ -43,29 +50,40 @@ class Scope(NamedTuple):
     hops: int  # an edit matters only if one of its ends is this near to the node
     partners: np.ndarray  # nodes that a new edge may lead to, sorted
     protected: np.ndarray  # edits that are ruled out, sorted
-    merge_twins: bool  # the outermost edges act through degrees alone
-    guests: np.ndarray  # nodes whose edges matter whether or not a path leads to them
+    merge_twins: bool  # whether to list only one of interchangeable edits: see `next_moves`
+    extra_nodes: np.ndarray  # nodes whose edges matter whether or not a path leads to them
 
 
 def adjacency(edge_index: np.ndarray, size: int) -> Adjacency:
-    """The graph that joins two nodes if `edge_index`, of shape (2, edges), does either way."""
+    """Make a graph undirected.
+
+    Args:
+        edge_index: Of shape (2, edges). Loops and repeats are ignored.
+        size: The number of nodes.
+
+    Returns:
+        The graph that joins two nodes if `edge_index` does in either direction.
+    """
     source, target = edge_index[:, edge_index[0] != edge_index[1]]
     arcs = np.unique(np.concatenate([source * size + target, target * size + source]))
     return Adjacency(np.searchsorted(arcs, np.arange(size + 1) * size), arcs % size)
 
 
 def encode(pairs: np.ndarray, size: int) -> np.ndarray:
-    """The edits for `pairs` of nodes, of shape (2, edits)."""
+    """Return the edit for each of `pairs`, of shape (2, edits), in a graph of `size` nodes."""
     return np.minimum(*pairs) * size + np.maximum(*pairs)
 
 
 def decode(edits: np.ndarray, size: int) -> np.ndarray:
-    """The pairs of nodes for `edits`, of shape (2, edits)."""
+    """Return the two ends of `edits`, of shape (2, edits), in a graph of `size` nodes."""
     return np.array(np.divmod(edits, size))
 
 
 def blank_slots(graph: Adjacency) -> np.ndarray:
-    """Working space for the kernels below, which leave it blank again. One thread uses each."""
+    """Return working space for the kernels below: a zero for each node of `graph`.
+
+    The kernels leave it zero again, so it can be reused, but by one thread only.
+    """
     return np.zeros(graph.size, np.int32)
 
 
@@ -77,7 +95,7 @@ def _holds(ordered: np.ndarray, value: int) -> bool:
 
 @njit(cache=True, nogil=True)
 def are_edges(graph: Adjacency, edits: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """Whether each of `pairs`, coded like edits, is an edge once `edits` are made."""
+    """Return whether each of `pairs`, coded like edits, is an edge of `graph` after `edits`."""
     size = len(graph.starts) - 1
     toggled = np.sort(edits)
     joined = np.empty(len(pairs), np.bool_)
@@ -104,19 +122,36 @@ def _edited_row(graph: Adjacency, arcs: np.ndarray, node: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def ball(
-    graph: Adjacency, edits: np.ndarray, node: int, guests: np.ndarray, hops: int, slots: np.ndarray
+    graph: Adjacency,
+    edits: np.ndarray,
+    node: int,
+    extra_nodes: np.ndarray,
+    hops: int,
+    slots: np.ndarray,
 ) -> Ball:
-    """The edited graph around `node`, with rows up to `hops` away. `guests` count as 1 away."""
+    """Cut out a node's neighbourhood in the edited graph.
+
+    Args:
+        graph: The graph before the edits.
+        edits: The edits to make.
+        node: The centre.
+        extra_nodes: Nodes to include as if they were one hop away.
+        hops: Nodes up to this far away are the inner ones.
+        slots: From `blank_slots`.
+
+    Returns:
+        The neighbourhood.
+    """
     size = len(graph.starts) - 1
     arcs = np.sort(np.concatenate((edits, edits % size * size + edits // size)))
     nodes, ring, degree = [node], [0], [0][:0]
     starts, neighbours = [0], [0][:0]
     slots[node] = 1
-    for guest in guests:
-        if not slots[guest]:
-            nodes.append(guest)
+    for extra in extra_nodes:
+        if not slots[extra]:
+            nodes.append(extra)
             ring.append(1)
-            slots[guest] = len(nodes)
+            slots[extra] = len(nodes)
     while len(degree) < len(nodes):
         at = len(degree)
         row = _edited_row(graph, arcs, nodes[at])
@@ -148,13 +183,21 @@ def ball(
 def next_moves(
     graph: Adjacency, edits: np.ndarray, scope: Scope, above: int, most: int, slots: np.ndarray
 ) -> tuple[np.ndarray, int]:
-    """The ranks `above` a given one of the edits that can follow `edits`, nearest first.
+    """List the edits that can follow a set of edits, nearest first.
 
-    A rank modulo size² is the edit. Listing stops once there are `most`. The second result
-    counts the pairs of nodes looked at.
+    Args:
+        graph: The graph before the edits.
+        edits: Those made so far.
+        scope: Which edits may be tried.
+        above: Only higher ranks are listed. -1 lists all.
+        most: Listing stops once there are this many.
+        slots: From `blank_slots`.
+
+    Returns:
+        Their ranks, and the number of pairs of nodes looked at. A rank modulo size² is the edit.
     """
     size = len(graph.starts) - 1
-    around = ball(graph, edits, scope.node, scope.guests, scope.hops, slots)
+    around = ball(graph, edits, scope.node, scope.extra_nodes, scope.hops, slots)
     barred = np.sort(np.concatenate((edits, scope.protected)))
     inner = len(around.starts) - 1
     for at in range(inner):
@@ -184,13 +227,22 @@ def next_moves(
 
 
 def edges_of(around: Ball) -> np.ndarray:
-    """Each edge with an end among the inner nodes, once, in the ball's numbers: (2, edges)."""
+    """Return each edge of the inner nodes of `around` once, in its numbers: (2, edges)."""
     source = np.repeat(np.arange(len(around.starts) - 1), np.diff(around.starts))
     return np.array([source, around.neighbours])[:, source < around.neighbours]
 
 
 def induced(graph: Adjacency, node: int, hops: int) -> tuple[Ball, np.ndarray]:
-    """A ball whose inner nodes are those within `hops`, and the edges among them."""
+    """Find the subgraph induced by a node's neighbourhood.
+
+    Args:
+        graph: The whole graph.
+        node: The centre.
+        hops: How far the neighbourhood reaches.
+
+    Returns:
+        A ball with those inner nodes, and the edges among them in the ball's numbers.
+    """
     around = ball(graph, NOTHING, node, NOTHING, hops, blank_slots(graph))
     edges = edges_of(around)
     return around, edges[:, around.ring[edges[1]] <= hops]

@@ -38,6 +38,7 @@ class CounterfactualExplainer(ExplainerAlgorithm):
         self.options = options
 
     def supports(self) -> bool:
+        """Return whether the `Explainer` is set up for an edge mask of a node classifier."""
         return (
             self.explainer_config.explanation_type == ExplanationType.model
             and self.explainer_config.edge_mask_type == MaskType.object
@@ -56,6 +57,19 @@ class CounterfactualExplainer(ExplainerAlgorithm):
         index: int | Tensor | None = None,
         **arguments: Any,
     ) -> Explanation:
+        """Explain one node. PyTorch Geometric's `Explainer` calls this.
+
+        Args:
+            model: A node classifier.
+            x: The nodes' features.
+            edge_index: The edges.
+            target: Not used: it is always the model's prediction that is explained.
+            index: The node's position.
+            arguments: The model's edge values, by its names for them.
+
+        Returns:
+            The explanation that the class's docstring describes.
+        """
         if index is None or torch.as_tensor(index).numel() != 1:
             raise InputError("A counterfactual is for one node. Give its `index`.")
         if not isinstance(x, Tensor):

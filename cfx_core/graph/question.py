@@ -1,4 +1,4 @@
-"""What every method is given, and what it hands back."""
+"""What every method is given, a `Question`, and what it hands back, a `Proposal`."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -18,14 +18,14 @@ class Subgraph(NamedTuple):
     Its nodes are counted from 0, nearest first.
     """
 
-    nodes: np.ndarray
-    ring: np.ndarray
+    nodes: np.ndarray  # each one's position in the whole graph
+    ring: np.ndarray  # each one's distance in hops
     edges: np.ndarray  # (2, edges)
     edits: np.ndarray  # the edit that removes each edge
 
 
 def subgraph(classifier: Classifier, node: int) -> Subgraph:
-    """The paper's subgraph around the `node` at this position."""
+    """Return the paper's subgraph around the `node` at this position in `classifier`'s graph."""
     around, edges = induced(classifier.graph, node, (classifier.hops or 2) + 1)
     size = edges.max(initial=0) + 1
     edits = encode(around.nodes[edges], classifier.size)
@@ -40,12 +40,12 @@ class ModelInput(NamedTuple):
     edge_arguments: dict[str, torch.Tensor]  # weights or features, by the model's names for them
     node: int
     edits: np.ndarray  # the edges that may be removed
-    owners: torch.Tensor  # each arc's place in `edits`, or len(edits) if it has to stay
+    edit_of_arc: torch.Tensor  # each arc's place in `edits`, or len(edits) if it has to stay
 
 
 @dataclass(frozen=True)
 class Question:
-    """One node, its goal, the allowed edits, and the means to try them."""
+    """The user's settings for one node, by position, and the model to try edits on."""
 
     classifier: Classifier
     scorer: Scorer
@@ -63,7 +63,14 @@ class Question:
         return self.far_partners is not None
 
     def margins(self, logits: np.ndarray) -> np.ndarray:
-        """By how much each row of `logits` is what was asked for; negative if it is not."""
+        """Measure the signed distance past the decision line.
+
+        Args:
+            logits: The node's, as one row or as a row for each set of edits.
+
+        Returns:
+            For each row, the gap in logits by which it reaches the goal. Negative if it does not.
+        """
         own = self.predicted if self.target is None else self.target
         others = np.array(logits.T, order="C")  # numpy is slow at the maximum of short rows
         others[own] = -np.inf
@@ -71,21 +78,21 @@ class Question:
         return -margin if self.target is None else margin
 
     def is_met(self, logits: np.ndarray) -> bool:
-        """Whether the node's `logits` give the class that was asked for."""
+        """Return whether the node's `logits` give the class that was asked for."""
         if np.isnan(logits).any():  # as from a model that divides by a degree of 0
             return False
         winner = logits.argmax()
         return bool(winner != self.predicted if self.target is None else winner == self.target)
 
     def works(self, edits: np.ndarray) -> bool:
-        """Whether `edits` reach the goal. Near a tie, the model on the whole graph says."""
+        """Return whether `edits` reach the goal. Near a tie, the whole graph is run to decide."""
         logits, _ = self.scorer.logits(edits)
-        if abs(self.margins(logits)) <= self.classifier.too_close_to_call(self.node):
+        if abs(self.margins(logits)) <= self.classifier.tie_tolerance(self.node):
             logits = self.classifier.logits_after(self.node, edits)
         return self.is_met(logits)
 
     def removable(self, edits: np.ndarray) -> np.ndarray:
-        """Those of `edits` that are not protected."""
+        """Return those of `edits` that are not protected."""
         return edits[~np.isin(edits, self.protected)]
 
     def model_input(self) -> ModelInput:
@@ -97,20 +104,20 @@ class Question:
             nodes, arcs, node = np.arange(classifier.size), classifier.arcs, self.node
         edits = np.sort(self.removable(part.edits))
         codes = encode(nodes[arcs.edge_index], classifier.size)
-        owners = np.where(np.isin(codes, edits), np.searchsorted(edits, codes), len(edits))
+        edit_of_arc = np.where(np.isin(codes, edits), np.searchsorted(edits, codes), len(edits))
         return ModelInput(
             x=classifier.x[torch.from_numpy(nodes)],
             edge_index=torch.from_numpy(arcs.edge_index),
             edge_arguments=classifier.edge_arguments(arcs),
             node=node,
             edits=edits,
-            owners=torch.from_numpy(owners),
+            edit_of_arc=torch.from_numpy(edit_of_arc),
         )
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """A method's claims. The explainer checks them before anyone sees them."""
+    """What a method hands back. `verify` checks it with the model before anyone sees it."""
 
     edit_sets: list[np.ndarray] = field(default_factory=list)  # equally small, best first
     lower_bound: int | None = 1  # nothing smaller works; None: nothing works at all

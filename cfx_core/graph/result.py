@@ -22,16 +22,18 @@ class Outcome:
 
     @property
     def size(self) -> int:
+        """The number of edges changed."""
         return len(self.removed) + len(self.added)
 
     @property
     def changes(self) -> list[tuple[str, Edge]]:
+        """Each change as ("remove", edge) or ("add", edge)."""
         return [("remove", edge) for edge in self.removed] + [("add", edge) for edge in self.added]
 
 
 @dataclass(frozen=True)
 class Steps:
-    """CF-GNNExplainer's course, with one entry or row for each step."""
+    """What CF-GNNExplainer recorded, with one entry or row for each step."""
 
     edges: list  # the edge that each column of `mask` stands for
     mask: np.ndarray  # σ(P̂): an edge is removed while its value is below one half
@@ -62,14 +64,23 @@ class GraphResult:
 
     @property
     def removed(self) -> list[Edge]:
+        """The edges that the best answer removes."""
         return self.after.removed
 
     @property
     def added(self) -> list[Edge]:
+        """The edges that the best answer adds."""
         return self.after.added
 
     def to_frame(self, answers: list[Outcome] | None = None) -> pd.DataFrame:
-        """One row for each change of each answer; without an answer, one row with the status."""
+        """List the changes as a table.
+
+        Args:
+            answers: The outcomes to list. By default, this result's own.
+
+        Returns:
+            One row for each change of each answer. Without an answer, one row with the status.
+        """
         before, answers = self.before, answers or self.answers
         no_change: list = [(None, (None, None))]
         rows = [

@@ -76,7 +76,7 @@ def train_gcn(graph: Data, *, seed: int = 0, progress: Progress = no_progress) -
     best, has_tags = fit(graph.x.float()), False
     if tries_tags:
         tagged = fit(_tags(graph.num_nodes, generator))
-        # Communities are the usual case, and a lead of one or two validation nodes is luck.
+        # Communities are the usual case, so tags win unless clearly worse on validation nodes.
         if (best.accuracy - tagged.accuracy) * max(int(graph.val_mask.sum()), 1) < 2.5:
             best, has_tags = tagged, True
             graph.notes = [*graph.get("notes", []), TAGS_NOTE]
@@ -168,9 +168,9 @@ def _fit(
     epochs = _EPOCHS if graph.num_edges < _LARGE else _EPOCHS // 5
     for epoch in range(epochs):
         logits = model.convolve(standard, edges)
-        judged = logits.detach()[val]
-        right = (judged.argmax(1) == graph.y[val]).float().mean().item()
-        score = right, -cross_entropy(judged, graph.y[val]).item()
+        val_logits = logits.detach()[val]
+        right = (val_logits.argmax(1) == graph.y[val]).float().mean().item()
+        score = right, -cross_entropy(val_logits, graph.y[val]).item()
         if score > (best.accuracy, best.minus_loss):
             best, last_gain = _TrainingRun(*score, deepcopy(model), x), epoch
         if epoch - last_gain > _PATIENCE:

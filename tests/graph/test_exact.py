@@ -1,6 +1,8 @@
 """The exact search's proofs, held to brute force."""
 
 from collections import Counter
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import networkx as nx
@@ -10,7 +12,7 @@ import torch
 from torch_geometric.data import Data
 
 from cfx_core import GraphExplainer
-from cfx_core.graph.methods import exact
+from cfx_core.graph.methods import EXACT, METHODS, exact
 from cfx_core.graph.neighbourhood import NOTHING, encode
 from cfx_core.graph.question import Question
 from tests.graph.helpers import (
@@ -27,6 +29,24 @@ from tests.graph.helpers import (
 
 OWN_MODELS = [name for name in MODELS if name.startswith("own")]
 AMPLE = {"time_limit": 60, "alternatives": 1000}
+
+
+@pytest.fixture
+def vary_search(monkeypatch):
+    """Registers the exact search anew, behind a function that may change its question."""
+
+    def register(change):
+        def propose(question, budget):
+            return EXACT.propose(change(question), budget)
+
+        monkeypatch.setitem(METHODS, EXACT.name, replace(EXACT, propose=propose))
+
+    return register
+
+
+def bounding_from(removals, question):
+    question.scorer.fewest_to_bound = removals
+    return question
 
 
 def check_against_brute_force(model, graph, *, protected=(), target=None):
@@ -48,10 +68,8 @@ def check_against_brute_force(model, graph, *, protected=(), target=None):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_removals_equal_brute_force(name, monkeypatch):
-    monkeypatch.setattr(
-        exact.proof, "_FEWEST_TO_BOUND", 1
-    )  # so that small graphs use the bound too
+def test_removals_equal_brute_force(name, vary_search):
+    vary_search(partial(bounding_from, 1))  # so that small graphs use the bound too
     sizes = Counter()
     for seed in range(6 if name in OWN_MODELS else 3):
         model = random_model(MODELS[name], seed)
@@ -82,10 +100,10 @@ def test_loops_repeats_and_one_way_edges_reach_the_model_as_they_are(name):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_additions_equal_brute_force(name, monkeypatch):
+def test_additions_equal_brute_force(name, monkeypatch, vary_search):
     # With no candidates to speak of, a proof has to come from outside the bounded set.
     monkeypatch.setattr(exact, "MOST_NEAR_PARTNERS", 2)
-    monkeypatch.setattr(GraphExplainer, "_far_partners", np.array([0]))
+    vary_search(partial(replace, far_partners=np.array([0])))
     sizes = Counter()
     for seed in range(4 if name in OWN_MODELS else 2):
         graph, model = random_graph(8, 8, seed), random_model(MODELS[name], seed)
@@ -138,9 +156,9 @@ def test_distant_removals_never_gain_more_than_their_bounds(name, plain):
 @pytest.mark.parametrize(
     ("name", "nodes"), [("tree-grid", range(0, 1231, 25)), ("karate", (19, 2))]
 )
-def test_the_bound_loses_no_answer_of_a_trained_model(example, name, nodes, monkeypatch):
+def test_the_bound_loses_no_answer_of_a_trained_model(example, name, nodes, vary_search):
     def answers(fewest_to_bound):
-        monkeypatch.setattr(exact.proof, "_FEWEST_TO_BOUND", fewest_to_bound)
+        vary_search(partial(bounding_from, fewest_to_bound))
         return [example(name).explain(node, **AMPLE).answers for node in nodes]
 
     bounded = answers(1)

@@ -1,4 +1,4 @@
-"""CFX's graphs are PyTorch Geometric `Data` objects. This builds them and reads their extras.
+"""Builds CFX's graphs, which are PyTorch Geometric `Data` objects, and reads their attributes.
 
 Beside `x`, `edge_index` and `y` (-1 where unknown) they may hold `node_ids`, `class_names`,
 `train_mask`, `val_mask`, `test_mask`, `motif` (each node's planted motif, or -1), `synthetic`,
@@ -21,9 +21,16 @@ TAGS_NOTE = "The nodes have no features, so each was given a tag of its own as i
 
 
 def make_graph(size: int, pairs: np.ndarray, x: np.ndarray | None = None, **extras: Any) -> Data:
-    """An undirected graph from `pairs` of shape (2, edges), without loops or repeats.
+    """Build an undirected graph without loops or repeated edges.
 
-    Without `x`, every node has the same features. Extras that are None are left out.
+    Args:
+        size: The number of nodes.
+        pairs: The edges' ends, of shape (2, edges).
+        x: The features. Without them, every node gets the same ones.
+        extras: Further attributes. Those that are None are left out.
+
+    Returns:
+        The graph, with each edge in both directions.
     """
     edges = decode(np.unique(encode(pairs[:, pairs[0] != pairs[1]], size)), size)
     features = np.ones((size, PLAIN_FEATURES)) if x is None else x
@@ -38,17 +45,25 @@ def make_graph(size: int, pairs: np.ndarray, x: np.ndarray | None = None, **extr
 
 
 def has_features(graph: Data) -> bool:
-    """Whether the features tell any two nodes apart."""
+    """Return whether the features of `graph` tell any two nodes apart."""
     return bool((graph.x != graph.x[0]).any())
 
 
 def has_plain_features(graph: Data) -> bool:
-    """Whether the features are the ones that `make_graph` gives to nodes that have none."""
+    """Return whether `graph` has the features that `make_graph` gives where there are none."""
     return graph.x.shape[1] == PLAIN_FEATURES and bool((graph.x == 1).all())
 
 
 def background_class(graph: Data) -> int | None:
-    """The class of nodes outside any motif, on a graph whose classes come from its shape alone."""
+    """Find the class of the nodes that are in no motif.
+
+    Args:
+        graph: One with a `motif` attribute, or without features, in which case it is the first
+            class.
+
+    Returns:
+        The class's position, or None for any other graph.
+    """
     if "motif" in graph and graph.y is not None and (graph.motif < 0).any():
         return int(graph.y[graph.motif < 0].mode().values)
     return None if has_features(graph) else 0

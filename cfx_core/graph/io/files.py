@@ -85,19 +85,22 @@ def load_saved_gcn(source: str | PathLike) -> GCN | None:
 
 
 def ending_of(name: str | PathLike) -> str:
-    """Such as "gml" for `Club.GML`."""
+    """Return the ending of the file `name` in lower case, such as "gml" for `Club.GML`."""
     return Path(name).suffix.lower()[1:]
 
 
 def folder_contents(path: Path) -> Mapping[str, File]:
-    """The files of a folder or .zip file, by their names in lower case. Nothing for other paths."""
+    """Return the files in the folder or .zip file at `path`, by their names in lower case.
+
+    Any other path has no files.
+    """
     if ending_of(path) == "zip" and path.is_file():
         return unzip(path)
     return {file.name.lower(): file for file in path.iterdir()} if path.is_dir() else {}
 
 
 def unzip(file: File) -> dict[str, IO[bytes]]:
-    """The files of a zipped graph folder, in memory, by their names in lower case."""
+    """Return the graph's files in a zip `file`, in memory, by their names in lower case."""
     files: dict[str, IO[bytes]] = {}
     with limits.small_archive(file, "The zip file is damaged."), ZipFile(file) as archive:
         for member in archive.namelist():
@@ -111,12 +114,12 @@ def unzip(file: File) -> dict[str, IO[bytes]]:
 
 
 def find_list(files: Mapping[str, File], name: str) -> File | None:
-    """The table called `name` among a folder's `files`, whatever its ending."""
+    """Return the table called `name` among a folder's `files`, whatever its ending, or None."""
     return next(filter(None, (files.get(f"{name}.{ending}") for ending in TABLE_TYPES)), None)
 
 
 def graph_saved_with(weights: Path) -> Data | None:
-    """The graph in the folder of a weights file, if that folder is laid out as CFX saves one."""
+    """Return the graph beside the `weights` file, or None unless CFX saved that folder."""
     if not weights.is_absolute() or weights.name.lower() != WEIGHTS:
         return None
     try:
@@ -127,12 +130,12 @@ def graph_saved_with(weights: Path) -> Data | None:
 
 
 def has_saved_columns(graph: Data) -> bool:
-    """Whether the node list has just the columns that are saved with a model without names."""
+    """Return whether `graph` has just the columns that CFX saves for a model without names."""
     return "train_mask" in graph and list(graph.node_columns.table) == ["label"]
 
 
 def saved_label(weights: File, tables: GraphTables) -> Hashable | None:
-    """The column of the node list that a saved model predicts, if it is there."""
+    """Return the node column in `tables` that the model in `weights` predicts, or None."""
     try:
         signature = load_signature(weights)
     except InputError:  # the lists can still be trained on
@@ -143,7 +146,7 @@ def saved_label(weights: File, tables: GraphTables) -> Hashable | None:
 
 
 def read_folder(files: Mapping[str, File]) -> GraphTables:
-    """The edge list and node list among a folder's `files`."""
+    """Return the edge list and the node list among a folder's `files`."""
     edges = find_list(files, "edges")
     if edges is None:
         raise InputError("There is no edges.csv among the files.")
@@ -217,7 +220,14 @@ def _read_nodes(file: File) -> pd.DataFrame:
 
 
 def read_features(file: File) -> FeatureMatrix:
-    """Read a sparse matrix as `scipy.sparse.save_npz` writes it, with a row for each node."""
+    """Read features.npz.
+
+    Args:
+        file: A sparse matrix as `scipy.sparse.save_npz` writes it, with a row for each node.
+
+    Returns:
+        The dense matrix, and its rows' ids if the file has them.
+    """
     with limits.small_archive(
         file, "The features are not a sparse matrix of numbers in .npz form."
     ):

@@ -1,4 +1,4 @@
-"""From a table of edges and a table of nodes, as users write them, to a graph."""
+"""Builds a graph from a table of edges and a table of nodes, as users write them."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -48,7 +48,10 @@ class GraphTables(NamedTuple):
         return ids.is_unique and self._ends_found_in(ids) == 1
 
     def keyed_as_the_edges_are(self) -> "GraphTables":
-        """With `name` as the nodes' id, say, if the edges give names rather than ids."""
+        """Return the tables with the node column that the edges refer to as the id.
+
+        For example, the edges may give each node's `name` although the node list also has an `id`.
+        """
         ids = self.nodes.iloc[:, 0]
         names = [name for name in self.nodes.columns[1:] if self._could_be_id(name)]
         if not names or (found := self._ends_found_in(ids)) == 1:
@@ -88,7 +91,7 @@ class GraphTables(NamedTuple):
 
 
 def find_column(table: pd.DataFrame, names: Iterable[Hashable]) -> Hashable | None:
-    """The table's own spelling of the first of `names` that it has."""
+    """Return the first of `names` that `table` has, as the table spells it, or None."""
     for name in names:
         renamed = list(match_columns(table.iloc[:0], [name]).columns)
         if name in renamed:
@@ -97,7 +100,7 @@ def find_column(table: pd.DataFrame, names: Iterable[Hashable]) -> Hashable | No
 
 
 def find_ends(table: pd.DataFrame) -> list[Hashable] | None:
-    """The columns with an edge's two ends, if they have usual names such as source and target."""
+    """Return the two columns of `table` with names such as source and target, or None."""
     pairs = ([find_column(table, [name]) for name in pair] for pair in END_COLUMNS)
     return next((list(pair) for pair in pairs if None not in pair), None)
 
@@ -198,15 +201,15 @@ def _positions(edges: pd.DataFrame, ids: pd.Index, notes: list[str]) -> np.ndarr
     if len(open_ended := ends[ends.isna().any(axis=1)]):
         raise InputError(f"An edge has only one end: {listing(open_ended.iloc[0].dropna())}.")
     pairs = np.array([ids.get_indexer(ends[name]) for name in ends.columns], np.int64)
-    if len(strays := pd.Series(ends.to_numpy().T[pairs < 0])):
-        matched = match_ids(strays, ids)
+    if len(unmatched := pd.Series(ends.to_numpy().T[pairs < 0])):
+        matched = match_ids(unmatched, ids)
         if (matched < 0).any():
             raise InputError(
-                f"The edge list names {listing(strays[matched < 0].unique(), 5)}, which the "
+                f"The edge list names {listing(unmatched[matched < 0].unique(), 5)}, which the "
                 f"node list's column '{ids.name}' does not have."
             )
         pairs[pairs < 0] = matched
-        notes.append(f"Ids are matched loosely, such as '{strays[0]}' to '{ids[matched[0]]}'.")
+        notes.append(f"Ids are matched loosely, such as '{unmatched[0]}' to '{ids[matched[0]]}'.")
     return pairs
 
 

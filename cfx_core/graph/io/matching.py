@@ -56,9 +56,15 @@ def signature_of(graph: Data, logits: np.ndarray, *, has_tags: bool = False) -> 
 
 
 def agreement(logits: np.ndarray, y: np.ndarray) -> float:
-    """Cohen's kappa on the labelled nodes: 1 if all are predicted right, 0 for guessing.
+    """Measure how far predictions agree with the known classes, as Cohen's kappa.
 
-    It is NaN if they have fewer than two classes, as then guessing cannot be told from knowing.
+    Args:
+        logits: The model's output, of shape (nodes, classes).
+        y: Each node's class, or -1 if unknown.
+
+    Returns:
+        1 if all are predicted right, and 0 for guessing. NaN if fewer than two classes occur, since
+        guessing then does as well as knowing.
     """
     predicted, y = logits.argmax(axis=1)[y >= 0], y[y >= 0]
     if len(np.unique(y)) < 2:
@@ -227,7 +233,10 @@ def _check_without_names(model: GCN, file: Path, graph: Data) -> Data:
 
 
 def _may_be_weak_on_its_own_graph(logits: torch.Tensor, graph: Data) -> bool:
-    """A weak model's folder must open: the lists are as saved, and it is not sure and wrong."""
+    """Whether poor predictions may come from a weak model rather than from the wrong files.
+
+    That is so if the lists are as CFX saved them, and the model's errors are not confident ones.
+    """
     labelled = graph.y >= 0
     loss, loss_of_guessing = (
         cross_entropy(logits[labelled], graph.y[labelled]),
@@ -239,7 +248,7 @@ def _may_be_weak_on_its_own_graph(logits: torch.Tensor, graph: Data) -> bool:
 
 
 def _compare_with_own_lists(graph: Data, own: Data, classes: int) -> None:
-    """The lists beside the weights say what the classes are called, and each node's features."""
+    """Take the classes' names from the model's `own` saved graph, and require the same features."""
     if len(own.get("class_names", [])) == classes:
         _rename_classes(graph, own.class_names)
     ids, known = _ids_as_text(graph.node_ids), _ids_as_text(own.node_ids)
@@ -251,7 +260,7 @@ def _compare_with_own_lists(graph: Data, own: Data, classes: int) -> None:
 
 
 def _compare_means(graph: Data, means: torch.Tensor) -> None:
-    """Training kept the mean of each measurement, and 0 for other features."""
+    """Refuse features far from their `means` in training, which are 0 for all but measurements."""
     if not has_features(graph):
         raise InputError("It was trained with features, which are missing. Add features.npz.")
     spread = graph.x.std(0) + 1e-4 * means.abs()

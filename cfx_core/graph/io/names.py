@@ -1,4 +1,4 @@
-"""The names that users know nodes and classes by."""
+"""Finds nodes and classes by the names that users know them by."""
 
 import math
 from collections import defaultdict
@@ -28,6 +28,7 @@ class Names:
         return _text(name) in self._positions
 
     def position(self, name: Any) -> int:
+        """Return the position of `name`, or raise an `InputError` that lists the known names."""
         if name not in self:
             known = listing(self.all[:8]) + (" and more" if len(self.all) > 8 else "")
             raise InputError(f"There is no {self.what} '{name}'. This graph has {known}.")
@@ -48,18 +49,18 @@ def match_ids(wanted: pd.Series, ids: pd.Index) -> np.ndarray:
         Each wanted id's position in `ids`, or -1 if none fits, or more than one.
     """
     positions = ids.get_indexer(pd.Index(wanted))
-    strays = wanted[positions < 0]
-    if strays.empty:
+    unmatched = wanted[positions < 0]
+    if unmatched.empty:
         return positions
     spelt = defaultdict(set)
     for position, text in enumerate(ids):
         for key in _spellings(text):
             spelt[key].add(position)
     found = {
-        stray: set().union(*(spelt[key] for key in _spellings(stray))) for stray in set(strays)
+        text: set().union(*(spelt[key] for key in _spellings(text))) for text in set(unmatched)
     }
     positions[positions < 0] = [
-        min(found[stray]) if len(found[stray]) == 1 else -1 for stray in strays
+        min(found[text]) if len(found[text]) == 1 else -1 for text in unmatched
     ]
     return positions
 

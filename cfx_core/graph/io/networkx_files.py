@@ -48,8 +48,8 @@ def read_graph_file(file: str | PathLike | IO[bytes], ending: str) -> GraphTable
 def _parse_xml(content: bytes, ending: str) -> nx.Graph:
     graph = (nx.read_gexf if ending == "gexf" else nx.read_graphml)(io.BytesIO(content))
     listed = {node.get("id") for node in fromstring(content).iterfind(".//{*}node")}
-    if strays := [node for node in graph if node not in listed]:
-        raise InputError(f"An edge leads to {listing(strays, 5)}, which is not among the nodes.")
+    if unmatched := [node for node in graph if node not in listed]:
+        raise InputError(f"An edge leads to {listing(unmatched, 5)}, which is not among the nodes.")
     return graph
 
 

@@ -34,7 +34,7 @@ class NodeColumns:
 
 
 def node_columns(graph: Data) -> NodeColumns | None:
-    """The node list that `graph` was read from, unless a program has changed `x` since."""
+    """Return the node list that `graph` was read from, or None if `x` no longer matches it."""
     columns = graph.get("node_columns")
     if columns is None or len(columns.table) != len(graph.x):
         return None
@@ -46,9 +46,15 @@ def node_columns(graph: Data) -> NodeColumns | None:
 
 
 def drawing_columns(table: pd.DataFrame) -> list[str]:
-    """The columns in which Gephi keeps colours, places and sizes, if the table is from Gephi.
+    """Find the columns in which Gephi keeps colours, places and sizes.
 
-    One such name is no evidence: `size` or `x` is an ordinary feature in other tables.
+    They count only if several come together: a lone `size` or `x` is an ordinary feature.
+
+    Args:
+        table: A node list.
+
+    Returns:
+        The columns' names, or none if the table is not from Gephi.
     """
     names = {name_key(name): name for name in table}
     is_from_gephi = (
@@ -97,7 +103,15 @@ def choose_features(
 
 
 def feature_matrix(table: pd.DataFrame, features: Sequence[FeatureColumn]) -> np.ndarray:
-    """The `features` of `table`, with numbers as they are and categories one-hot."""
+    """Turn a node list into numbers.
+
+    Args:
+        table: The node list.
+        features: The columns to use. Numbers stay as they are, and categories are one-hot encoded.
+
+    Returns:
+        A matrix with a row for each node.
+    """
     width = sum(1 if each.categories is None else len(each.categories) for each in features)
     limits.require_at_most(limits.FEATURE_VALUES, width * len(table), "feature values")
     blocks = [np.empty((len(table), 0), np.float32)]
@@ -111,7 +125,15 @@ def feature_matrix(table: pd.DataFrame, features: Sequence[FeatureColumn]) -> np
 
 
 def category_codes(column: pd.Series, categories: Sequence[object]) -> np.ndarray:
-    """Each cell's position among a model's `categories`, or -1 if empty. Others are refused."""
+    """Number a column's values as a model does.
+
+    Args:
+        column: Classes or categories. A value that the model does not know is an `InputError`.
+        categories: The model's, in its order.
+
+    Returns:
+        Each cell's position among `categories`, or -1 if it is empty.
+    """
     codes, values = pd.factorize(column)
     exact = {str(category): at for at, category in enumerate(categories)}
     respelt = {category_key(category): at for at, category in enumerate(categories)}

@@ -52,7 +52,7 @@ def load_gcn(file: str | PathLike | IO[bytes]) -> GCN:
 
 
 def load_signature(file: str | PathLike | IO[bytes]) -> Signature | None:
-    """The names that a weights `file` keeps, or None if it holds only numbers."""
+    """Return the names that a weights `file` keeps, or None if it holds only numbers."""
     with small_archive(file, _DAMAGED), np.load(file, allow_pickle=False) as stored:
         return Signature.from_arrays(stored) if "names" in stored else None
 

@@ -1,4 +1,4 @@
-"""The four baselines of the CF-GNNExplainer paper. Each proposes removals on its subgraph."""
+"""The four baselines of the CF-GNNExplainer paper. Each removes edges of the node's `Subgraph`."""
 
 from contextlib import suppress
 from copy import deepcopy
@@ -16,7 +16,16 @@ from cfx_core.graph.question import Proposal, Question, subgraph
 
 
 def random(question: Question, budget: Budget, *, tries: int = 500) -> Proposal:
-    """RANDOM: drop each edge with probability one half, and keep the smallest try that works."""
+    """RANDOM: remove each edge with probability one half.
+
+    Args:
+        question: What was asked.
+        budget: The search stops early once it runs out.
+        tries: How many random sets to try.
+
+    Returns:
+        The smallest set that worked, if any did.
+    """
     edits = question.removable(subgraph(question.classifier, question.node).edits)
     generator = np.random.default_rng(question.seed)
     best: list[np.ndarray] = []
@@ -28,12 +37,12 @@ def random(question: Question, budget: Budget, *, tries: int = 500) -> Proposal:
 
 
 def keep_one_hop(question: Question, budget: Budget) -> Proposal:
-    """1HOP: keep only the edges among the node and its neighbours."""
+    """1HOP: propose to keep only the edges among the `question`'s node and its neighbours."""
     return _ego_graph(question, remove_inside=False)
 
 
 def remove_one_hop(question: Question, budget: Budget) -> Proposal:
-    """RM-1HOP: remove the edges among the node and its neighbours."""
+    """RM-1HOP: propose to remove the edges among the `question`'s node and its neighbours."""
     return _ego_graph(question, remove_inside=True)
 
 
@@ -46,34 +55,44 @@ def _ego_graph(question: Question, *, remove_inside: bool) -> Proposal:
 def gnn_explainer(
     question: Question, budget: Budget, *, top_edges: int = 6, epochs: int = 100
 ) -> Proposal:
-    """Remove the edges that GNNExplainer (Ying et al., 2019) finds most important."""
+    """Remove the edges that GNNExplainer (Ying et al., 2019) finds most important.
+
+    Args:
+        question: What was asked.
+        budget: The search stops early once it runs out.
+        top_edges: How many edges to remove.
+        epochs: For learning GNNExplainer's mask.
+
+    Returns:
+        Those removals, whether or not they work.
+    """
     if top_edges < 1 or epochs < 1:
         raise InputError("GNNExplainer needs top_edges ≥ 1 and epochs ≥ 1.")
     if not question.classifier.hops:
         raise InputError("GNNExplainer needs a model made of PyTorch Geometric layers.")
-    given = question.model_input()
-    if not len(given.edits):
+    inputs = question.model_input()
+    if not len(inputs.edits):
         return Proposal()
     algorithm = _SeededGNNExplainer(question, budget, epochs)
     with suppress(TimeoutError), masking_messages(), torch.enable_grad():
-        target = torch.full([len(given.x)], question.predicted)
+        target = torch.full([len(inputs.x)], question.predicted)
         model = deepcopy(question.classifier.model)  # GNNExplainer hangs its mask on the model
         algorithm._train(
             model,
-            given.x,
-            given.edge_index,
+            inputs.x,
+            inputs.edge_index,
             target=target,
-            index=given.node,
-            **given.edge_arguments,
+            index=inputs.node,
+            **inputs.edge_arguments,
         )
     importance = algorithm._post_process_mask(algorithm.edge_mask, algorithm.hard_edge_mask)
-    both_ways = np.bincount(given.owners, importance, minlength=len(given.edits))
-    top = np.argsort(-both_ways[: len(given.edits)], kind="stable")[:top_edges]
-    return Proposal([given.edits[top]])
+    both_ways = np.bincount(inputs.edit_of_arc, importance, minlength=len(inputs.edits))
+    top = np.argsort(-both_ways[: len(inputs.edits)], kind="stable")[:top_edges]
+    return Proposal([inputs.edits[top]])
 
 
 class _SeededGNNExplainer(GNNExplainer):
-    """PyTorch Geometric's, with a generator of its own and a deadline."""
+    """PyTorch Geometric's GNNExplainer, with its own random generator and a time limit."""
 
     def __init__(self, question: Question, budget: Budget, epochs: int) -> None:
         super().__init__(epochs)

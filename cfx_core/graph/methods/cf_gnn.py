@@ -27,24 +27,36 @@ def cf_gnn(
     steps: int = 500,
     trace: bool = False,
 ) -> Proposal:
-    """Learn one parameter for each edge, and keep the smallest counterfactual met on the way.
+    """Learn a mask over the edges by gradient descent, and remove those that it drops.
 
-    The loss is the prediction loss on the soft mask, while the thresholded mask has not changed
-    the class, plus `beta` times the soft number of edges removed. `trace` keeps every step.
+    The loss is the prediction loss on the soft mask, for as long as the thresholded mask has not
+    changed the class, plus `beta` times the soft number of edges removed.
+
+    Args:
+        question: What was asked.
+        budget: The search stops early once it runs out.
+        beta: The weight of the number of edges removed.
+        lr: The learning rate.
+        momentum: Nesterov momentum.
+        steps: The most steps of descent.
+        trace: Whether to take all steps, and record each one's mask and losses.
+
+    Returns:
+        The smallest set of removals that worked at any step, if one did.
     """
     if not (beta >= 0 and lr > 0 and 0 <= momentum < 1 and steps >= 1):
         raise InputError("CF-GNNExplainer needs beta ≥ 0, lr > 0, 0 ≤ momentum < 1 and steps ≥ 1.")
-    given = question.model_input()
-    if not len(given.edits):
+    inputs = question.model_input()
+    if not len(inputs.edits):
         return Proposal()
-    prediction_loss = _prediction_loss(question, given)
-    parameters = torch.ones(len(given.edits), requires_grad=True)
+    prediction_loss = _prediction_loss(question, inputs)
+    parameters = torch.ones(len(inputs.edits), requires_grad=True)
     optimiser = torch.optim.SGD([parameters], lr=lr, momentum=momentum, nesterov=momentum > 0)
-    removed, flipped = given.edits[:0], False
+    removed, flipped = inputs.edits[:0], False
     best: list[np.ndarray] = []
     history = []
     for _ in steps_within(budget, steps):
-        thresholded = given.edits[parameters.detach().numpy() < 0]
+        thresholded = inputs.edits[parameters.detach().numpy() < 0]
         if not np.array_equal(thresholded, removed):
             removed, flipped = thresholded, question.works(thresholded)
         if flipped and (not best or len(removed) < len(best[0])):
@@ -64,12 +76,12 @@ def cf_gnn(
         if trace:
             history.append((mask.detach().numpy(), prediction.item(), distance.item(), flipped))
     columns = map(np.array, zip(*history, strict=True))
-    return Proposal(best, steps=Steps(given.edits.tolist(), *columns) if history else None)
+    return Proposal(best, steps=Steps(inputs.edits.tolist(), *columns) if history else None)
 
 
 @contextmanager
 def masking_messages() -> Iterator[None]:
-    """Around a masked pass, in which PyTorch Geometric asserts one message for each edge."""
+    """Turn PyTorch Geometric's failed assertion in a masked pass into an `InputError`."""
     try:
         yield
     except AssertionError as error:
@@ -79,7 +91,7 @@ def masking_messages() -> Iterator[None]:
         ) from error
 
 
-def _prediction_loss(question: Question, given: ModelInput) -> Callable[[Tensor], Tensor]:
+def _prediction_loss(question: Question, inputs: ModelInput) -> Callable[[Tensor], Tensor]:
     """The log-probability of the predicted class under a mask, or minus that of the target."""
     classifier = question.classifier
     weighs_edges = type(classifier.model) is GCN
@@ -89,15 +101,15 @@ def _prediction_loss(question: Question, given: ModelInput) -> Callable[[Tensor]
         raise InputError("CF-GNNExplainer needs a model made of PyTorch Geometric layers.")
 
     def loss(mask: Tensor) -> Tensor:
-        weights = torch.cat([mask, torch.ones(1)])[given.owners]
+        weights = torch.cat([mask, torch.ones(1)])[inputs.edit_of_arc]
         if weighs_edges:
-            weights = weights * given.edge_arguments.get("edge_weight", 1)
-            output = model(given.x, given.edge_index, weights)
+            weights = weights * inputs.edge_arguments.get("edge_weight", 1)
+            output = model(inputs.x, inputs.edge_index, weights)
         else:
-            set_masks(model, weights, given.edge_index, apply_sigmoid=False)
+            set_masks(model, weights, inputs.edge_index, apply_sigmoid=False)
             with masking_messages():
-                output = model(given.x, given.edge_index, **given.edge_arguments)
-        chances = classifier.as_logits(output)[given.node].log_softmax(0)
+                output = model(inputs.x, inputs.edge_index, **inputs.edge_arguments)
+        chances = classifier.as_logits(output)[inputs.node].log_softmax(0)
         return chances[question.predicted] if question.target is None else -chances[question.target]
 
     return loss

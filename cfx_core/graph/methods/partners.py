@@ -1,4 +1,4 @@
-"""The few nodes that stand in for the rest of the graph as the far end of a new edge."""
+"""Chooses a few distant nodes to try as the other end of a new edge."""
 
 import numpy as np
 
@@ -9,11 +9,18 @@ MOST_SHAPES = 64
 MOST_EXAMPLES = 64
 
 
-def representatives(graph: Adjacency, logits: np.ndarray) -> np.ndarray:
-    """A node of each common shape, and the plainest examples of each class.
+def choose_far_partners(graph: Adjacency, logits: np.ndarray) -> np.ndarray:
+    """Choose a node of each common shape, and the nodes that pull hardest towards each class.
 
     A node's shape is its degree and its neighbours' degrees: all that a model can see of it where
     the features are the same everywhere.
+
+    Args:
+        graph: The whole graph.
+        logits: The model's output on it, of shape (nodes, classes).
+
+    Returns:
+        The nodes' positions, sorted.
     """
     degree = np.diff(graph.starts)
     codes = np.random.default_rng(0).integers(1 << 40, size=degree.max() + 1)
@@ -22,8 +29,8 @@ def representatives(graph: Adjacency, logits: np.ndarray) -> np.ndarray:
     _, firsts, counts = np.unique(shape, return_index=True, return_counts=True)
     shapes = firsts[np.argsort(-counts, kind="stable")[:MOST_SHAPES]]
     # What a node sends along a new edge is diluted by its degree.
-    leaning = logits - logits.mean(axis=1, keepdims=True)
-    pull = leaning / np.sqrt(degree + 2)[:, None]
+    centred = logits - logits.mean(axis=1, keepdims=True)
+    pull = centred / np.sqrt(degree + 2)[:, None]
     each = max(1, MOST_EXAMPLES // logits.shape[1])
     tolerance = rounding_error(logits)
     return np.union1d(shapes, [largest(towards, each, tolerance) for towards in pull.T])

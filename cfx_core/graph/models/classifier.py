@@ -1,4 +1,4 @@
-"""Runs a user's model on their graph, with or without edits. It has the last word on answers."""
+"""Runs a user's model on their graph, with or without edits. Every answer is checked with it."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,16 +28,26 @@ _ROUNDING_SAFETY = 16
 
 
 class Arcs(NamedTuple):
-    """Edges as the model takes them. An arc is one column of `edge_index`: an edge in one way."""
+    """Edges as the model takes them. An arc is one direction of an edge: an `edge_index` column."""
 
     edge_index: np.ndarray
-    origins: np.ndarray  # each arc's column in the user's graph, or -1; only for edge values
+    origins: np.ndarray  # each arc's column in the user's graph, -1 if new; kept for edge values
 
 
 class Classifier:
-    """Holds its own frozen copy of the model, so the user's is never changed or raced for.
+    """A frozen copy of a model, with its graph. The user's own model is never changed.
 
-    `is_local` says that the model uses the graph only to pass messages, `hops` times.
+    Args:
+        model: A node classifier.
+        graph: Has `x` and `edge_index`.
+        edge_values: The edge attributes that the model takes.
+        returns: As for `GraphExplainer`.
+
+    Attributes:
+        logits: The output on the unchanged graph, of shape (nodes, classes).
+        hops: How many times the model passes messages.
+        is_local: Whether it uses the edges only to pass those messages.
+        is_simple: Whether each edge is there once in each direction, and has no values.
     """
 
     def __init__(
@@ -81,7 +91,6 @@ class Classifier:
         # Stable, as PyTorch Geometric weighs a node's repeated loops by the last of them.
         self._sorted_origins = np.argsort(codes, kind="stable") if self.edge_values else NOTHING
         self.has_loops = bool((source == target).any())
-        # Apart from loops, is each edge there once in each direction, and like every other?
         self.is_simple = bool(
             np.count_nonzero(source != target) == len(self.graph.neighbours)
             and np.diff(self._sorted_codes).all()
@@ -145,26 +154,34 @@ class Classifier:
             )
 
     def _measure_rounding(self) -> float:
-        shaken = self._unedited_output(probes.with_last_digits_changed(self.model))
-        logits = np.array([self.as_logits(shaken).numpy(), self.logits], float)
+        perturbed = self._unedited_output(probes.with_last_digits_changed(self.model))
+        logits = np.array([self.as_logits(perturbed).numpy(), self.logits], float)
         if self._returns != "raw":
             logits = logits.clip(min=-5)  # tiny probabilities have few digits, and decide nothing
         return _ROUNDING_SAFETY * float(np.nan_to_num(abs(logits[0] - logits[1]), nan=np.inf).max())
 
-    def too_close_to_call(self, node: int) -> float:
-        """The gap between two of the node's logits within which rounding may pick the class."""
+    def tie_tolerance(self, node: int) -> float:
+        """Return the gap between two of the `node`'s logits that rounding alone could close."""
         return max(self._rounding, rounding_error(self.logits[node]))
 
     def as_logits(self, output: Tensor) -> Tensor:
-        """The model's `output` as logits, with one column for each class."""
+        """Return the model's `output` as logits, with one column for each class."""
         return outputs.as_logits(output, self._returns)
 
     def edge_arguments(self, arcs: Arcs) -> dict[str, Tensor]:
-        """The keyword arguments that give the model the weights or features of these `arcs`."""
+        """Return the keyword arguments that give the model the values of these `arcs`."""
         return {values.argument: values.rows(arcs.origins) for values in self.edge_values}
 
     def run(self, nodes: np.ndarray | None, arcs: Arcs) -> np.ndarray:
-        """Logits on a graph of these `nodes` (default: all), which `arcs` count from 0."""
+        """Run the model on some nodes.
+
+        Args:
+            nodes: Their positions, or None for all.
+            arcs: The edges among them, as indices into `nodes`.
+
+        Returns:
+            A row of logits for each node.
+        """
         x = self.x if nodes is None else self.x.index_select(0, torch.from_numpy(nodes))
         try:
             with torch.no_grad():
@@ -179,7 +196,7 @@ class Classifier:
         return self.as_logits(output).numpy()
 
     def edited(self, edits: np.ndarray) -> Arcs:
-        """The whole graph's arcs after `edits`. Each edit acts in both directions."""
+        """Return the whole graph's arcs after `edits`. Each edit acts in both directions."""
         removes = are_edges(self.graph, NOTHING, edits)
         added = decode(edits[~removes], self.size)
         is_kept = ~np.isin(self._edits, edits[removes], kind="sort")
@@ -191,13 +208,18 @@ class Classifier:
         return Arcs(edge_index, np.append(np.flatnonzero(is_kept), np.full(added.size, -1)))
 
     def logits_after(self, node: int, edits: np.ndarray) -> np.ndarray:
-        """The node's logits from a pass over the whole edited graph."""
+        """Return the `node`'s logits from a pass over the whole graph with `edits` made."""
         return self.run(None, self.edited(edits))[node].copy() if len(edits) else self.logits[node]
 
     def arcs_among(self, nodes: np.ndarray, edges: np.ndarray) -> Arcs:
-        """The arcs for `edges`, which count `nodes` from 0, as the user's graph has them.
+        """Give a subgraph the same loops, repeats, directions and values as the user's graph.
 
-        That is with the same loops, repeats, directions and values. New edges go once each way.
+        Args:
+            nodes: Their positions.
+            edges: Each once, as indices into `nodes`, of shape (2, edges).
+
+        Returns:
+            The arcs. An edge that the user's graph lacks goes once each way.
         """
         pairs = np.hstack([edges, edges[::-1]])
         if self.is_simple and not self.has_loops:
@@ -219,7 +241,7 @@ class Classifier:
         return Arcs(edge_index, origins)
 
     def work(self, nodes: int, arcs: int) -> int:
-        """Roughly the work of a pass over this many nodes and arcs, in `Budget`'s units."""
+        """Return roughly the work of a pass over this many `nodes` and `arcs`, in nanoseconds."""
         node_work = self._parameters // 20 + self.x.shape[-1]
         return nodes * node_work + (nodes + arcs) * self._arc_work
 

@@ -35,21 +35,27 @@ class EdgeValues:
     knows_new_edge: bool  # if not, the last row only holds the place
 
     def rows(self, rows: np.ndarray) -> Tensor:
-        """The values for some columns of `edge_index`, in which -1 stands for a new edge."""
+        """Return the values of these `rows`: columns of `edge_index`, or -1 for a new edge."""
         return self.table[torch.from_numpy(rows)]
 
     def as_type(self, dtype: torch.dtype) -> "EdgeValues":
-        """The same values in another number type."""
+        """Return the same values as numbers of this `dtype`."""
         return replace(self, table=self.table.to(dtype))
 
 
 def choose_edge_values(
     model: torch.nn.Module, graph: Data, stated: Mapping[str, Any] | None
 ) -> list[EdgeValues]:
-    """The attributes of `graph` to give to `model`.
+    """Decide which edge attributes go to the model.
 
-    `stated` maps each attribute that the model uses to its value on a new edge, or to None. Without
-    it, PyTorch Geometric's standard names are used, and any doubt is an `InputError`.
+    Args:
+        model: The arguments of its `forward` show what it can take.
+        graph: Holds the attributes.
+        stated: Each attribute that the model uses, with its value on a new edge or None. Without
+            this, PyTorch Geometric's standard names are used, and any doubt is an `InputError`.
+
+    Returns:
+        The attributes, each with the argument that takes it.
     """
     parameters = _parameters(model)
     free = [name for name in parameters if _could_be_edge_values(model, parameters[name])]
@@ -73,7 +79,7 @@ def choose_edge_values(
 
 
 def require_values_for_new_edges(edge_values: list[EdgeValues]) -> None:
-    """Raise an `InputError` unless it is known what the model gets for a new edge."""
+    """Raise an `InputError` unless each of `edge_values` has a value for a new edge."""
     if not all(values.knows_new_edge for values in edge_values):
         example = ", ".join(f'"{values.name}": 1.0' for values in edge_values)
         raise InputError(
@@ -110,7 +116,7 @@ def _could_be_edge_values(model: torch.nn.Module, parameter: inspect.Parameter) 
 def _evident_names(
     model: torch.nn.Module, graph: Data, parameters: list[inspect.Parameter]
 ) -> list[str]:
-    """The attributes that the model plainly takes. Asks about any other that it could take."""
+    """The attributes that the model clearly takes. Any other that it could take is an error."""
     held = _edge_attributes(graph)
     # CFX trains its own GCN without weights, so there even the standard name is in doubt.
     standard = [name for name in _STANDARD_NAMES if name in held and type(model) is not GCN]

@@ -33,7 +33,7 @@ _EDGE_BY_EDGE = {
 
 
 class EdgeWatch(TorchFunctionMode):
-    """Notices whether a model reads the edges outside message passing, or passes along others."""
+    """Sets `reads_edges` if a model uses the edges for anything but passing messages along them."""
 
     def __init__(self, edge_index: Tensor, edge_values: list[Tensor]) -> None:
         super().__init__()
@@ -45,7 +45,7 @@ class EdgeWatch(TorchFunctionMode):
         self._depth = 0  # how many steps of message passing are under way
 
     def run(self, model: torch.nn.Module, forward: Callable[[], Tensor]) -> Tensor:
-        """Watch `forward`, which calls `model` on the edges, and return its output."""
+        """Call `forward`, which runs `model` on the edges, under watch. Return its output."""
         hooks = []
         for layer in model.modules():
             if _is_known(layer):

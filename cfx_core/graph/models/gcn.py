@@ -24,7 +24,9 @@ with torch.random.fork_rng(devices=[]):
 class GCN(torch.nn.Module):
     """Graph convolutions with a ReLU between them, and a linear read-out of all their outputs.
 
-    `widths` holds the number of features and then each layer's size. `forward` returns logits.
+    Args:
+        widths: The number of features, and then each layer's size.
+        classes: The number of classes.
     """
 
     layers: Any  # of GCNConv
@@ -42,12 +44,13 @@ class GCN(torch.nn.Module):
 
     def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
         # Masks and weights need a list of edges. Otherwise a matrix is quicker on a large graph.
+        """Return a row of logits for each row of `x`, given `edge_index` and any `edge_weight`."""
         if edge_weight is None and not self.layers[0].explain and edge_index.shape[1] > 20_000:
             return self.convolve(x, normalised_matrix(edge_index, len(x)))
         return self.convolve(x, *normalised(edge_index, edge_weight, len(x)))
 
     def convolve(self, x: Tensor, edges: Tensor, weights: Tensor | None = None) -> Tensor:
-        """The logits, given the `normalised` edges as a list or as a sparse matrix."""
+        """Return the logits for `x`, from `normalised` `edges` and `weights` or their matrix."""
         hidden = x if self.shift is None else x - self.shift
         outputs = []
         for depth, layer in enumerate(self.layers, 1):
@@ -67,7 +70,16 @@ class GCN(torch.nn.Module):
 
 
 def normalised(edge_index: Tensor, weights: Tensor | None, size: int) -> tuple[Tensor, Tensor]:
-    """The entries of D^-½ (A + I) D^-½. As in CF-GNNExplainer, no gradient flows through D."""
+    """Compute D^-½ (A + I) D^-½. As in CF-GNNExplainer, no gradient flows through D.
+
+    Args:
+        edge_index: The edges, of shape (2, edges).
+        weights: One for each, or None for all 1.
+        size: The number of nodes.
+
+    Returns:
+        The edges with a loop at each node, and their normalised weights.
+    """
     weights = torch.ones(edge_index.shape[1]) if weights is None else weights
     edge_index, looped = add_remaining_self_loops(edge_index, weights, 1.0, size)
     source, target = edge_index
@@ -76,7 +88,7 @@ def normalised(edge_index: Tensor, weights: Tensor | None, size: int) -> tuple[T
 
 
 def normalised_matrix(edge_index: Tensor, size: int) -> Tensor:
-    """The `normalised` edges of a graph with `size` nodes, as a sparse matrix."""
+    """Return the `normalised` `edge_index` of a graph with `size` nodes, as a sparse matrix."""
     edge_index, weights = normalised(edge_index, None, size)
     return torch.sparse_coo_tensor(
         edge_index.flip(0), weights, (size, size), check_invariants=False

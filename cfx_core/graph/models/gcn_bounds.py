@@ -1,4 +1,4 @@
-"""How much a distant removal can matter to a GCN, so that the proof can pass most of them by.
+"""How much a distant removal can matter to a GCN, so that the proof can skip most of them.
 
 With L layers, call a removal distant if both its ends are L - 1 or more hops from the node. Such
 removals change nothing but what the first layer sends on to the second, which for a node w is
@@ -53,7 +53,19 @@ def end_bounds(
     spread: np.ndarray,
     count: int,
 ) -> np.ndarray:
-    """For each node of the ball, the most that losing one of `count` distant edges can matter."""
+    """Bound how far losing one distant edge can move the gap between two logits.
+
+    Args:
+        around: The neighbourhood of the node to explain.
+        inputs: The features times the first layer's matrix.
+        bias: The first layer's.
+        matrices: The layers' weights, as in `Weights`.
+        spread: For each layer and unit, the range of its read-out weights over the classes.
+        count: The most removals that are made together.
+
+    Returns:
+        A bound for each node of `around`. That of a removal is the sum over its two ends.
+    """
     layers, width = spread.shape
     reach = _reach(around, matrices, spread)
     least_degree = np.maximum(around.degree - count * (around.ring >= layers - 1), 0)

@@ -1,4 +1,4 @@
-"""One node's logits under edits, for our own GCN: only what an edit changes is recomputed.
+"""One node's logits under edits, for CFX's own GCN: only what an edit changes is recomputed.
 
 Layer l sums what each node's neighbours, and the node itself, send: their input to that layer
 times their scale, degree^-½. With L layers, that sum matters only for nodes within L - 1 - l hops.
@@ -52,7 +52,7 @@ class _State(NamedTuple):
 
 
 class _Ripple(NamedTuple):
-    """Working space for following one edit through the layers."""
+    """Working space for following the changes that one edit causes, layer by layer."""
 
     starts: np.ndarray  # rows of `listeners`: the inner nodes whose sums include a node
     listeners: np.ndarray
@@ -67,6 +67,7 @@ class _Ripple(NamedTuple):
 
 
 def prepare(model: GCN, x: torch.Tensor) -> Weights:
+    """Return the weights of `model`, applied to the features `x`, as the kernels take them."""
     arrays = model.arrays()
     layers = len(model.layers)
     biases = [arrays[f"b{depth + 1}"] for depth in range(layers)]
@@ -95,10 +96,11 @@ def _padded(matrices: Sequence[np.ndarray], rows: int, columns: int) -> np.ndarr
 
 
 class GcnScorer:
-    """The `Scorer` for one node of a graph without repeated or one-way edges."""
+    """The `Scorer` for CFX's GCN, on a graph without repeated or one-way edges."""
 
     is_local = True
     has_twins = True
+    fewest_to_bound = 100
 
     def __init__(self, weights: Weights, graph: Adjacency, node: int) -> None:
         self.hops = len(weights.biases)
@@ -114,8 +116,8 @@ class GcnScorer:
         self, edits: np.ndarray, moves: np.ndarray, allowance: int
     ) -> tuple[np.ndarray, int]:
         removes = are_edges(self._graph, edits, moves)
-        guests = _ends(moves, removes, self._graph.size)
-        around = ball(self._graph, edits, self._node, guests, self.hops - 1, self._slots)
+        extra_nodes = _ends(moves, removes, self._graph.size)
+        around = ball(self._graph, edits, self._node, extra_nodes, self.hops - 1, self._slots)
         logits, work = _try_moves(self._weights, around, moves, removes, allowance, self._slots)
         return logits, work + 30 * len(moves) + _CALL_WORK
 

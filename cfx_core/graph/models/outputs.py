@@ -11,7 +11,15 @@ _LEAST_PROBABILITY = 1e-30
 
 
 def kind_of_output(output: Tensor, stated: str | None) -> str:
-    """The `stated` kind, which `output` must fit. Without one, the kind that it looks like."""
+    """Tell logits from probabilities and log-probabilities.
+
+    Args:
+        output: The model's, with a row for each node.
+        stated: The user's `returns`, which `output` must fit, or None to go by its values.
+
+    Returns:
+        "raw", "probs" or "log_probs".
+    """
     rows = output.reshape(len(output), -1)
     within_0_and_1 = bool(rows.min() >= 0 and rows.max() <= 1)
     if stated is None:
@@ -30,9 +38,14 @@ def kind_of_output(output: Tensor, stated: str | None) -> str:
 
 
 def as_logits(output: Tensor, kind: str) -> Tensor:
-    """One column for each class, of which a softmax gives the probabilities.
+    """Convert a model's output to logits.
 
-    A single column of `output` is about the second of two classes.
+    Args:
+        output: A row for each node. A single column is about the second of two classes.
+        kind: From `kind_of_output`.
+
+    Returns:
+        A column for each class, of which a softmax gives the probabilities.
     """
     output = output.reshape(len(output), -1)
     is_single = output.shape[1] == 1

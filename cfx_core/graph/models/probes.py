@@ -12,7 +12,7 @@ MODEL_ERRORS = (RuntimeError, TypeError, IndexError, ValueError, AssertionError)
 
 
 def same_scores(one: Tensor, other: Tensor) -> bool:
-    """Whether two outputs are equal but for rounding."""
+    """Return whether `one` output equals the `other`, but for rounding."""
     scale = max(1.0, float(other.nan_to_num(0, 0, 0).abs().mean()))
     return one.shape == other.shape and torch.allclose(
         one.to(other), other, rtol=1e-4, atol=1e-4 * scale
@@ -22,7 +22,15 @@ def same_scores(one: Tensor, other: Tensor) -> bool:
 def count_messages(
     model: torch.nn.Module, forward: Callable[[], Tensor]
 ) -> tuple[Tensor, int, int]:
-    """The output of `forward`, how often `model` passed messages, and their widths in all."""
+    """Count the message passing in one forward pass.
+
+    Args:
+        model: The model to watch.
+        forward: Runs it.
+
+    Returns:
+        The output, how many times messages were passed, and the sum of their widths.
+    """
     rounds: list[None] = []
     widths: list[int] = []
     hooks = []
@@ -44,10 +52,20 @@ def count_messages(
 def looks_beyond_edges(
     model: torch.nn.Module, x: Tensor, edge_index: Tensor, values: dict[str, Tensor], output: Tensor
 ) -> bool:
-    """Whether the `output` moves once a star that no edge leads to is set beside the graph.
+    """Test whether a node's output depends on nodes that no path leads to.
 
-    The star has larger features, edge `values` and degree than the graph, so it shifts whatever
-    mean or maximum the model takes. Copies of the graph's parts would often leave those alone.
+    An unconnected star is put beside the graph. It has larger features, edge values and degree than
+    the graph, so it shifts any mean or maximum that the model takes over all nodes.
+
+    Args:
+        model: The model to test.
+        x: The graph's features.
+        edge_index: Its edges.
+        values: Its edge values, by the model's argument names.
+        output: The model's output without the star.
+
+    Returns:
+        Whether the output changed, or the model failed to run.
     """
     size = len(x)
     rays = torch.arange(1, int(edge_index.flatten().bincount(minlength=1).max()) + 3)
@@ -75,7 +93,7 @@ def _with_outliers(rows: Tensor, count: int, factors: tuple[float, float]) -> Te
 
 
 def with_last_digits_changed(model: torch.nn.Module) -> torch.nn.Module:
-    """A copy whose every weight is off by one rounding step, up or down.
+    """Return a copy of `model` whose every weight is off by one rounding step, up or down.
 
     Its output differs from the model's by about as much as the order of the model's sums matters.
     That can be far more than the last digit of the output, where large terms cancel.

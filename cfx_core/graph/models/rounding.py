@@ -4,12 +4,21 @@ import numpy as np
 
 
 def rounding_error(logits: np.ndarray) -> float:
-    """How far apart two ways of computing these logits may come out, with room to spare."""
+    """Return how far apart two ways of computing these `logits` may be, with room to spare."""
     return 2e-5 * max(1.0, float(abs(logits).max()))
 
 
 def largest(values: np.ndarray, most: int, tolerance: float) -> np.ndarray:
-    """The places of the `most` largest values. Values within `tolerance` keep their order."""
+    """Rank values, treating nearly equal ones as tied.
+
+    Args:
+        values: One-dimensional.
+        most: How many to return.
+        tolerance: Values this close together keep their order.
+
+    Returns:
+        The indices of the largest values, largest first.
+    """
     if len(values) < 2:
         return np.arange(len(values))
     most = min(most, len(values))

@@ -1,4 +1,4 @@
-"""One node's logits under edits, for any model: by batched passes over small subgraphs."""
+"""Scorers compute one node's logits after edits, more cheaply than a pass over the whole graph."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -28,26 +28,42 @@ _BALL_WORK = 45_000
 
 
 class Scorer(Protocol):
-    """Each method also returns the work it took. A scorer serves one question on one thread."""
+    """Computes one node's logits after edits. It serves one question, on one thread."""
 
     hops: int  # edits with an end this near to the node are the ones to try
     is_local: bool  # other edits provably change nothing
-    has_twins: bool  # edges that lead outwards from `hops` away act through degrees alone
+    has_twins: bool  # the outward edges of a node `hops` away matter only by their number
+    fewest_to_bound: int = 100  # fewer removals are quicker to try than to bound
 
     def logits(self, edits: np.ndarray) -> tuple[np.ndarray, int]:
-        """The node's logits after `edits`."""
+        """Return the node's logits after `edits`, and the work that took."""
 
     def logits_after_each(
         self, edits: np.ndarray, moves: np.ndarray, allowance: int
     ) -> tuple[np.ndarray, int]:
-        """A row of logits for `edits` and one more move, for the moves that `allowance` covers."""
+        """Try several further edits, one at a time.
+
+        Args:
+            edits: Those made so far.
+            moves: The further edits.
+            allowance: The work after which to stop.
+
+        Returns:
+            A row of logits for each of the first moves, and the work that took.
+        """
 
     def most_gain(
         self, edits: np.ndarray, removals: np.ndarray, count: int
     ) -> tuple[np.ndarray, int]:
-        """For each removal after `edits`, a bound on how far it moves the gap between two logits.
+        """Bound how far removals can move the gap between any two logits.
 
-        The bounds of up to `count` removals add up. This default knows none.
+        Args:
+            edits: Those made so far.
+            removals: The further edits.
+            count: The bounds must hold, when added up, for this many removals together.
+
+        Returns:
+            A bound for each removal, infinite where none is known, and the work that took.
         """
         return np.full(len(removals), np.inf), 0
 
@@ -95,12 +111,15 @@ class SubgraphScorer(Scorer):
         return self._run(cases, allowance)
 
     def agrees_with_whole_graph(self) -> bool:
-        """Try the node beside two others, which also shows a model that mixes a batch's rows."""
+        """Return whether this scorer gives the model's own logits on the unchanged graph.
+
+        It tries the node beside two others, which also catches a model that mixes a batch's rows.
+        """
         nodes = [self._node, self._classifier.size // 2, self._classifier.size - 1]
         with suppress(InputError):  # as from a model with weights for each node
             local, _ = self._run([(node, NOTHING) for node in nodes], np.inf)
             errors = abs(local - self._classifier.logits[nodes]).max(axis=1)
-            return bool((errors <= list(map(self._classifier.too_close_to_call, nodes))).all())
+            return bool((errors <= list(map(self._classifier.tie_tolerance, nodes))).all())
         return False
 
     def _run(
@@ -139,7 +158,7 @@ def weights_for_gcn_scorer(classifier: Classifier) -> gcn_scorer.Weights | None:
     weights = gcn_scorer.prepare(model, classifier.x)
     for node in (0, classifier.size // 2, classifier.size - 1):
         logits, _ = gcn_scorer.GcnScorer(weights, classifier.graph, node).logits(NOTHING)
-        if abs(logits - classifier.logits[node]).max() > classifier.too_close_to_call(node):
+        if abs(logits - classifier.logits[node]).max() > classifier.tie_tolerance(node):
             return None
     return weights
 

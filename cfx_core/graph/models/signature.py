@@ -38,7 +38,7 @@ class Signature:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Signature":
-        """Read what `arrays` gave."""
+        """Return the signature that `Signature.arrays` turned into these `arrays`."""
         names = json.loads(arrays["names"].tobytes())
         nodes = list(names["nodes"])
         return cls(

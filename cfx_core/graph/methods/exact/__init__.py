@@ -9,7 +9,7 @@ import numpy as np
 
 from cfx_core.budget import Budget
 from cfx_core.graph.methods.exact.heuristics import beam_search, greedy, isolate
-from cfx_core.graph.methods.exact.proof import exhaust
+from cfx_core.graph.methods.exact.proof import search_by_size
 from cfx_core.graph.methods.exact.search import Search
 from cfx_core.graph.methods.method import Method
 from cfx_core.graph.neighbourhood import NOTHING, Scope, ball
@@ -21,7 +21,15 @@ _BEAM_WIDTHS = (3, 12)
 
 
 def exact(question: Question, budget: Budget) -> Proposal:
-    """The smallest sets of edits found for `question`, and the size below which none works."""
+    """Search for the fewest edits that reach the goal.
+
+    Args:
+        question: What was asked.
+        budget: The search stops early once it runs out.
+
+    Returns:
+        The smallest sets of edits found, and the size below which none works.
+    """
     search = Search(question, budget)
     bounded, complete = _scopes(search)
     greedy(search, bounded)
@@ -29,15 +37,17 @@ def exact(question: Question, budget: Budget) -> Proposal:
         isolate(search)
     lower_bound: float = 1
     if complete and search.size > 1:
-        lower_bound = exhaust(search, complete)
+        lower_bound = search_by_size(search, complete)
     if lower_bound < search.size and complete is not search.removals:
-        exhaust(search, search.removals)  # proves nothing here, but may find a smaller answer
+        search_by_size(
+            search, search.removals
+        )  # proves nothing here, but may find a smaller answer
     for width in _BEAM_WIDTHS:
         if lower_bound < search.size:
             beam_search(search, bounded, width)
     if question.alternatives > 1 and lower_bound == search.size < math.inf:
         listed = _all_removals(search)._replace(partners=bounded.partners, merge_twins=False)
-        exhaust(search, listed, listing=True)
+        search_by_size(search, listed, listing=True)
     return Proposal(
         [np.array(edits) for edits in search.best_sets(search.found, question.alternatives)],
         None if lower_bound == math.inf else int(lower_bound),
@@ -45,7 +55,10 @@ def exact(question: Question, budget: Budget) -> Proposal:
 
 
 def _scopes(search: Search) -> tuple[Scope, Scope | None]:
-    """The edits to search among, and all allowed edits if they are few enough to list."""
+    """A short list of edits for the heuristics, and all allowed edits for the proof.
+
+    The second is None if there are too many possible new edges to list.
+    """
     if search.question.far_partners is None:
         return search.removals, _all_removals(search)
     near = ball(
@@ -62,7 +75,7 @@ def _all_removals(search: Search) -> Scope:
     """Every removal that could matter. Unless the model is local, that is every edge there is."""
     if search.scorer.is_local:
         return search.removals
-    return search.removals._replace(guests=np.arange(search.graph.size))
+    return search.removals._replace(extra_nodes=np.arange(search.graph.size))
 
 
 EXACT = Method(

@@ -1,4 +1,4 @@
-"""Quick ways to a small answer. They prove nothing, but tell the proof where it can stop."""
+"""Quick ways to a small answer. They prove nothing, but limit the sizes that the proof must try."""
 
 import math
 
@@ -9,7 +9,12 @@ from cfx_core.graph.neighbourhood import Scope
 
 
 def greedy(search: Search, scope: Scope) -> None:
-    """Take the best move until the class changes, or several at once where time is short."""
+    """Take the best move until the class changes, or several at once if the budget is short.
+
+    Args:
+        search: Records any answer.
+        scope: The edits to choose from.
+    """
     edits: Edits = ()
     margin, stalls = search.start_margin, 0
     reserve = search.budget.total // 2
@@ -20,6 +25,7 @@ def greedy(search: Search, scope: Scope) -> None:
             return
         gain = best[0][0] - margin
         stalls += gain < 0.002 * -margin
+        # If the steps that the budget still covers would gain too little, take more moves in each.
         steps_left = max(search.budget.left - reserve, 1) / max(before - search.budget.left, 1)
         stride = math.ceil(-margin / gain / max(steps_left, 1)) if gain > 1e-6 else 1
         taken = [move for after, move in best[1 : max(stride, 1)] if after > margin]
@@ -31,11 +37,14 @@ def greedy(search: Search, scope: Scope) -> None:
 
 
 def isolate(search: Search) -> None:
-    """Cut the node's own edges, which often works where no single cut shows any promise."""
+    """Remove the node's own edges, and record in `search` any answer that this gives.
+
+    That often works where no single removal raises the margin.
+    """
     own = search.ranks((), search.removals._replace(hops=0, merge_twins=False), -1, 1)
     margins = search.margins((), own, search.budget.total // 10)
     own = np.concatenate([own[search.widest(margins, len(margins))], own[len(margins) :]])
-    # Bisection leaves a half, a quarter... none of the edges, until the class changes.
+    # Bisect for the fewest of these edges, best first, whose removal changes the class.
     fails, works, margin = 0, len(own) + 1, 0.0
     while works - fails > 1 and search.budget.left:
         middle = (fails + works) // 2
@@ -48,7 +57,13 @@ def isolate(search: Search) -> None:
 
 
 def beam_search(search: Search, scope: Scope, width: int) -> None:
-    """Grow the `width` most promising sets side by side, looking for a smaller answer."""
+    """Grow several sets of edits side by side, looking for a smaller answer.
+
+    Args:
+        search: Records any answer.
+        scope: The edits to choose from.
+        width: How many sets to keep at each size.
+    """
     beam: list[Edits] = [()]
     while beam and len(beam[0]) + 1 < min(search.size, 64) and search.budget.left:
         grown = {
@@ -63,7 +78,7 @@ def beam_search(search: Search, scope: Scope, width: int) -> None:
 
 
 def _prune(search: Search, edits: Edits, margin: float) -> None:
-    """Keep a set that works, less the edits that it can do without."""
+    """Record a set that works, then drop each edit that it works without."""
     search.keep(edits, margin)
     while len(edits) > 1:
         margins = search.margins(edits, as_array(edits), search.budget.total // 30)

@@ -10,13 +10,18 @@ from cfx_core.graph.methods.exact.search import STEP_WORK, Edits, Search, as_arr
 from cfx_core.graph.neighbourhood import NOTHING, Scope
 
 _MOST_MOVES = 1_000_000
-_FEWEST_TO_BOUND = 100  # fewer moves are quicker to try than to bound
 
 
-def exhaust(search: Search, scope: Scope, *, listing: bool = False) -> float:
-    """Go through the sizes while the budget allows. `listing` insists on the answers' own size.
+def search_by_size(search: Search, scope: Scope, *, listing: bool = False) -> float:
+    """Try all sets of one edit, then of two, and so on, while the budget lasts.
 
-    Return the size below which no set works, which is infinite if none works at all.
+    Args:
+        search: Records any answer.
+        scope: The edits to choose from.
+        listing: Whether listing equally small answers may use the whole budget, not just a part.
+
+    Returns:
+        The size below which no set works. It is infinite if none works at all.
     """
     first = search.ranks((), scope, -1, _MOST_MOVES)
     for size in count(1):
@@ -43,7 +48,7 @@ class _Level:
         """Try every set of `size` edits, or give up once that is seen to cost over `allowance`."""
         if size == 1:
             return len(first) * self.search.move_work <= allowance and self._try_all((), first)
-        first = self._hopeful((), first, size)
+        first = self._not_ruled_out((), first, size)
         if len(first) * STEP_WORK > allowance:
             return False
         start = self.search.budget.left
@@ -57,36 +62,42 @@ class _Level:
                     return False
         return True
 
-    def _branch(self, edits: Edits, rank: int, to_go: int) -> Iterator[tuple[Edits, np.ndarray]]:
+    def _branch(
+        self, edits: Edits, rank: int, moves_left: int
+    ) -> Iterator[tuple[Edits, np.ndarray]]:
         """Each set that begins with `edits` and `rank`, with the last moves to try after it.
 
         Sets that are more than one move short of the level come with none.
         """
         edits = with_moves(edits, rank % self.search.graph.size**2)
-        ranks = self._hopeful(edits, self.search.ranks(edits, self.scope, rank, _MOST_MOVES), to_go)
-        yield edits, ranks if to_go == 1 else NOTHING
-        for later in ranks.tolist() if to_go > 1 else ():
-            yield from self._branch(edits, later, to_go - 1)
+        ranks = self._not_ruled_out(
+            edits, self.search.ranks(edits, self.scope, rank, _MOST_MOVES), moves_left
+        )
+        yield edits, ranks if moves_left == 1 else NOTHING
+        for later in ranks.tolist() if moves_left > 1 else ():
+            yield from self._branch(edits, later, moves_left - 1)
 
-    def _hopeful(self, edits: Edits, ranks: np.ndarray, to_go: int) -> np.ndarray:
-        """The `ranks` whose move, with `to_go` - 1 later ones, might still gain enough."""
-        if len(self.scope.partners) or len(ranks) < _FEWEST_TO_BOUND:
+    def _not_ruled_out(self, edits: Edits, ranks: np.ndarray, moves_left: int) -> np.ndarray:
+        """The `ranks` whose move might still reach the goal, in `moves_left` moves in all."""
+        if len(self.scope.partners) or len(ranks) < self.search.scorer.fewest_to_bound:
             return ranks
         ranks = np.sort(ranks)
         gains, work = self.search.scorer.most_gain(
-            as_array(edits), ranks % self.search.graph.size**2, to_go
+            as_array(edits), ranks % self.search.graph.size**2, moves_left
         )
         self.search.budget.spend(work)
         if np.isinf(gains).all():
             return ranks
-        if to_go > 1:  # a move's unlisted twins can follow it, so it counts among the later ones
-            gains = gains + (to_go - 1) * np.maximum.accumulate(gains[::-1])[::-1]
-        hopeful = ranks[self.search.margin(edits) + gains >= -self.search.tolerance]
-        self.has_sets |= len(hopeful) < len(ranks)
-        return hopeful
+        if (
+            moves_left > 1
+        ):  # a move's unlisted twins can follow it, so it counts among the later ones
+            gains = gains + (moves_left - 1) * np.maximum.accumulate(gains[::-1])[::-1]
+        possible = ranks[self.search.margin(edits) + gains >= -self.search.tolerance]
+        self.has_sets |= len(possible) < len(ranks)
+        return possible
 
     def _try_all(self, edits: Edits, ranks: np.ndarray) -> bool:
-        """Keep the moves that work. Return whether every one of them was settled."""
+        """Record the moves that work after `edits`. Return False if some were left untried."""
         if not len(ranks):
             return True
         self.has_sets = True

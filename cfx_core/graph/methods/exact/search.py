@@ -1,4 +1,7 @@
-"""What the stages of the exact search share: trying moves, and the best answers so far."""
+"""What the stages of the exact search share: scoring moves, and the best answers so far.
+
+A move is one more edit, added to a set of edits. Its rank is as in `next_moves`.
+"""
 
 import math
 
@@ -11,13 +14,18 @@ from cfx_core.graph.question import Question
 
 Edits = tuple[int, ...]  # sorted
 
-STEP_WORK = 60_000  # Python's share of trying the moves from one set
-_LOOK_WORK = 16
-_SLICE = 20_000_000  # the work between two looks at the clock
+STEP_WORK = 60_000  # Python's overhead for trying the moves from one set
+_PAIR_WORK = 16  # for each pair of nodes that `next_moves` looks at
+_BATCH_WORK = 20_000_000  # between two checks of the budget
 
 
 class Search:
-    """One question's search. A margin is by how much a set of edits meets the goal."""
+    """The state of one exact search.
+
+    Args:
+        question: What was asked.
+        budget: Is charged for every move that is listed or scored.
+    """
 
     def __init__(self, question: Question, budget: Budget) -> None:
         self.question, self.scorer, self.budget = question, question.scorer, budget
@@ -29,54 +37,63 @@ class Search:
             partners=NOTHING,
             protected=question.protected,
             merge_twins=self.scorer.has_twins,
-            guests=NOTHING,
+            extra_nodes=NOTHING,
         )
         logits = question.classifier.logits[question.node]
         self.start_margin = float(question.margins(logits))
-        # A scorer rounds differently from the model, which has the last word this near to a tie.
-        self.tolerance = question.classifier.too_close_to_call(question.node)
+        # A scorer rounds differently from the model, so the model decides margins below this.
+        self.tolerance = question.classifier.tie_tolerance(question.node)
         self._equal_within = rounding_error(logits)
         self.found: dict[Edits, float] = {}  # the smallest sets that work so far, with margins
         self.size: float = math.inf  # their size
-        self.move_work = 1000.0  # what a move costs to try, on recent experience
+        self.move_work = 1000.0  # what one move costs to score, as last measured
         self._tried: dict[Edits, list[tuple[float, int]]] = {}
 
     def keep(self, edits: Edits, margin: float) -> None:
-        """Record a set that works, unless a smaller one is known."""
+        """Record `edits`, which work by this `margin`, unless a smaller set is known."""
         if len(edits) < self.size:
             self.found, self.size = {}, len(edits)
         if len(edits) == self.size:
             self.found.setdefault(edits, margin)
 
     def keep_best(self, edits: Edits, moves: np.ndarray, margins: np.ndarray) -> None:
-        """Record the best of the `moves` after `edits` that clearly work."""
+        """Record the best of the `moves` after `edits` whose `margins` are beyond rounding."""
         working = np.flatnonzero(margins > self.tolerance)
         working = working[np.argsort(moves[working])]
         for at in working[self.widest(margins[working], self.question.alternatives)]:
             self.keep(with_moves(edits, moves[at]), float(margins[at]))
 
     def widest(self, margins: np.ndarray, most: int) -> np.ndarray:
-        """The places of the `most` widest margins."""
+        """Return the indices of the `most` widest `margins`, widest first."""
         return largest(margins, most, self._equal_within)
 
     def best_sets(self, margins: dict[Edits, float], most: int) -> list[Edits]:
-        """The widest margins first, and among equal ones the sets whose nodes come first."""
+        """Return the `most` sets with the widest `margins`. Ties go to the earliest nodes."""
         sets = sorted(margins)
         return [sets[at] for at in self.widest(np.array([margins[each] for each in sets]), most)]
 
     def ranks(self, edits: Edits, scope: Scope, above: int, most: int) -> np.ndarray:
-        """The moves that can follow `edits`, as `next_moves` ranks them."""
+        """Return the ranks of the moves that can follow `edits`, as `next_moves` does."""
         ranks, looked = next_moves(self.graph, as_array(edits), scope, above, most, self.slots)
-        self.budget.spend(looked * _LOOK_WORK + STEP_WORK)
+        self.budget.spend(looked * _PAIR_WORK + STEP_WORK)
         return ranks
 
     def margins(self, edits: Edits, moves: np.ndarray, allowance: float) -> np.ndarray:
-        """The margin after each move, for as many of the first moves as `allowance` covers."""
+        """Score moves.
+
+        Args:
+            edits: Those made so far.
+            moves: Each is tried alone, after `edits`.
+            allowance: The most work to spend.
+
+        Returns:
+            The margin after each move, for as many of the first moves as the work covers.
+        """
         parts, done = [np.empty(0)], 0
         while done < len(moves) and allowance > 0 and self.budget.left:
             batch = moves[done : done + 50_000]
             logits, work = self.scorer.logits_after_each(
-                as_array(edits), batch, int(min(allowance, _SLICE))
+                as_array(edits), batch, int(min(allowance, _BATCH_WORK))
             )
             self.budget.spend(work)
             parts.append(self.question.margins(logits))
@@ -84,15 +101,23 @@ class Search:
         return np.concatenate(parts)
 
     def margin(self, edits: Edits) -> float:
-        """The margin after `edits`."""
+        """Return the margin after `edits`."""
         logits, work = self.scorer.logits(as_array(edits))
         self.budget.spend(work)
         return float(self.question.margins(logits))
 
     def best_moves(self, edits: Edits, scope: Scope) -> list[tuple[float, int]]:
-        """The most promising (margin, move) after `edits`. Moves that finish the job are kept."""
+        """Score the nearest moves, and record any that reach the goal.
+
+        Args:
+            edits: Those made so far.
+            scope: The edits to choose from.
+
+        Returns:
+            The best moves as (margin, move), widest margin first.
+        """
         if edits not in self._tried:
-            # New edges are countless, and the nearest, which come first, are the strongest.
+            # There are too many new edges to score them all. The nearest come first and do most.
             steps = (120 if edits else 60) if len(scope.partners) else (30 if edits else 6)
             allowance = self.budget.total // steps
             moves = self.ranks(edits, scope, -1, allowance // 500 + 1) % self.graph.size**2
@@ -109,8 +134,10 @@ class Search:
 
 
 def with_moves(edits: Edits, *moves: int) -> Edits:
+    """Return the sorted set of `edits` and `moves`."""
     return tuple(sorted((*edits, *map(int, moves))))
 
 
 def as_array(edits: Edits) -> np.ndarray:
+    """Return `edits` as the array that scorers take."""
     return np.array(edits, np.int64)
