@@ -64,7 +64,8 @@ def own_subject() -> Subject | None:
         every_file,
         run(
             lambda _: read_uploads(
-                edges.open(), *(each and each.open() for each in (nodes, weights, features))
+                edges.open(),
+                *(each.open() if each else None for each in (nodes, weights, features)),
             )
         ),
     )
