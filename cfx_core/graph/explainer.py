@@ -81,7 +81,7 @@ class GraphExplainer:
             )
         self.graph = graph
         chosen = choose_edge_values(model, graph, edge_values)
-        self.classifier = classifier = Classifier(model, graph, chosen, returns)
+        self._classifier = classifier = Classifier(model, graph, chosen, returns)
         self.model, self.logits, self.hops = classifier.model, classifier.logits, classifier.hops
         self.size, self.adjacency = classifier.size, classifier.graph
         self.nodes = Names("node", graph.get("node_ids", range(classifier.size)))
@@ -137,12 +137,12 @@ class GraphExplainer:
         chosen = METHODS[method]
         _check_options(chosen, settings, allow_additions, alternatives, time_limit, seed)
         if allow_additions:
-            require_values_for_new_edges(self.classifier.edge_values)
+            require_values_for_new_edges(self._classifier.edge_values)
         search_budget, check_budget = self._budgets(time_limit, progress)
         position = self.nodes.position(node)
         logits = self.logits[position]
         question = Question(
-            classifier=self.classifier,
+            classifier=self._classifier,
             scorer=self.scorer(position),
             node=position,
             predicted=int(logits.argmax()),
@@ -185,11 +185,11 @@ class GraphExplainer:
             The changes, and what the model then predicts for the node.
         """
         edits = self._edits(toggled)
-        return self._outcome(edits, self.classifier.logits_after(self.nodes.position(node), edits))
+        return self._outcome(edits, self._classifier.logits_after(self.nodes.position(node), edits))
 
     def edge_index_after(self, outcome: Outcome) -> torch.Tensor:
         """Return the whole graph's `edge_index` with the changes of `outcome` made."""
-        arcs = self.classifier.edited(self._edits(outcome.removed + outcome.added))
+        arcs = self._classifier.edited(self._edits(outcome.removed + outcome.added))
         return torch.from_numpy(arcs.edge_index)
 
     def edge_values_after(self, outcome: Outcome) -> dict[str, torch.Tensor]:
@@ -197,8 +197,8 @@ class GraphExplainer:
 
         The attributes go by their names in the graph, and are in the order of `edge_index_after`.
         """
-        arcs = self.classifier.edited(self._edits(outcome.removed + outcome.added))
-        return {values.name: values.rows(arcs.origins) for values in self.classifier.edge_values}
+        arcs = self._classifier.edited(self._edits(outcome.removed + outcome.added))
+        return {values.name: values.rows(arcs.origins) for values in self._classifier.edge_values}
 
     def label(self, position: int) -> Hashable | None:
         """Return the class that the data gives the node at this `position`, or None if unknown."""
@@ -212,15 +212,15 @@ class GraphExplainer:
 
     def subgraph(self, position: int) -> Subgraph:
         """Return the nodes and edges that the paper's methods work on, around this `position`."""
-        return subgraph(self.classifier, position)
+        return subgraph(self._classifier, position)
 
     def scorer(self, position: int) -> Scorer:
         """Return the quickest way to try edits for the node at this `position`."""
-        return choose_scorer(self.classifier, self._gcn_weights, position)
+        return choose_scorer(self._classifier, self._gcn_weights, position)
 
     def _budgets(self, time_limit: float, progress: Progress) -> tuple[Budget, Budget]:
         """One for the search, and one for the check. Each leaves time for a last pass."""
-        last_pass = min(self.classifier.pass_seconds * 1.5, time_limit / 2)
+        last_pass = min(self._classifier.pass_seconds * 1.5, time_limit / 2)
         search = Budget(time_limit * WORK_PER_SECOND, time_limit * 0.95 - last_pass, progress)
         return search, Budget(seconds=time_limit - last_pass)
 

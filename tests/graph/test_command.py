@@ -55,3 +55,13 @@ def test_a_generated_graph_is_trained_saved_and_explained_again(run, tmp_path):
 def test_a_mistake_gets_a_message_and_a_failing_exit(capsys, arguments, cause):
     assert main(["graph", *arguments.split()]) == 1
     assert cause in capsys.readouterr().err
+
+
+def test_the_help_names_every_method_and_each_setting_that_pages_offer(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    with pytest.raises(SystemExit):
+        main(["graph", "--help"])
+    text = capsys.readouterr().out
+    for method in METHODS.values():
+        assert method.name in text
+        assert all(f"--{name.replace('_', '-')}" in text for name in method.ranges)

@@ -174,15 +174,15 @@ def test_ties_go_to_the_widest_margin(example):
 
 
 def test_a_hub_that_needs_hundreds_of_removals_gets_an_answer():
-    """The hub follows its neighbours' majority: 1,200 lean one way and 800 the other."""
+    """The hub follows its neighbours' majority: 600 lean one way and 400 the other."""
     model = MODELS["own GCN, 1 layer"]()
     for weights in model.arrays().values():
         weights[...] = np.eye(*weights.shape) if weights.ndim == 2 else 0
-    x = torch.eye(4)[[3] + [0] * 1200 + [1] * 800]
-    graph = Data(x=x, edge_index=both_ways(nx.star_graph(2000).edges))
-    result = GraphExplainer(model, graph).explain(0, time_limit=4)
+    x = torch.eye(4)[[3] + [0] * 600 + [1] * 400]
+    graph = Data(x=x, edge_index=both_ways(nx.star_graph(1000).edges))
+    result = GraphExplainer(model, graph).explain(0, time_limit=1.5)
     assert result.status == "best_found"
-    assert 401 <= len(result.removed) <= 410
+    assert 201 <= len(result.removed) <= 205
 
 
 @pytest.mark.parametrize("additions", [False, True])

@@ -123,17 +123,20 @@ def test_an_answer_that_the_model_does_not_confirm_is_never_shown(example, monke
     assert (result.status, result.removed) == ("not_found", [])
 
 
-def test_a_search_that_the_neighbourhood_misled_runs_again_on_the_whole_graph(example, monkeypatch):
+def test_a_search_that_the_neighbourhood_misled_runs_again_on_the_whole_graph(monkeypatch):
     def propose(question, budget):
         if question.scorer.is_local:
-            return Proposal([np.array([0 * 34 + 10, 4 * 34 + 10])], lower_bound=2)
+            return Proposal([np.array([], int)], lower_bound=5)  # which changes nothing
         return EXACT.propose(question, budget)
 
     monkeypatch.setitem(METHODS, "misled", replace(EXACT, name="misled", propose=propose))
-    expected = example("karate").explain(19)
-    result = example("karate").explain(19, method="misled", time_limit=60)
-    assert result.status == expected.status == "optimal"
-    assert (result.removed, result.lower_bound) == (expected.removed, expected.lower_bound)
+    explainer = GraphExplainer(random_model(MODELS["own GCN, 2 layers"], 1), random_graph(6, 5, 1))
+    expected = [explainer.explain(node) for node in range(6)]
+    assert any(result.status == "optimal" for result in expected)
+    for right in expected:
+        result = explainer.explain(right.node, method="misled", time_limit=60)
+        assert (result.status, result.lower_bound) == (right.status, right.lower_bound)
+        assert result.removed == right.removed
 
 
 @pytest.mark.parametrize("method", ["exact", "cf-gnn", "random", "gnnexplainer"])
