@@ -9,8 +9,9 @@ import signal
 from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from pathlib import Path
 from threading import Thread
-from time import monotonic
+from time import monotonic, sleep
 from typing import TypeVar
 
 import psutil
@@ -39,6 +40,7 @@ _WORKERS_ENVIRONMENT = {
 }
 _REPORT_SECONDS = 0.1
 _NICENESS = 10  # about a tenth of a core that something else wants too
+_AUTOGROUP = Path("/proc/self/autogroup")
 
 _LONG_WORK = WaitingLine(MOST_WORKERS)
 _QUICK_WORK = WaitingLine(2)  # more threads would only spend each other's time limits
@@ -151,11 +153,24 @@ def _set_up_worker(to_server: Connection) -> None:
     global _to_server
     _to_server = to_server
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends its jobs
+    _lower_priority()
+    Thread(target=_exit_with_server, daemon=True).start()
+
+
+def _lower_priority() -> None:
     process = psutil.Process()
     process.nice(
         psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else max(process.nice(), _NICENESS)
     )
-    Thread(target=_exit_with_server, daemon=True).start()
+    # Linux may share the cores out among sessions first (see "autogroup" in sched(7)). To give way
+    # to a browser, as well as to the server, the worker then needs a low session of its own.
+    if os.access(_AUTOGROUP, os.W_OK):
+        os.setsid()
+        for _ in range(10):
+            with suppress(OSError):
+                _AUTOGROUP.write_text(str(_NICENESS))
+                return
+            sleep(0.1)  # the kernel takes only ten such changes a second
 
 
 def _exit_with_server() -> None:

@@ -4,6 +4,7 @@ import sys
 import time
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from pathlib import Path
 from threading import Event
 
 import joblib
@@ -16,6 +17,8 @@ from cfx_core.errors import InputError
 from cfx_core.jobs import Job, SharedResult, WaitingLine, no_progress
 from cfx_core.locations import APP_FOLDER
 from cfx_core.workers import Worker, WorkerLostError, here_if_quick, in_worker
+
+AUTOGROUP = Path("/proc/self/autogroup")
 
 
 def result_of(work):
@@ -68,6 +71,13 @@ def test_a_worker_runs_a_closure_on_one_core_at_a_low_priority():
     )
     assert (said, cores) == ("from the server", 1) and pid != os.getpid()
     assert priority == psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else priority >= 10
+
+
+@pytest.mark.skipif(not os.access(AUTOGROUP, os.W_OK), reason="no scheduling by session here")
+def test_a_worker_gives_way_to_other_sessions_and_leaves_the_servers_alone():
+    before = AUTOGROUP.read_text()
+    assert result_of(in_worker(lambda _: AUTOGROUP.read_text())).endswith("nice 10\n")
+    assert AUTOGROUP.read_text() == before
 
 
 def test_an_input_error_arrives_whole_and_the_worker_is_used_again():
