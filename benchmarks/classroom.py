@@ -24,7 +24,7 @@ from cfx_core.study.links import personal_link
 from cfx_core.study.sampling import draw_study
 from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import Store
-from cfx_core.tabular.training.examples import synthetic_patients
+from cfx_core.tabular import examples
 from tests.browser.driving import COMMAND, database_in, serve
 
 # For each page: the element to act on, the action (the `n`th), and what shows its answer.
@@ -186,7 +186,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         store, table = Store(database_in(folder)), Path(folder) / "patients.csv"
         study = store.create("Class", replace(drawn, items=drawn.items * 10))
-        synthetic_patients(50_000).to_csv(table, index=False)
+        examples.synthetic_patients(50_000).to_csv(table, index=False)
         with serve(COMMAND, folder) as site:
             raters = [store.join(study.rate_key, f"Rater {n}") for n in range(options.visitors)]
             links = [personal_link(site, rater) for rater in raters]

@@ -24,11 +24,7 @@ from sklearn.ensemble import RandomForestClassifier
 import cfx_core as cfx
 from benchmarks.printing import print_table
 from cfx_core.export import to_csv, to_excel
-from cfx_core.tabular.batch import explain_batch
-from cfx_core.tabular.training.bundle import Bundle
-from cfx_core.tabular.training.examples import diabetes, synthetic_patients
-from cfx_core.tabular.training.saving import load_bundle, save_bundle
-from cfx_core.tabular.training.train import train
+from cfx_core.tabular import Bundle, examples, explain_batch, load_bundle, save_bundle, train
 
 
 def table(rows: int, columns: int) -> pd.DataFrame:
@@ -81,11 +77,11 @@ def from_a_model(folder: Path) -> Iterator[str]:
 
 
 def write_batch(folder: Path, records: int) -> None:
-    synthetic_patients(records, seed=1).to_csv(folder / "records.csv", index=False)
+    examples.synthetic_patients(records, seed=1).to_csv(folder / "records.csv", index=False)
 
 
 def from_a_batch(folder: Path) -> Iterator[str]:
-    bundle = diabetes()
+    bundle = examples.diabetes()
     explainer = bundle.explainer
     yield ""
     records = cfx.read_table(folder / "records.csv", like=bundle.features)

@@ -20,7 +20,7 @@ from xgboost import XGBClassifier
 
 import cfx_core as cfx
 from benchmarks.printing import milliseconds, print_table
-from cfx_core.tabular.training.examples import warm_up
+from cfx_core.tabular import examples
 
 FAMILIES = {
     "decision tree": lambda: tree.DecisionTreeClassifier(random_state=0),
@@ -118,7 +118,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where the public tables are")
     parser.add_argument("--queries", type=int, default=20)
     options = parser.parse_args()
-    warm_up()
+    examples.warm_up()
     with threadpool_limits(1):
         print_table(
             [

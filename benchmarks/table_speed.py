@@ -14,10 +14,8 @@ from sklearn.ensemble import RandomForestClassifier
 import cfx_core as cfx
 from benchmarks.printing import milliseconds, print_table
 from benchmarks.table_workloads import Workload, load_workload
-from cfx_core.tabular import verify as answering
-from cfx_core.tabular.methods.epsilon.method import candidates
-from cfx_core.tabular.methods.exact.problem import Options
-from cfx_core.tabular.question.costs import ADDITIVE_COSTS
+from cfx_core.tabular.methods.epsilon import method as tweaking
+from cfx_core.tabular.methods.epsilon.survey import all_candidates
 from cfx_core.tabular.training.examples import warm_up
 
 UNROUNDED = cfx.Rules(round_values=False)
@@ -70,16 +68,11 @@ def epsilon(work: Workload, explainer: cfx.TabularExplainer, queries: list[pd.Se
     settings = {"method": "epsilon", "cost": "l1", "epsilon": 0.01, "rules": UNROUNDED}
     early, full = [], []
 
-    def score_everything(task, positive):
-        options = Options(positive.paths.forest, task.limits, ADDITIVE_COSTS["l1"])
-        found = candidates(task, options, positive, positive.all)
-        full.append(timed(work.model.predict, found.rows(np.arange(len(found.starts) - 1)))[0])
-        return answering.Proposal()
-
     for query in queries:
-        early.append(timed(explainer.explain, query, **settings)[0])
-        with patch.object(answering, "propose_epsilon", score_everything):
-            explainer.explain(query, **settings)
+        seconds, result = timed(explainer.explain, query, **settings)
+        found = all_candidates(explainer, query, result.question)
+        early.append(seconds)
+        full.append(timed(work.model.predict, found.rows(np.arange(len(found.paths))))[0])
     ours, batched = np.median(early), np.median(full)
     row = {
         "E: epsilon, median ms": milliseconds(ours),
@@ -105,9 +98,12 @@ def leaf_index() -> None:
         model = RandomForestClassifier(random_state=0)
         model.fit(features, signal + random.normal(size=length) > 0)
         explainer = cfx.TabularExplainer(model, features)
-        row = {"Columns": width, "Splits": f"{len(explainer.knowledge.copy.forest.nodes):,}"}
+        row = {
+            "Columns": width,
+            "Splits": f"{sum(tree.get_n_leaves() - 1 for tree in model.estimators_):,}",
+        }
         for name, indexed in (("Sorting", False), ("R-tree", True)):
-            with patch.object(answering, "index_pays", return_value=indexed):
+            with patch.object(tweaking, "index_pays", return_value=indexed):
                 seconds = [
                     timed(explainer.explain, query, True, method="epsilon", cost="euclidean")[0]
                     for _, query in features[~model.predict(features)].head(21).iterrows()

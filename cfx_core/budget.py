@@ -12,7 +12,8 @@ from threading import Event, Thread
 
 import numpy as np
 
-from cfx_core.jobs import Progress, no_progress, search_clock
+from cfx_core import jobs
+from cfx_core.jobs import Progress, no_progress
 
 _MOST_WORK, _LONGEST_WAIT = 10**18, 3600  # within a kernel's integers, and a thread's timeouts
 
@@ -31,12 +32,12 @@ class Budget:
     ) -> None:
         self.total = self._work = int(min(work, _MOST_WORK))
         self.alarm = np.array([seconds <= 0])  # for kernels, which cannot read the clock
-        self._deadline, self._progress = search_clock() + seconds, progress
+        self._deadline, self._progress = jobs.search_clock() + seconds, progress
         self._whole: Budget | None = None
 
     @property
     def seconds_left(self) -> float:
-        return self._deadline - search_clock()
+        return self._deadline - jobs.search_clock()
 
     @property
     def left(self) -> int:

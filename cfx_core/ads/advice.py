@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from cfx_core.ads.catalogue import FEATURES
-from cfx_core.tabular.reporting.wording import percent, show
-from cfx_core.tabular.results import Change, Tweak
+from cfx_core.tabular import Change, Tweak, wording
+from cfx_core.text import percent
 
 _MOST_WORDS = 8
 # To share more key terms, the words to see are those that the ad lacks.
@@ -17,7 +17,7 @@ _WORDS_TO_SEE = {"NUM_CONCEPTS_SHARED": ("NUM_CONCEPTS_PAGE_ONLY", "Try")}
 def shown(name: Hashable, value: Any) -> str:
     if pd.isna(value):
         return "unknown"
-    return ("yes" if value else "no") if FEATURES[str(name)].is_switch else show(value)
+    return ("yes" if value else "no") if FEATURES[str(name)].is_switch else wording.show(value)
 
 
 def score(quality: float, aim: float) -> str:
@@ -31,7 +31,9 @@ def advice(change: Change) -> str:
     if feature.is_switch:
         return f"{'Add' if is_up else 'Remove'} {feature.label}"
     verb = "Raise" if is_up else "Cut"
-    return f"{verb} {feature.label} from {show(change.before)} to {show(change.after)}"
+    return (
+        f"{verb} {feature.label} from {wording.show(change.before)} to {wording.show(change.after)}"
+    )
 
 
 def how_to(change: Change, found: Mapping[str, list[str]]) -> str:
@@ -46,5 +48,8 @@ def how_to(change: Change, found: Mapping[str, list[str]]) -> str:
 def consequences(tweak: Tweak) -> str:
     """The totals and ratios that follow from a plan's changes, if any do."""
     following = [change for change in tweak.changes if change.follows]
-    parts = [f"{each.label} {show(each.before)} → {show(each.after)}" for each in following]
+    parts = [
+        f"{each.label} {wording.show(each.before)} → {wording.show(each.after)}"
+        for each in following
+    ]
     return f"As a result: {'; '.join(parts)}." if parts else ""

@@ -11,7 +11,7 @@ from cfx_core.ads.catalogue import FEATURES
 from cfx_core.ads.features import Ad, Reading
 from cfx_core.ads.model import AdModel
 from cfx_core.ads.plans import Plan, quality
-from cfx_core.tabular.reporting.wording import capital
+from cfx_core.text import capital
 
 
 def feature_list(features: pd.Series) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from cfx_core.ads import catalogue, model
 from cfx_core.ads.model import AdModel, fit_bundle
 from cfx_core.locations import ASSETS
-from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular import Bundle
 
 TABLE = ASSETS / "ads" / "synthetic.parquet"
 _BUILDING = Lock()

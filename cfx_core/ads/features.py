@@ -11,7 +11,7 @@ from cfx_core.ads import language
 from cfx_core.ads.catalogue import FEATURES
 from cfx_core.ads.landing_page import read_page
 from cfx_core.errors import InputError
-from cfx_core.tabular.data.formulas import Formula
+from cfx_core.tabular import Formula
 
 LONGEST_TITLE, LONGEST_BODY, LONGEST_DWELL_TIME = 500, 5000, 86_400
 _FORMULAS = {

@@ -9,11 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from cfx_core.ads.catalogue import FEATURES, HISTORY
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular.data.schema import Schema
-from cfx_core.tabular.question.question import Question
-from cfx_core.tabular.question.rules import Rules
-from cfx_core.tabular.training.bundle import Bundle
-from cfx_core.tabular.training.train import hold_out, measure_quality
+from cfx_core.tabular import Bundle, Question, Rules, Schema, hold_out, measure_quality
 
 GOOD, POOR, OUTCOME = "high quality", "low quality", "quality"
 AIM, MOST_CHANGES, FEWEST_ADS = 0.6, 3, 40

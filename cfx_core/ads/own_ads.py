@@ -20,7 +20,7 @@ from cfx_core.jobs import Progress, no_progress
 from cfx_core.tables import category_key, parse_number, read_table
 from cfx_core.tables.reader import Source
 from cfx_core.tables.spelling import NO_VALUE, name_key
-from cfx_core.tabular.models.files import open_zip
+from cfx_core.tabular import open_zip
 
 MOST_ADS = 20_000
 NEEDED, OPTIONAL = ("title", "text", "page", "dwell time"), ("past dwell time", "past bounce rate")

@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from cfx_core.ads.model import GOOD, AdModel
 from cfx_core.status import Status
-from cfx_core.tabular.question.bounds import Limits
-from cfx_core.tabular.question.question import Question
-from cfx_core.tabular.results import Change, Tweak, make_tweak
+from cfx_core.tabular import Change, Prediction, Question, Tweak
 
 MOST_PLANS = 3
 
@@ -55,29 +52,27 @@ def _first_stage(model: AdModel, features: pd.Series, question: Question) -> Pla
     uncapped = explainer.ask(features, replace(question, rules=replace(rules, max_changes=None)))
     if not uncapped.tweaks:
         return None
-    known, whole = explainer.knowledge, _most_telling_first(model, features, uncapped.tweaks[0])
+    whole = _most_telling_first(model, features, uncapped.tweaks[0])
     first = whole.chosen[: rules.max_changes]
     if first == whole.chosen:
         return Plan(whole)
-    rows = _with_changes(model, features, [first])
-    limits = Limits(known.space, rules, known.encode(features))
-    stage = make_tweak(features, limits, question.cost, rows[0], known.predict(rows)[0])
+    stage = explainer.evaluate(features, _with_changes(model, features, first), question)
     following = [change for change in stage.changes if change.follows]
     return Plan(replace(stage, changes=(*first, *following)), whole)
 
 
 def _most_telling_first(model: AdModel, features: pd.Series, tweak: Tweak) -> Tweak:
     """Ordered by what the model predicts after each change alone."""
-    rows = _with_changes(model, features, [[change] for change in tweak.chosen])
-    alone = [each.probabilities[GOOD] for each in model.bundle.explainer.knowledge.predict(rows)]
+    each_alone = pd.DataFrame([_with_changes(model, features, [change]) for change in tweak.chosen])
+    predictions = model.bundle.explainer.predict_each(each_alone)
+    alone = [
+        each.probabilities[GOOD] if isinstance(each, Prediction) else 0 for each in predictions
+    ]
     gain = dict(zip(tweak.chosen, alone, strict=True))
     return replace(tweak, changes=tuple(sorted(tweak.changes, key=lambda c: -gain.get(c, -1))))
 
 
-def _with_changes(model: AdModel, features: pd.Series, sets: list[list[Change]]) -> np.ndarray:
-    space = model.bundle.explainer.knowledge.space
-    record = space.encode(features)
-    rows = np.tile(record, (len(sets), 1))
-    for row, changes in zip(rows, sets, strict=True):
-        row[[space.position(each.feature) for each in changes]] = [each.after for each in changes]
-    return space.follow(record, rows)
+def _with_changes(model: AdModel, features: pd.Series, changes: list[Change]) -> pd.Series:
+    return model.bundle.explainer.with_changes(
+        features, {each.feature: each.after for each in changes}
+    )

@@ -11,13 +11,13 @@ def register(commands: _SubParsersAction) -> None:
 def run(options: Namespace) -> int:
     from cfx_core.ads.example import example_model
     from cfx_core.graph.examples import warm_up as warm_up_graphs
-    from cfx_core.tabular.training.examples import warm_up as warm_up_tables
+    from cfx_core.tabular import examples
 
     print(
         "Preparing the searches and examples. This happens once and takes about a minute.",
         flush=True,
     )
-    warm_up_tables()
+    examples.warm_up()
     warm_up_graphs()
     example_model()
     return 0

@@ -17,17 +17,29 @@ from cfx_core.export import to_csv, to_csv_file
 from cfx_core.tables import parse_number, read_table, reader_notes
 from cfx_core.tables.reader import split_sheet
 from cfx_core.tables.spelling import match_names
-from cfx_core.tabular.batch import Batch, default_target, explain_batch
-from cfx_core.tabular.followups import effort_curve, rules_to_relax, working_values
-from cfx_core.tabular.models.files import load_model, read_bytes
-from cfx_core.tabular.question import rules_table
-from cfx_core.tabular.reporting import report, wording
-from cfx_core.tabular.results import Result, Tweak
-from cfx_core.tabular.training.adoption import adopt
-from cfx_core.tabular.training.bundle import Bundle
-from cfx_core.tabular.training.saving import is_bundle, load_bundle, save_bundle
-from cfx_core.tabular.training.screening import find_column
-from cfx_core.tabular.training.train import train
+from cfx_core.tabular import (
+    Batch,
+    Bundle,
+    Result,
+    Tweak,
+    adopt,
+    default_target,
+    effort_curve,
+    explain_batch,
+    find_column,
+    is_bundle,
+    load_bundle,
+    load_model,
+    read_bytes,
+    report,
+    rules_table,
+    rules_to_relax,
+    save_bundle,
+    train,
+    wording,
+    working_values,
+)
+from cfx_core.text import joined
 
 _MOST_TO_DIAGNOSE = 5
 
@@ -196,7 +208,7 @@ def _note_failures(bundle: Bundle, batch: Batch) -> int:
     ]
     for row, result in stuck[:_MOST_TO_DIAGNOSE]:
         ways = [each.words for each in rules_to_relax(bundle.explainer, result)[:3]]
-        way_out = f"To get an answer, {wording.joined(ways, 'or')}." if ways else ""
+        way_out = f"To get an answer, {joined(ways, 'or')}." if ways else ""
         verdict = "works" if result.status == "impossible" else "was found"
         note(f"Row {row}: no allowed change {verdict}. {way_out or 'No single rule is the cause.'}")
     errors = [(row, each) for row, each in rows if isinstance(each, InputError)]

@@ -33,15 +33,14 @@ def run_example(name: str, most: int | None = None, progress: Progress = no_prog
 def _run_table(name: str, most: int, progress: Progress) -> Report:
     from cfx_core.ads.example import example_model
     from cfx_core.experiments.tables import run_table
-    from cfx_core.tabular.question.rules import Rules
-    from cfx_core.tabular.training.examples import breast_cancer, diabetes
+    from cfx_core.tabular import Rules, examples
 
     if name == "ads":
         # As in the talk, an ad's history is fixed and nothing else is limited.
         bundle = example_model().bundle
         bundle = bundle.with_rules(Rules(locked=bundle.rules.locked))
     else:
-        bundle = diabetes() if name == "diabetes" else breast_cancer()
+        bundle = examples.diabetes() if name == "diabetes" else examples.breast_cancer()
     return run_table(bundle, most_records=most, progress=progress)
 
 

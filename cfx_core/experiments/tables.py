@@ -7,18 +7,12 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.errors import InputError
-from cfx_core.experiments.models import compare_models
 from cfx_core.experiments.progress import part_of
 from cfx_core.experiments.report import Report, versions
 from cfx_core.experiments.sampling import SEED, sample
 from cfx_core.experiments.tweaking import EPSILONS, measure_record
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular.question.costs import TALK_COSTS
-from cfx_core.tabular.question.goal import make_goal
-from cfx_core.tabular.question.question import Question
-from cfx_core.tabular.reporting.wording import outcome_words
-from cfx_core.tabular.training.bundle import Bundle
-from cfx_core.tabular.training.defaults import usual_target
+from cfx_core.tabular import TALK_COSTS, Bundle, Question, compare_models, usual_target, wording
 
 _MOST_ROWS_TO_LOOK_AT = 5000
 _RECORDS_SHARE = 0.6  # of the progress bar
@@ -43,7 +37,7 @@ def run_table(
         "features": len(bundle.explainer.features),
         "checksum of the features": checksum(bundle.features),
         "model": bundle.in_words,
-        "wanted": outcome_words(target, bundle.outcome),
+        "wanted": wording.outcome_words(target, bundle.outcome),
         "rows looked at": len(looked_at),
         "rows that lack it": len(lacking),
         "explained": len(chosen),
@@ -64,7 +58,7 @@ def run_table(
 
 
 def require_trees(bundle: Bundle, remedy: str = "") -> None:
-    if not bundle.explainer.knowledge.has_trees:
+    if "epsilon" not in bundle.explainer.methods:
         need = "Feature tweaking needs a decision tree, a forest or boosted trees."
         raise InputError(f"{need} {remedy}".strip())
 
@@ -74,12 +68,9 @@ def checksum(features: pd.DataFrame) -> str:
 
 
 def _lacking(bundle: Bundle, target: Any, rows: list[int]) -> list[int]:
-    known = bundle.explainer.knowledge
-    goal = make_goal(bundle.explainer.classes, target)
-    predictions = known.predict(known.space.encode_training(bundle.table.iloc[rows]))
-    lacking = [row for row, each in zip(rows, predictions, strict=True) if not goal.met_by(each)]
+    lacking = [rows[at] for at in bundle.explainer.rows_lacking(bundle.table.iloc[rows], target)]
     if not lacking:
-        wanted = outcome_words(target, bundle.outcome)
+        wanted = wording.outcome_words(target, bundle.outcome)
         raise InputError(f"The model predicts {wanted} for every row, so there is none to tweak.")
     return lacking
 
@@ -93,7 +84,7 @@ def _measure(
         def report(share: float, doing: str, done: int = done) -> None:
             progress(done / len(chosen), f"Tweaking record {done + 1:,} of {len(chosen):,}")
 
-        record = bundle.explainer.knowledge.space.as_series(bundle.table.iloc[[at]])
+        record = bundle.explainer.as_record(bundle.table.iloc[[at]])
         measured = measure_record(bundle.explainer, record, question, report)
         rows += [{"row": at + 1} | each for each in measured]
     columns = ["row", "method", "epsilon", "covered", "tweaks", "proven", *TALK_COSTS]

@@ -8,7 +8,7 @@ from cfx_core.ads.example import example_model
 from cfx_core.ads.model import POOR
 from cfx_core.experiments.published import COVERAGE
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular.results import Result
+from cfx_core.tabular import Result
 
 COUNT = 4
 _LOOKED_AT = 40

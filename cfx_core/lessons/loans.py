@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 
-from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular import Bundle
 
 FEATURES = ["income", "savings"]
 MOST = 100  # of either, in thousands

@@ -4,30 +4,23 @@ from functools import cache, partial
 from itertools import product
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular.data.features import Feature
-from cfx_core.tabular.data.space import Record
-from cfx_core.tabular.question.bounds import Limits
-from cfx_core.tabular.reporting.wording import show
-from cfx_core.tabular.results import Result
-from cfx_core.tabular.training.bundle import Bundle
-from cfx_core.tabular.training.examples import PATIENT, diabetes, synthetic_patients
-from cfx_core.tabular.training.train import train
+from cfx_core.tabular import Bundle, Feature, Record, Result, examples, train, wording
 
 AT_RISK = "diabetes"
 _DRINKS, _SLEEP = "sugary drinks a week", "hours of sleep"
 # The challenge's patients, from easy to hard.
 CASES: dict[str, dict[str, Any]] = {
-    "easy": PATIENT | {"age": 38, "fat level": "Average", _DRINKS: 10, "smoker": "Yes"},
-    "medium": PATIENT | {"age": 62, "gender": "Female", "exercise level": "Medium", _DRINKS: 7},
-    "hard": PATIENT
+    "easy": examples.PATIENT | {"age": 38, "fat level": "Average", _DRINKS: 10, "smoker": "Yes"},
+    "medium": examples.PATIENT
+    | {"age": 62, "gender": "Female", "exercise level": "Medium", _DRINKS: 7},
+    "hard": examples.PATIENT
     | {"age": 58, "exercise level": "Medium", "fat level": "Average"}
     | {_DRINKS: 12, _SLEEP: 5.5, "smoker": "Yes"},
 }
-AGENT_CASES = CASES | {"hardest": PATIENT | {"age": 66, _DRINKS: 9, "smoker": "Yes"}}
+AGENT_CASES = CASES | {"hardest": examples.PATIENT | {"age": 66, _DRINKS: 9, "smoker": "Yes"}}
 _OTHERS = {"Decision tree": ("tree", 0), "Boosted trees": ("gbdt", 0)} | {
     f"Forest, new sample {sample}": ("forest", sample) for sample in (1, 2, 3)
 }
@@ -35,7 +28,7 @@ _OTHERS = {"Decision tree": ("tree", 0), "Boosted trees": ("gbdt", 0)} | {
 
 @cache
 def clinic() -> Bundle:
-    return diabetes()
+    return examples.diabetes()
 
 
 def features() -> dict[Any, Feature]:
@@ -62,24 +55,13 @@ def risks(patient: dict[str, Any]) -> pd.DataFrame:
 
 def open_values(patient: dict[str, Any]) -> dict[Any, list[Any]]:
     """For each feature that the rules let change, the values that it may take."""
-    space = clinic().explainer.knowledge.space
-    limits = Limits(space, clinic().rules, space.encode(space.as_series(patient)))
-    found = {}
-    for feature, low, high, step in zip(
-        space.features, limits.low, limits.high, limits.step, strict=True
-    ):
-        if feature.is_category:
-            low, high = max(low, 0), min(high, len(feature.categories) - 1)
-        if low < high:
-            values = np.arange(low, high + step / 2, step).round(6)
-            found[feature.name] = [feature.decode(value) for value in values]
-    return found
+    return clinic().explainer.allowed_values(patient, clinic().rules)
 
 
 @cache
 def _other_model(name: str) -> Bundle:
     kind, sample = _OTHERS[name]
-    return train(synthetic_patients(seed=sample), "outcome", kind)
+    return train(examples.synthetic_patients(seed=sample), "outcome", kind)
 
 
 def other_models(progress: Progress = no_progress) -> dict[str, Bundle]:
@@ -108,7 +90,7 @@ def agents_games(progress: Progress = no_progress) -> dict[str, tuple[Result, Re
 def difference(before: pd.Series, after: pd.Series) -> str:
     """One move, in words."""
     return ", ".join(
-        f"{name}: {show(before[name])} → {show(after[name])}"
+        f"{name}: {wording.show(before[name])} → {wording.show(after[name])}"
         for name in before.index[before != after]
     )
 

@@ -12,10 +12,7 @@ from cfx_core.ads.example import example_model
 from cfx_core.errors import InputError
 from cfx_core.study.content import About
 from cfx_core.study.sources import EXAMPLE_ADS, Source
-from cfx_core.tabular.question.question import Question
-from cfx_core.tabular.question.rules import Rules
-from cfx_core.tabular.training.bundle import Bundle
-from cfx_core.tabular.training.saving import load_bundle, save_bundle
+from cfx_core.tabular import Bundle, Question, load_bundle, save_bundle
 
 LARGEST_MODEL = 100_000_000  # bytes
 
@@ -36,7 +33,7 @@ def setup(source: Source) -> dict[str, Any]:
 
 def plain_record(source: Source, row: int) -> dict[str, Any]:
     """Only what the model reads: names and other extra columns stay out of the database."""
-    records = source.bundle.explainer.knowledge.space.matched(source.records.iloc[[row - 1]])
+    records = source.bundle.explainer.matched(source.records.iloc[[row - 1]])
     own = records.loc[:, records.columns.isin(source.bundle.features.columns)]
     return _as_json(own.astype(object).iloc[0].to_dict())
 
@@ -54,11 +51,7 @@ def model_file(source: Source) -> bytes | None:
 
 
 def kept_question(about: About) -> Question:
-    stored = about.setup["question"]
-    ranges = {name: tuple(ends) for name, ends in stored["rules"]["ranges"].items()}
-    target = tuple(stored["target"]) if isinstance(stored["target"], list) else stored["target"]
-    rules = Rules(**stored["rules"] | {"ranges": ranges})
-    return Question(**stored | {"target": target, "rules": rules})
+    return Question.from_json(about.setup["question"])
 
 
 def kept_bundle(about: About, file: bytes | None) -> Bundle:

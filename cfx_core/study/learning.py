@@ -11,12 +11,7 @@ from cfx_core.study.content import Advice, Item
 from cfx_core.study.results import Results
 from cfx_core.study.sources import advice_in
 from cfx_core.study.store import Store
-from cfx_core.tabular.batch import explain_batch
-from cfx_core.tabular.data.features import Feature
-from cfx_core.tabular.data.schema import Schema
-from cfx_core.tabular.question import rules_table
-from cfx_core.tabular.question.rules import Rules
-from cfx_core.tabular.results import Result
+from cfx_core.tabular import Feature, Result, Rules, Schema, explain_batch, rules_table
 
 LOCKING_SHARE = 0.1  # of a feature's ratings: in a large team, one stray tick locks nothing
 MOST_RETRIED = 30

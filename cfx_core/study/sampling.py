@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -15,9 +14,7 @@ from cfx_core.jobs import Progress, no_progress
 from cfx_core.study import keeping
 from cfx_core.study.content import About, Draft, Item, Suggestion
 from cfx_core.study.sources import Source
-from cfx_core.tabular.batch import explain_batch
-from cfx_core.tabular.reporting.wording import outcome_words
-from cfx_core.tabular.results import Result
+from cfx_core.tabular import Result, explain_batch, wording
 
 USUAL_SIZE, LARGEST_SIZE = 100, 1000
 _TRIES_FOR_EACH, _ROWS_AT_ONCE = 3, 256
@@ -59,7 +56,9 @@ def draw_study(
     items, asked = items + own, asked + bool(own)
     progress(1.0, "Keeping the model with the study")
     records = {item.row: keeping.plain_record(source, item.row) for item in items}
-    goal = outcome_words(question.target, source.bundle.outcome if source.ads is None else None)
+    goal = wording.outcome_words(
+        question.target, source.bundle.outcome if source.ads is None else None
+    )
     about = About(
         source.subject, goal, source.bundle.is_synthetic, methods, asked, keeping.setup(source)
     )
@@ -69,25 +68,14 @@ def draw_study(
 
 def _low_scoring(source: Source, random: np.random.Generator) -> Iterator[int]:
     """Rows, from 1, that lack the wanted outcome. Those that the model cannot read are left out."""
-    known, question = source.bundle.explainer.knowledge, source.question
+    explainer, question = source.bundle.explainer, source.question
     # An ad that is predicted good is not low-scoring, even if advice would aim higher.
     least = question.min_probability if source.ads is None else None
-    goal = known.goal(question.target, least)
-    records = known.space.matched(source.records)
-    order = random.permutation(len(records))
+    order = random.permutation(len(source.records))
     for start in range(0, len(order), _ROWS_AT_ONCE):
-        chunk, encoded = order[start : start + _ROWS_AT_ONCE], {}
-        for at, (_, record) in zip(
-            chunk, records.iloc[chunk].astype(object).iterrows(), strict=True
-        ):
-            with suppress(InputError):
-                encoded[int(at) + 1] = known.encode(record)
-        predictions = known.predict(np.array(list(encoded.values()))) if encoded else []
-        yield from (
-            row
-            for row, each in zip(encoded, predictions, strict=True)
-            if row != source.own_row and not goal.met_by(each)
-        )
+        chunk = order[start : start + _ROWS_AT_ONCE]
+        lacking = chunk[explainer.rows_lacking(source.records.iloc[chunk], question.target, least)]
+        yield from (row for row in (lacking + 1).tolist() if row != source.own_row)
 
 
 def _ask(

@@ -9,10 +9,8 @@ from cfx_core.ads.features import Ad
 from cfx_core.ads.language import listed_words
 from cfx_core.ads.model import AdModel
 from cfx_core.study.content import Advice, Row, Suggestion
-from cfx_core.tabular.question.question import METHOD_COSTS, Question
-from cfx_core.tabular.reporting import wording
-from cfx_core.tabular.results import Change, Result, Tweak
-from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular import METHODS, Bundle, Change, Question, Result, Tweak, wording
+from cfx_core.text import capital
 
 EXAMPLE_ADS = "ads"
 
@@ -47,7 +45,7 @@ class Source:
     def methods(self) -> list[str]:
         """Those that suit the model and the question's cost, with the question's own first."""
         question = self.question
-        able = [m for m in self.bundle.explainer.methods if question.cost in METHOD_COSTS[m]]
+        able = [m for m in self.bundle.explainer.methods if question.cost in METHODS[m].costs]
         return sorted(able, key=lambda method: method != question.method)
 
     def suggestion(self, row: int, result: Result) -> Suggestion:
@@ -75,4 +73,4 @@ def advice_in(tweak: Tweak, subject: str, title: str, body: str) -> tuple[Advice
 def _words(change: Change, subject: str, text: str) -> tuple[str, str]:
     if subject == "ad":
         return ad_words.advice(change), ad_words.how_to(change, listed_words(text))
-    return wording.capital(wording.advice(change)), ""
+    return capital(wording.advice(change)), ""

@@ -1,1 +1,80 @@
-"""Counterfactuals for records of a table."""
+"""Counterfactuals for the records of a table. Code outside this package uses only these names."""
+
+from cfx_core.tabular.batch import Batch, default_target, explain_batch
+from cfx_core.tabular.data.features import LARGEST_NUMBER, Feature
+from cfx_core.tabular.data.formulas import Formula
+from cfx_core.tabular.data.schema import Schema, suggest_schema
+from cfx_core.tabular.data.space import Record
+from cfx_core.tabular.explainer import TabularExplainer
+from cfx_core.tabular.followups import effort_curve, evaluate, rules_to_relax, working_values
+from cfx_core.tabular.methods.epsilon.survey import (
+    candidate_table,
+    paths_looked_up,
+    working_candidates,
+)
+from cfx_core.tabular.methods.registry import METHODS
+from cfx_core.tabular.models.files import load_model, open_zip, read_bytes
+from cfx_core.tabular.models.model import Prediction
+from cfx_core.tabular.question import rules_table
+from cfx_core.tabular.question.costs import ADDITIVE_COSTS, TALK_COSTS
+from cfx_core.tabular.question.question import Question
+from cfx_core.tabular.question.rules import Rules
+from cfx_core.tabular.reporting import report, wording
+from cfx_core.tabular.results import Change, Result, Tweak
+from cfx_core.tabular.training import examples
+from cfx_core.tabular.training.adoption import adopt
+from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular.training.comparison import compare_models
+from cfx_core.tabular.training.defaults import first_row_to_fix, usual_target
+from cfx_core.tabular.training.saving import is_bundle, load_bundle, save_bundle
+from cfx_core.tabular.training.screening import find_column
+from cfx_core.tabular.training.train import KINDS, hold_out, measure_quality, train
+
+__all__ = [
+    "ADDITIVE_COSTS",
+    "KINDS",
+    "LARGEST_NUMBER",
+    "METHODS",
+    "TALK_COSTS",
+    "Batch",
+    "Bundle",
+    "Change",
+    "Feature",
+    "Formula",
+    "Prediction",
+    "Question",
+    "Record",
+    "Result",
+    "Rules",
+    "Schema",
+    "TabularExplainer",
+    "Tweak",
+    "adopt",
+    "candidate_table",
+    "compare_models",
+    "default_target",
+    "effort_curve",
+    "evaluate",
+    "examples",
+    "explain_batch",
+    "find_column",
+    "first_row_to_fix",
+    "hold_out",
+    "is_bundle",
+    "load_bundle",
+    "load_model",
+    "measure_quality",
+    "open_zip",
+    "paths_looked_up",
+    "read_bytes",
+    "report",
+    "rules_table",
+    "rules_to_relax",
+    "save_bundle",
+    "suggest_schema",
+    "train",
+    "usual_target",
+    "wording",
+    "working_candidates",
+    "working_values",
+]

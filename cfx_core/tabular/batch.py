@@ -3,8 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,12 @@ from cfx_core.jobs import Progress, no_progress
 from cfx_core.status import Status
 from cfx_core.tabular.data.frames import as_frame
 from cfx_core.tabular.explainer import TabularExplainer
-from cfx_core.tabular.models.predictor import Knowledge
-from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.methods.registry import METHODS
 from cfx_core.tabular.question.goal import likely_wanted
-from cfx_core.tabular.question.question import BLACK_BOX_METHODS, LEARNT_METHODS, Question
-from cfx_core.tabular.reporting.wording import all_advice, capital
+from cfx_core.tabular.question.question import Question
+from cfx_core.tabular.reporting.wording import all_advice
 from cfx_core.tabular.results import Result, Tweak
-from cfx_core.tabular.verify import answer
+from cfx_core.text import capital
 
 MOST_RECORDS = 100_000
 _LARGEST_CHUNK = 32  # records that share one call of the model
@@ -100,7 +98,7 @@ def _summary(at: int, result: Result | InputError, tweak: Tweak | None) -> dict[
     if tweak is not None and tweak is not result.tweaks[0]:
         row["status"] = "alternative"
     row |= {"changes": capital(all_advice(tweak)) if tweak else "", "cost": tweak and tweak.cost}
-    if result.question.method in LEARNT_METHODS:
+    if METHODS[str(result.question.method)].is_learnt:
         row["found_by"] = tweak and ("search" if result.fell_back else result.question.method)
     for when, prediction in (
         ("before", result.prediction),
@@ -123,36 +121,43 @@ def explain_batch(
 ) -> Batch:
     """Explain every row of `records`, with the `settings` of `TabularExplainer.explain`.
 
-    All rows aim for one `target`. Of two classes, it is by default the one that no row has yet,
-    or else a guess at the better one. A bad row's result is its error. The work
-    goes through joblib, so `joblib.parallel_config` can send it to a Dask cluster.
+    Args:
+        explainer: For the model.
+        records: A table with the model's columns; others are carried through.
+        target: What all rows aim for. Of two classes, it is by default the one that no row has
+            yet, or else a guess at the better one.
+        n_jobs: Cores to use. The work goes through joblib, so `joblib.parallel_config` can send it
+            to a Dask cluster.
+        progress: Called as rows are done.
+
+    Returns:
+        The batch, in which a bad row's result is its error.
     """
-    known, records = explainer.knowledge, _as_table(records)
+    records = as_frame([records] if isinstance(records, pd.Series) else records)
     if not 0 < len(records) <= MOST_RECORDS:
         raise InputError(f"A batch takes 1 to {MOST_RECORDS:,} records, not {len(records):,}.")
-    records = known.space.matched(records)
-    question = Question(**{name: value for name, value in settings.items() if value is not None})
+    records = explainer.matched(records)
     if target is None and len(explainer.classes) == 2:
         target = default_target(explainer, records)
     # A fault in the question is one error, not one for each row.
-    goal = known.goal(target, question.min_probability)
-    Limits(known.space, question.rules, known.space.low)
-    question = replace(question, target=goal.target)
-    explainer.prepare(question.method, goal.target, seed=question.seed, progress=progress)
+    given = {name: value for name, value in settings.items() if value is not None}
+    question = explainer.checked(Question(target, **given))
+    method = explainer.method_for(question)
+    method.prepare(question, progress)
 
     size = int(np.clip(len(records) // 8, 1, _LARGEST_CHUNK))
-    if known.method(question) in BLACK_BOX_METHODS and _uses_threads():
+    if not method.reads_trees and _uses_threads():
         # Calls of a model take turns, so more threads would only spend each other's time limits.
         n_jobs, size = 1, min(size, _BLACK_BOX_CHUNK)
     starts = range(0, len(records), size)
-    chunks = (delayed(_answer)(known, records.iloc[at : at + size], question) for at in starts)
+    chunks = (delayed(_answer)(explainer, records.iloc[at : at + size], question) for at in starts)
     results: list[Result | InputError] = []
     # pandas and scikit-learn swap the process's warning filters, which threads can leave in a mess.
     with warnings.catch_warnings():
         for answers in Parallel(n_jobs, prefer="threads", return_as="generator")(chunks):
             results += answers
             progress(len(results) / len(records), f"Explained {len(results):,} of {len(records):,}")
-    return Batch(records, results, goal.target)
+    return Batch(records, results, question.target)
 
 
 def _uses_threads() -> bool:
@@ -160,27 +165,17 @@ def _uses_threads() -> bool:
 
 
 def _answer(
-    known: Knowledge, records: pd.DataFrame, question: Question
+    explainer: TabularExplainer, records: pd.DataFrame, question: Question
 ) -> list[Result | InputError]:
-    return answer(known, _each_record(records), question)
-
-
-def _each_record(records: pd.DataFrame) -> list[pd.Series]:
-    return [record for _, record in records.astype(object).iterrows()]
-
-
-def _as_table(records: Any) -> pd.DataFrame:
-    return as_frame([records] if isinstance(records, pd.Series) else records)
+    # As objects, each cell keeps its own column's type.
+    return explainer.ask_each((row for _, row in records.astype(object).iterrows()), question)
 
 
 def default_target(
     explainer: TabularExplainer, records: pd.DataFrame, outcome: Hashable | None = None
 ) -> Any:
     """Of two classes, the one that no record has; if both occur, the likelier to be wanted."""
-    known, rows = explainer.knowledge, []
-    for record in _each_record(known.space.matched(records)):
-        with suppress(InputError):
-            rows.append(known.encode(record))
-    predicted = {getattr(each, "outcome", None) for each in known.predict_each(np.array(rows))}
+    predictions = explainer.predict_each(records)
+    predicted = {each.outcome for each in predictions if not isinstance(each, InputError)}
     lacking = [each for each in explainer.classes if each not in predicted]
     return likely_wanted(lacking or explainer.classes, outcome)

@@ -1,40 +1,49 @@
-"""Keeps the last few trained methods of one model, and trains each only once."""
+"""Keeps the last few results of slow set-up work, such as a training, and does each only once."""
 
 from collections.abc import Callable, Hashable
 from threading import Condition
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from cfx_core.jobs import Progress
+from cfx_core.jobs import Progress, no_progress
 
-MOST_KEPT = 8
+T = TypeVar("T")
 
 
-class Shelf:
-    def __init__(self, kept: dict[Hashable, Any] | None = None) -> None:
-        self._kept = kept or {}  # the last used comes last
-        self._in_training: set[Hashable] = set()
+class Cache(Generic[T]):
+    """Threads may share it. Unlike `functools.lru_cache`, it can be pickled with its owner.
+
+    Args:
+        size: How many results to keep.
+        is_pickled: Whether a copy for another process has the results, or starts empty.
+    """
+
+    def __init__(self, size: int, is_pickled: bool = False) -> None:
+        self._size, self._is_pickled = size, is_pickled
+        self._kept: dict[Hashable, T] = {}  # the last used comes last
+        self._under_way: set[Hashable] = set()
         self._turn = Condition()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """What is trained travels to a cluster's workers."""
         with self._turn:
-            return Shelf, (dict(self._kept),)
+            kept = dict(self._kept) if self._is_pickled else {}
+        return Cache, (self._size, self._is_pickled), {"_kept": kept}
 
-    def get(self, key: Hashable, train: Callable[[], Any], progress: Progress) -> Any:
+    def get(self, key: Hashable, make: Callable[[], T], progress: Progress = no_progress) -> T:
+        """The result for `key`, from `make` if there is none. Waiting reports to `progress`."""
         with self._turn:
-            while key in self._in_training:
-                progress(0.0, "Waiting for the same training to finish")
+            while key in self._under_way:
+                progress(0.0, "Waiting for the same work to finish")
                 self._turn.wait(0.2)
             if key in self._kept:
                 self._kept[key] = self._kept.pop(key)
                 return self._kept[key]
-            self._in_training.add(key)
+            self._under_way.add(key)
         try:
-            trained = train()
+            made = make()
             with self._turn:
-                self._kept = dict([*self._kept.items(), (key, trained)][-MOST_KEPT:])
-            return trained
+                self._kept = dict([*self._kept.items(), (key, made)][-self._size :])
+            return made
         finally:
             with self._turn:
-                self._in_training.remove(key)
+                self._under_way.remove(key)
                 self._turn.notify_all()

@@ -1,27 +1,43 @@
-"""The public face of the table engine."""
+"""The one door to the table engine."""
 
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
-from cfx_core.errors import InputError
+from cfx_core.errors import InputError, listing, require_choice
 from cfx_core.jobs import Progress, no_progress
+from cfx_core.tabular import verify
+from cfx_core.tabular.attempt import Attempt
 from cfx_core.tabular.data.features import Feature
+from cfx_core.tabular.data.frames import as_frame
 from cfx_core.tabular.data.schema import Schema
 from cfx_core.tabular.data.space import Record
+from cfx_core.tabular.methods.base import Method
+from cfx_core.tabular.methods.reference import ReferenceData
+from cfx_core.tabular.methods.registry import METHODS
 from cfx_core.tabular.models.model import Prediction
-from cfx_core.tabular.models.predictor import Knowledge
+from cfx_core.tabular.models.predictor import Predictor
+from cfx_core.tabular.question.bounds import Bounds
+from cfx_core.tabular.question.costs import COSTS
 from cfx_core.tabular.question.goal import make_goal
-from cfx_core.tabular.question.question import LEARNT_METHODS, Question
+from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.question.rules import Rules
-from cfx_core.tabular.results import Result
-from cfx_core.tabular.verify import answer
+from cfx_core.tabular.results import Result, Tweak, make_tweak
+from cfx_core.tabular.trees.copy import copy_trees
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 class TabularExplainer:
     """Finds the smallest change to a record that gives it another prediction.
 
-    It keeps nothing of a question, so threads can share one.
+    It keeps nothing of a question, so threads can share one. A *record* is a Series, a dict or a
+    one-row frame, matched by column name.
 
     Args:
         model: Any fitted model or Pipeline, or any object with `predict` or `predict_proba`.
@@ -53,40 +69,40 @@ class TabularExplainer:
         if outcomes is not None and len(outcomes) != len(features):
             raise InputError("`outcomes` must have one value for each row of `features`.")
         outcomes = None if outcomes is None else pd.Series(outcomes)
-        self.knowledge = Knowledge(model, features, schema or Schema(), outcomes)
+        self._predictor = predictor = Predictor(model, features, schema or Schema(), outcomes)
+        self._space, trees = predictor.space, copy_trees(predictor)
+        self._reference = ReferenceData(predictor, trees)
+        self._why_not = {name: kind.why_not(predictor, trees) for name, kind in METHODS.items()}
+        self._methods = {
+            name: kind(predictor, trees, self._reference)
+            for name, kind in METHODS.items()
+            if not self._why_not[name]
+        }
+        self._methods[self.methods[0]].warm_up()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Clusters hand over read-only arrays, for which numba would compile everything again.
+        vars(self).update(deepcopy(state))
+        self._methods[self.methods[0]].warm_up()
 
     @property
     def features(self) -> list[Feature]:
-        return self.knowledge.space.features
+        """What can be changed: each column that the model uses, or one-hot group."""
+        return self._space.features
 
     @property
     def classes(self) -> list[Any]:
         """The outcomes that the model can predict; none for a regressor."""
-        return self.knowledge.model.classes
+        return self._predictor.model.classes
 
     @property
     def has_probabilities(self) -> bool:
-        return self.knowledge.model.has_probabilities
+        return self._predictor.model.has_probabilities
 
     @property
     def methods(self) -> list[str]:
-        """The methods that apply to this model, the default first."""
-        return list(self.knowledge.methods)
-
-    def prepare(
-        self, method: str | None, target: Any, *, seed: int = 0, progress: Progress = no_progress
-    ) -> None:
-        """Train "rl" or "generative" for `target` now, which `explain` would do on first use.
-
-        Other methods need no training. The last eight trainings are kept.
-        """
-        known = self.knowledge
-        method = known.method(Question(method=method, seed=seed))
-        goal = known.goal(target)
-        if method in LEARNT_METHODS:
-            known.learnt(method, goal.target, seed, progress)
-        elif method == "search":
-            known.gauge(goal.target)
+        """The names of the methods that suit this model, the default first."""
+        return list(self._methods)
 
     def explain(
         self,
@@ -105,7 +121,7 @@ class TabularExplainer:
         """Explain one record.
 
         Args:
-            record: A Series, dict or one-row frame, matched by column name.
+            record: Extra columns are carried through.
             target: A class, or (low, high) for a regressor. By default, the other of two classes.
             method: For trees, "exact" or "epsilon" (Tolomei et al., KDD 2017). For any model,
                 "search", "rl" or "generative". By default "exact" if it applies, else "search".
@@ -117,37 +133,167 @@ class TabularExplainer:
             time_limit: Seconds, after which the best answer so far is returned.
             seed: Steers training, and the search for answers that are not proven.
             epsilon: How far past a threshold "epsilon" moves, in standard deviations.
+
+        Returns:
+            The answers, each checked with the model itself, and what is proven about the best.
         """
         question = Question(
-            target,
-            method or None,
-            cost,
-            rules or Rules(),
-            min_probability,
-            alternatives,
-            time_limit,
-            seed,
-            epsilon,
+            target=target,
+            method=method or None,
+            cost=cost,
+            rules=rules or Rules(),
+            min_probability=min_probability,
+            alternatives=alternatives,
+            time_limit=time_limit,
+            seed=seed,
+            epsilon=epsilon,
         )
         return self.ask(record, question)
 
-    def ask(self, record: Record, question: Question) -> Result:
-        """`explain` with its settings in one object, such as an earlier result's `question`."""
-        (result,) = answer(self.knowledge, [record], question)
+    def ask(self, record: Record, question: Question, progress: Progress = no_progress) -> Result:
+        """`explain` with its settings in one object, such as an earlier result's `question`.
+
+        `progress` is called as the search goes on, and may raise to stop it.
+        """
+        (result,) = self.ask_each([record], question, progress)
         if isinstance(result, InputError):
             raise result
         return result
 
+    def ask_each(
+        self, records: Iterable[Record], question: Question, progress: Progress = no_progress
+    ) -> list[Result | InputError]:
+        """`ask` about a few records, which share their calls of the model.
+
+        Returns:
+            For each record, its result or what is wrong with it.
+        """
+        method = self.method_for(question)
+        attempts: list[Attempt | InputError] = []
+        for record in records:
+            try:
+                attempts.append(Attempt(method, record, question, progress))
+            except InputError as error:
+                attempts.append(error)
+        return _of_the_good(lambda good: verify.answer(self._predictor, good), attempts)
+
+    def checked(self, question: Question) -> Question:
+        """`question` with its target in the model's own form, and its method filled in.
+
+        Raises:
+            InputError: If its target, method, cost or rules make no sense for this model.
+        """
+        goal = make_goal(self._predictor.model, question.target, question.min_probability)
+        self.check_rules(question.rules)
+        return replace(question, target=goal.target, method=self.method_for(question).name)
+
+    def check_rules(self, rules: Rules) -> None:
+        """Raise an `InputError` if `rules` make no sense for these features."""
+        Bounds(self._space, rules, self._space.low)
+
+    def method_for(self, question: Question) -> Method:
+        """The method that answers `question`: the one it names, or else this model's default."""
+        name = question.method or self.methods[0]
+        require_choice("method", name, METHODS)
+        if reason := self._why_not[name]:
+            raise InputError(f"{reason}: choose from {listing(self.methods)}.")
+        require_choice(f"cost for the {name} method:", question.cost, METHODS[name].costs)
+        return self._methods[name]
+
+    def prepare(
+        self, method: str | None, target: Any, *, seed: int = 0, progress: Progress = no_progress
+    ) -> None:
+        """Train "rl" or "generative" for `target` now, which `explain` would do on first use.
+
+        Other methods need no training. Each method keeps its last eight trainings.
+        """
+        question = self.checked(Question(target, method, seed=seed))
+        self.method_for(question).prepare(question, progress)
+
     def predict(self, record: Record) -> Prediction:
-        known = self.knowledge
-        return known.predict(known.encode(known.space.as_series(record))[None])[0]
+        """What the model says of one record."""
+        return self._predictor.predict_one(self._predictor.encode(record))
+
+    def predict_each(self, records: pd.DataFrame) -> list[Prediction | InputError]:
+        """What the model says of each row of `records`, or what is wrong with that row."""
+        predictor = self._predictor
+        rows = predictor.encode_each(self.matched(records))
+        return _of_the_good(lambda good: predictor.predict_each(np.array(good)), rows)
+
+    def rows_lacking(
+        self, records: pd.DataFrame, target: Any, min_probability: float | None = None
+    ) -> list[int]:
+        """The positions of the readable `records` that do not have the wanted outcome yet."""
+        goal = make_goal(self._predictor.model, target, min_probability)
+        return [
+            at
+            for at, prediction in enumerate(self.predict_each(records))
+            if isinstance(prediction, Prediction) and not goal.met_by(prediction)
+        ]
+
+    def matched(self, records: pd.DataFrame) -> pd.DataFrame:
+        """`records` with its headers spelt as the model's. Refuses a table that lacks a column."""
+        return self._space.matched(as_frame(records))
+
+    def as_record(self, record: Record) -> pd.Series:
+        """`record` as a Series, with its headers spelt as the model's."""
+        return self._space.as_series(record)
+
+    def with_changes(self, record: Record, changes: Mapping[Hashable, Any]) -> pd.Series:
+        """`record` with new values for some features. Derived features follow by themselves.
+
+        Args:
+            record: It is left as it was.
+            changes: Feature, or one-hot group -> its new value.
+        """
+        space, record = self._space, self.as_record(record)
+        before = space.encode(record)
+        after = before.copy()
+        for name, value in changes.items():
+            after[space.position(name)] = space.features[space.position(name)].encode(value)
+        return space.to_record(record, before, space.follow(before, after[None])[0])
+
+    def evaluate(self, record: Record, changed: Record, question: Question) -> Tweak:
+        """The prediction for `changed`, and the question's cost of getting there from `record`.
+
+        It need not keep the rules, nor meet the goal.
+        """
+        bounds = self._bounds(record, question.rules)
+        row = self._space.follow(bounds.record, self._predictor.encode(changed)[None])[0]
+        prediction = self._predictor.predict_one(row)
+        return make_tweak(self.as_record(record), bounds, question.cost, row, prediction)
+
+    def cost(self, record: Record, changed: Record, question: Question) -> float:
+        """The cost alone of `evaluate`, which needs no call of the model."""
+        bounds, row = self._bounds(record, question.rules), self._predictor.encode(changed)
+        return float(COSTS[question.cost](bounds, row[None])[0])
+
+    def allowed_values(self, record: Record, rules: Rules) -> dict[Hashable, list[Any]]:
+        """For each feature that `rules` let change, every value on its step that it may take."""
+        bounds = self._bounds(record, rules)
+        values = {feature: bounds.values(at) for at, feature in enumerate(self.features)}
+        return {
+            feature.name: list(map(feature.decode, own))
+            for feature, own in values.items()
+            if len(own) > 1
+        }
 
     def typicality(self, record: Record, target: Any) -> float | None:
         """The share of training rows predicted as `target` that are at least as unusual as this.
 
         None where too few rows have that outcome.
         """
-        known = self.knowledge
-        typicality = known.typicality(make_goal(self.classes, target).target)
-        row = known.encode(known.space.as_series(record))
+        typicality = self._reference.typicality(make_goal(self._predictor.model, target).target)
+        row = self._predictor.encode(record)
         return None if typicality is None else float(typicality.of(row[None])[0])
+
+    def _bounds(self, record: Record, rules: Rules) -> Bounds:
+        return Bounds(self._space, rules, self._predictor.encode(record))
+
+
+def _of_the_good(
+    work: Callable[[list[T]], list[U | InputError]], items: list[T | InputError]
+) -> list[U | InputError]:
+    """Do `work` at once on all the items that are no errors. The errors keep their places."""
+    done = iter(work([each for each in items if not isinstance(each, InputError)]))
+    return [each if isinstance(each, InputError) else next(done) for each in items]

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.status import Status
 from cfx_core.tabular.data.space import Record
 from cfx_core.tabular.explainer import TabularExplainer
-from cfx_core.tabular.models.predictor import Knowledge
-from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.methods.base import Method, TreeMethod
+from cfx_core.tabular.models.model import CallCount
+from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.goal import Goal
+from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.reporting.wording import all_advice
-from cfx_core.tabular.results import Result, Tweak, make_tweak
+from cfx_core.tabular.results import Result, Tweak
+from cfx_core.tabular.verify import meet_goal
 
 _RELAXING = {
     "locked": "unlock {}",
@@ -47,7 +49,16 @@ class Relaxation:
 def rules_to_relax(
     explainer: TabularExplainer, result: Result, *, progress: Progress = no_progress
 ) -> list[Relaxation]:
-    """Each single rule that stands in the way, the one with the cheapest answer first."""
+    """Find out why a question has no answer, by asking it again without each rule in turn.
+
+    Args:
+        explainer: The one that gave `result`.
+        result: Usually one that is `impossible`.
+        progress: Called before each try.
+
+    Returns:
+        Each single rule that stands in the way, the one with the cheapest answer first.
+    """
     question = replace(result.question, alternatives=1)
     labels = {feature.name: feature.label for feature in explainer.features}
     dropped = question.rules.each_dropped()
@@ -74,11 +85,16 @@ def effort_curve(
 ) -> pd.DataFrame:
     """The cost of the wanted class, then of each higher probability, as far as there are answers.
 
-    Each point gets a quarter of the question's time limit.
+    Args:
+        explainer: The one that gave `result`.
+        result: Its question is asked again, with a quarter of its time limit for each point.
+        probabilities: Those to aim for.
+        progress: Called before each point.
+
+    Returns:
+        A row for each point: `probability`, `cost`, `changes` in words and `status`.
     """
-    if not explainer.classes:
-        raise InputError("This model predicts a number, so it has no probability to ask for.")
-    explainer.knowledge.goal(result.target, 1.0)  # refuses a model that gives only a class
+    explainer.checked(replace(result.question, min_probability=1.0))  # needs probabilities
     question = replace(result.question, alternatives=1, time_limit=result.question.time_limit / 4)
     points: list[tuple[float, float, str, Status]] = []
     reached = 0.0
@@ -102,12 +118,17 @@ def effort_curve(
 
 
 def evaluate(explainer: TabularExplainer, result: Result, changed: Record) -> Tweak:
-    """The prediction and the cost of your own version of the result's record, rules aside."""
-    known, question = explainer.knowledge, result.question
-    limits = Limits(known.space, question.rules, known.space.encode(result.record))
-    row = known.encode(known.space.as_series(changed))
-    row = known.space.follow(limits.record, row[None])[0]
-    return make_tweak(result.record, limits, question.cost, row, known.predict(row[None])[0])
+    """Try your own version of the result's record.
+
+    Args:
+        explainer: The one that gave `result`.
+        result: It gives the record, and the cost to measure by.
+        changed: The whole record with your changes. It need not keep the rules.
+
+    Returns:
+        Its changes, their cost, and the model's prediction.
+    """
+    return explainer.evaluate(result.record, changed, result.question)
 
 
 def working_values(
@@ -115,55 +136,63 @@ def working_values(
 ) -> dict[Hashable, tuple[Any, ...]]:
     """For each change of `tweak` (the best by default), what else works with the others held.
 
-    For a number, (lowest, highest) of the unbroken run around its value, within the rules. For a
-    category, every one that works. Without trees to read, the run is one of sampled values.
+    Args:
+        explainer: The one that gave `result`.
+        result: Its rules apply.
+        tweak: One of its answers.
+
+    Returns:
+        For a number, (lowest, highest) of the unbroken run around its value. For a category, every
+        one that works. Without trees to read, the run is one of sampled values.
     """
     if not result.tweaks:
         return {}
-    tweak, known, question = tweak or result.tweaks[0], explainer.knowledge, result.question
-    space, goal = known.space, Goal(question.target, question.min_probability)
-    limits = Limits(space, question.rules, space.encode(result.record))
-    scores, row = known.judge(goal, question.rules), space.encode(tweak.record)
+    tweak, question = tweak or result.tweaks[0], result.question
+    method = explainer.method_for(Question())  # the default scores rows the fastest
+    space, goal = method.predictor.space, Goal(question.target, question.min_probability)
+    bounds = Bounds(space, question.rules, space.encode(result.record))
+    scores, row = method.scores(goal, question.rules, CallCount()), space.encode(tweak.record)
 
     def with_values(at: int, values: np.ndarray) -> np.ndarray:
         return space.follow(
-            limits.record, np.where(np.arange(len(row)) == at, values[:, None], row)
+            bounds.record, np.where(np.arange(len(row)) == at, values[:, None], row)
         )
 
     found = {}
     for at in (space.position(change.feature) for change in tweak.chosen):
-        values = _telling_values(known, limits, at, row[at])
+        values = _telling_values(method, bounds, at, row[at])
         rows = with_values(at, values)
-        works = (limits.allows(rows) & (scores.shortfall(rows, row) == 0)) | (values == row[at])
+        works = (bounds.allows(rows) & scores.passes(rows, row)) | (values == row[at])
         if not space.is_category[at]:
             run = np.cumsum(~works)
             found[at] = values[works & (run == run[values == row[at]])][[0, -1]]
         else:
             found[at] = values[works]
     # The model itself has the last word on what is shown.
-    verdicts = iter(known.predict(np.vstack([with_values(*each) for each in found.items()])))
+    rows = np.vstack([with_values(*each) for each in found.items()])
+    verdicts = iter(meet_goal(method.predictor, rows, goal))
     shown = {}
     for at, values in found.items():
-        kept = np.where([goal.met_by(next(verdicts)) for _ in values], values, row[at])
+        kept = np.where([next(verdicts) for _ in values], values, row[at])
         kept = np.unique(kept) if space.is_category[at] else kept
         shown[space.features[at].name] = tuple(map(space.features[at].decode, kept))
     return shown
 
 
-def _telling_values(known: Knowledge, limits: Limits, at: int, value: float) -> np.ndarray:
+def _telling_values(method: Method, bounds: Bounds, at: int, value: float) -> np.ndarray:
     """Values of feature `at` between which the prediction cannot change, or else a fine sample."""
-    space, feature = limits.space, np.array([at])
-    if not known.has_trees:
+    space, feature = bounds.space, np.array([at])
+    if not isinstance(method, TreeMethod):
         if space.is_category[at]:
-            return limits.categories(at)
-        ways = np.array([limits.low[at], limits.high[at]]) - value
-        return np.union1d(limits.nearest(feature, value + np.outer(ways, _SHARES).ravel()), [value])
-    forest = known.copy.forest
+            return bounds.categories(at)
+        ways = np.array([bounds.low[at], bounds.high[at]]) - value
+        return np.union1d(bounds.nearest(feature, value + np.outer(ways, _SHARES).ravel()), [value])
+    forest = method.trees.forest
     if space.is_derived.any() and not space.is_category[at]:
         # Derived features cross their own thresholds, so go step by step.
-        step = limits.step[at] or space.step[at]
+        step = bounds.step[at] or space.step[at]
         around = value + step * np.arange(-_STEPS_TO_TRY, _STEPS_TO_TRY + 1)
-        return np.union1d(limits.round_down(feature, around + limits.step[at] / 2), [value])
+        return np.union1d(bounds.round_down(feature, around + bounds.step[at] / 2), [value])
     bins = np.arange(forest.first_bin[at], forest.first_bin[at + 1] - 1)
-    first, last = limits.ends(forest.bin_feature[bins], forest.above[bins], forest.up_to[bins])
+    first, last = bounds.ends(forest.bin_feature[bins], forest.above[bins], forest.up_to[bins])
     return np.unique([*first[first <= last], *last[first <= last], value])

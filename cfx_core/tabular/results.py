@@ -11,7 +11,7 @@ from cfx_core.status import Status
 from cfx_core.tabular.data.features import Feature
 from cfx_core.tabular.data.space import differs
 from cfx_core.tabular.models.model import Prediction
-from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.costs import COSTS
 from cfx_core.tabular.question.question import Question
 
@@ -61,13 +61,13 @@ class Result:
 
 
 def make_tweak(
-    record: pd.Series, limits: Limits, cost: str, row: np.ndarray, prediction: Prediction
+    record: pd.Series, bounds: Bounds, cost: str, row: np.ndarray, prediction: Prediction
 ) -> Tweak:
-    space, before = limits.space, limits.record
+    space, before = bounds.space, bounds.record
     changed = np.flatnonzero(differs(before, row))
     return Tweak(
         space.to_record(record, before, row),
-        float(COSTS[cost](limits, row[None])[0]),
+        float(COSTS[cost](bounds, row[None])[0]),
         tuple(_change(space.features[at], before[at], row[at]) for at in changed),
         prediction,
     )

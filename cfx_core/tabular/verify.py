@@ -1,255 +1,197 @@
-"""Puts records' questions to a method. Every answer leaves through `_confirm`."""
+"""The one exit of every answer: check it with the user's model, retry, and set the status."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import compress, islice
-from time import perf_counter
 
 import numpy as np
-import pandas as pd
 
-from cfx_core.clock import alarm
 from cfx_core.errors import InputError
 from cfx_core.status import Status
-from cfx_core.tabular.data.space import Record, differs
-from cfx_core.tabular.meter import UNITS_PER_SECOND, Meter
-from cfx_core.tabular.methods.black_box.method import propose_black_box
-from cfx_core.tabular.methods.black_box.scores import Asker
-from cfx_core.tabular.methods.epsilon.method import index_pays, propose_epsilon
-from cfx_core.tabular.methods.exact.method import propose_exact
+from cfx_core.tabular.attempt import Attempt
+from cfx_core.tabular.data.space import differs
+from cfx_core.tabular.methods.base import Proposal
 from cfx_core.tabular.models.model import CallCount, Prediction
-from cfx_core.tabular.models.predictor import Knowledge
-from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.models.predictor import Predictor
 from cfx_core.tabular.question.costs import COSTS
 from cfx_core.tabular.question.goal import Goal
-from cfx_core.tabular.question.question import (
-    LEARNT_METHODS,
-    TREE_METHODS,
-    Proposal,
-    Question,
-    Task,
-)
-from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.results import Result, Tweak, make_tweak
-from cfx_core.tabular.trees.scoring import Scores
 
-# The model may round a sum that is a hair past the line to the other side. Then aim further past.
-_MARGINS = (1e-9, 1e-6, 1e-4)
+_MOST_NEAR_TIES = 20
+_SMALL_MARGINS = (1e-9, 1e-6, 1e-4)
 # A 32-bit value that stays on a split may take whole trees to the other side in 64 bits.
 _WIDE_MARGINS = (0.01, 0.03, 0.1, 0.3, 1.0)
 
-
-@dataclass
-class _Attempt:
-    record: pd.Series
-    question: Question
-    goal: Goal
-    limits: Limits
-    seconds_left: float
-    tally: CallCount
-    proposal: Proposal = field(default_factory=Proposal)
-    seemed_met: bool = False
-    rejected: list[np.ndarray] = field(default_factory=list)
+_Verdicts = Sequence[Prediction | InputError]
 
 
-def answer(
-    known: Knowledge, records: Iterable[Record], question: Question
-) -> list[Result | InputError]:
-    """A result for each record, or what is wrong with it. The model checks them in one call."""
-    question = replace(question, method=known.method(question))
-    outcomes: list[_Attempt | InputError] = []
-    for record in records:
-        try:
-            outcomes.append(_attempt(known, known.space.as_series(record), question))
-        except InputError as error:
-            outcomes.append(error)
-    attempts = [each for each in outcomes if isinstance(each, _Attempt)]
-    rows = [row for each in attempts for row in (each.limits.record, *each.proposal.rows)]
-    check = CallCount()
-    predictions = iter(known.predict_each(np.array(rows), check))
-    for each in attempts:
-        each.tally.calls += check.calls
-        each.tally.rows += check.calls * (1 + len(each.proposal.rows))
-    return [
-        _confirm(known, each, list(islice(predictions, 1 + len(each.proposal.rows))))
-        if isinstance(each, _Attempt)
-        else each
-        for each in outcomes
-    ]
+@dataclass(frozen=True)
+class _Checked:
+    """A proposal, and what the model and the rules make of it."""
+
+    proposal: Proposal
+    rejected: list[np.ndarray]  # rows that do not meet the goal after all
+    valid: list[Tweak]  # the cheapest first
+    portable: list[Tweak]  # those of `valid` that also hold when read back from a file, in 64 bits
+    is_complete: bool  # every row of the proposal is among those
 
 
-def _attempt(known: Knowledge, record: pd.Series, question: Question) -> _Attempt:
-    row, classes, target = known.encode(record), known.model.classes, question.target
-    tally, started = CallCount(), perf_counter()
-    if target is None and len(classes) == 2:
-        outcome = _outcome(known, row, tally)
-        target = next(each for each in classes if each != outcome)
-    spent = perf_counter() - started
-    goal = known.goal(target, question.min_probability)
-    attempt = _Attempt(
-        known.space.to_record(record, row, row),
-        replace(question, target=goal.target),
-        goal,
-        Limits(known.space, question.rules, row),
-        # Leave time for the model's own check.
-        max(question.time_limit - 1.5 * known.seconds_to_predict, question.time_limit / 2),
-        tally,
-    )
-    reads_trees = question.method in TREE_METHODS
-    judge = known.copy.scores(goal) if reads_trees else known.asker(goal, Rules(), tally)
-    started = perf_counter()  # making the first judge is set-up, outside the limit
-    attempt.seemed_met = judge.shortfall(row[None])[0] == 0
-    attempt.seconds_left -= spent + perf_counter() - started
-    if not attempt.seemed_met:
-        attempt.proposal = _propose(known, attempt, 0.0)
-    return attempt
+def answer(predictor: Predictor, attempts: Sequence[Attempt]) -> list[Result | InputError]:
+    """A result for each attempt, or why the model cannot score its record.
+
+    One call of the model checks all the records and their first proposals.
+    """
+    proposals = [Proposal() if each.seems_met else each.propose() for each in attempts]
+    rows = [[each.bounds.record, *own.rows] for each, own in zip(attempts, proposals, strict=True)]
+    shared = CallCount()
+    verdicts = iter(predictor.predict_each(np.array([row for own in rows for row in own]), shared))
+    results: list[Result | InputError] = []
+    for attempt, proposal, own in zip(attempts, proposals, rows, strict=True):
+        attempt.count.calls += shared.calls
+        attempt.count.rows += shared.calls * len(own)
+        before, *after = islice(verdicts, len(own))
+        if isinstance(before, InputError):
+            results.append(before)
+        else:
+            results.append(_verify(attempt, proposal, before, after))
+    return results
 
 
-def _outcome(known: Knowledge, row: np.ndarray, tally: CallCount) -> object:
-    """One of two classes. The copy answers far sooner than the model, unless it is a near thing."""
-    for each in known.model.classes if known.can_prove else []:
-        if known.copy.scores(Goal(each)).raised(_MARGINS[-1]).shortfall(row[None])[0] == 0:
-            return each
-    (prediction,) = known.predict_each(row[None], tally)
-    if isinstance(prediction, InputError):
-        raise prediction
-    return prediction.outcome
+def meet_goal(predictor: Predictor, rows: np.ndarray, goal: Goal) -> np.ndarray:
+    """The model's own verdict on each row, for the follow-ups that show values without a search."""
+    return np.array([_meets(goal, each) for each in predictor.predict_each(rows)], bool)
 
 
-def _propose(known: Knowledge, attempt: _Attempt, margin: float) -> Proposal:
-    question, goal = attempt.question, attempt.goal
-    method = _method(known, question)
-    scores: Scores | Asker
-    if question.method in TREE_METHODS:
-        scores = reduce(
-            Scores.without, attempt.rejected, known.scores(goal, question.rules).raised(margin)
-        )
-    else:
-        scores = known.asker(goal, question.rules, attempt.tally)
-    started, seconds = perf_counter(), attempt.seconds_left * 0.95
-    if isinstance(scores, Asker):
-        scores = replace(scores, margin=margin, deadline=started + seconds)
-    with alarm(seconds) as rung:
-        meter = Meter(question.time_limit * UNITS_PER_SECOND, rung)
-        real_rows = partial(known.real_rows, goal.target)
-        proposal = method(Task(question, goal, attempt.limits, scores, real_rows, meter))
-    attempt.seconds_left -= perf_counter() - started
-    return proposal
-
-
-def _method(known: Knowledge, question: Question) -> Callable[[Task], Proposal]:
-    """Any training or indexing happens here, before the clock starts."""
-    if question.method == "epsilon":
-        indexed = index_pays(known.copy, known.space, question.cost)
-        return partial(propose_epsilon, positive=known.positive_paths(question.target, indexed))
-    if question.method in LEARNT_METHODS:
-        learnt = known.learnt(question.method, question.target, question.seed)
-        return partial(propose_black_box, learnt=learnt)
-    return propose_exact if question.method == "exact" else propose_black_box
-
-
-def _confirm(known: Knowledge, attempt: _Attempt, predictions: list) -> Result | InputError:
-    """Keep the rows that the user's own model and the rules accept, and say what is proven."""
-    before, *after = predictions
-    if isinstance(before, InputError):
-        return before
-
-    def result(status: Status, tweaks: list[Tweak], lower_bound: float | None = None) -> Result:
-        moves = _moves(known, attempt, tweaks[0]) if tweaks else []
-        return Result(
-            status,
-            tweaks,
-            attempt.record,
-            before,
-            attempt.question,
-            lower_bound,
-            moves,
-            attempt.proposal.fell_back,
-            attempt.proposal.is_finished,
-            attempt.tally.calls,
-            attempt.tally.rows,
-        )
-
+def _verify(attempt: Attempt, proposal: Proposal, before: Prediction, after: _Verdicts) -> Result:
     if attempt.goal.met_by(before):
-        return result(Status.ALREADY_MET, [])
-    rejected = [attempt.limits.record] if attempt.seemed_met else []
-    while (
-        known.can_prove and attempt.question.method in TREE_METHODS and len(attempt.rejected) < 20
-    ):
-        rejected += [
-            row
-            for row, each in zip(attempt.proposal.rows, after, strict=True)
-            if isinstance(each, InputError) or not attempt.goal.met_by(each)
-        ]
-        if not rejected:
-            break
-        attempt.rejected += rejected
-        attempt.proposal, attempt.seemed_met, rejected = _propose(known, attempt, 0.0), False, []
-        after = known.predict_each(np.array(attempt.proposal.rows), attempt.tally)
-    first = proposal = attempt.proposal
-    valid = _accepted(known, attempt, proposal.rows, after)
-    tweaks = _in_either_width(known, attempt, valid)
-    if known.minds_width:
-        attempt.limits = attempt.limits.clear_of_edges()
-    for margin in _MARGINS + _WIDE_MARGINS * known.minds_width:
-        if len(tweaks) == len(proposal.rows) and (proposal is not first or not attempt.seemed_met):
-            break
-        if tweaks and margin in _WIDE_MARGINS:
-            break
-        proposal = _propose(known, attempt, margin)
-        after = known.predict_each(np.array(proposal.rows), attempt.tally)
-        accepted = _accepted(known, attempt, proposal.rows, after)
-        if accepted := _in_either_width(known, attempt, accepted):
-            tweaks, attempt.proposal = accepted, proposal
-    tweaks = tweaks or valid  # one that works in the table's own width is better than none
-    is_proven = first.proven and known.can_prove
-    if not tweaks:
-        return result(Status.IMPOSSIBLE if is_proven and not first.rows else Status.NOT_FOUND, [])
-    best = tweaks[0].cost
-    if is_proven and first.rows and best <= _cost(attempt, first.rows[0]) * (1 + 1e-12):
-        return result(Status.OPTIMAL, tweaks, best)
-    bound = first.lower_bound if known.can_prove else None
-    return result(Status.BEST_FOUND, tweaks, bound and min(bound, best))
+        return _result(attempt, proposal, before, Status.ALREADY_MET, [])
+    checked = _check(attempt, proposal, after)
+    if attempt.seems_met:  # a near tie, which the model has settled the other way
+        checked = replace(checked, rejected=[attempt.bounds.record], is_complete=False)
+    nearest = _retry_past_near_ties(attempt, checked)
+    final = _retry_with_margins(attempt, nearest)
+    tweaks = final.portable or final.valid
+    status, lower_bound = _status(attempt, nearest.proposal, tweaks)
+    return replace(
+        _result(attempt, final.proposal, before, status, tweaks), lower_bound=lower_bound
+    )
 
 
-def _moves(known: Knowledge, attempt: _Attempt, best: Tweak) -> list[Tweak]:
-    """The agent's way to `best`, with the model's own prediction after each move."""
-    if attempt.question.method != "rl" or attempt.proposal.fell_back:
-        return []
-    end = known.space.encode(best.record)
-    *way, _ = min(attempt.proposal.paths, key=lambda path: differs(end, path[-1]).sum())
-    predictions = known.predict(np.array(way), attempt.tally) if way else []
-    tweak = partial(make_tweak, attempt.record, attempt.limits, attempt.question.cost)
-    return [*map(tweak, way, predictions), best]
+# Step 1: check
 
 
-def _cost(attempt: _Attempt, row: np.ndarray) -> float:
-    return float(COSTS[attempt.question.cost](attempt.limits, row[None])[0])
+def _check(attempt: Attempt, proposal: Proposal, verdicts: _Verdicts | None = None) -> _Checked:
+    """Hold a proposal to the model, whose `verdicts` may be known already, and to the rules."""
+    if verdicts is None:
+        verdicts = attempt.method.predictor.predict_each(np.array(proposal.rows), attempt.count)
+    valid, rejected = [], []
+    for row, verdict in zip(proposal.rows, verdicts, strict=True):
+        if isinstance(verdict, InputError) or not attempt.goal.met_by(verdict):
+            rejected.append(row)
+        elif _keeps_rules(attempt, row):
+            valid.append(_tweak(attempt, row, verdict))
+    valid.sort(key=lambda tweak: round(tweak.cost, 10))
+    portable = _holding_in_64_bits(attempt, valid)
+    return _Checked(proposal, rejected, valid, portable, len(portable) == len(proposal.rows))
 
 
-def _accepted(
-    known: Knowledge, attempt: _Attempt, rows: list[np.ndarray], predictions: list
-) -> list[Tweak]:
-    tweaks = [
-        make_tweak(attempt.record, attempt.limits, attempt.question.cost, row, prediction)
-        for row, prediction in zip(rows, predictions, strict=True)
-        if isinstance(prediction, Prediction)
-        and attempt.goal.met_by(prediction)
-        and _keeps_rules(known, attempt, row)
-    ]
-    return sorted(tweaks, key=lambda tweak: round(tweak.cost, 10))
+def _meets(goal: Goal, verdict: Prediction | InputError) -> bool:
+    return isinstance(verdict, Prediction) and goal.met_by(verdict)
 
 
-def _in_either_width(known: Knowledge, attempt: _Attempt, tweaks: list[Tweak]) -> list[Tweak]:
-    if not (known.minds_width and tweaks):
+def _keeps_rules(attempt: Attempt, row: np.ndarray) -> bool:
+    typical = attempt.method.reference.required_typicality(attempt.goal, attempt.question.rules)
+    is_typical = typical is None or typical[0].of(row[None])[0] >= typical[1]
+    return bool(is_typical and attempt.bounds.allows(row[None])[0])
+
+
+def _holding_in_64_bits(attempt: Attempt, tweaks: list[Tweak]) -> list[Tweak]:
+    predictor = attempt.method.predictor
+    if not (predictor.minds_width and tweaks):
         return tweaks
-    rows = np.array([known.space.encode(tweak.record) for tweak in tweaks])
-    return list(compress(tweaks, known.meet_when_widened(rows, attempt.goal, attempt.tally)))
+    rows = np.array([predictor.space.encode(tweak.record) for tweak in tweaks])
+    predictions = predictor.model.predict(predictor.space.widened(rows), attempt.count)
+    as_shown, as_stored = np.reshape([attempt.goal.met_by(each) for each in predictions], (2, -1))
+    return list(compress(tweaks, as_shown & as_stored))
 
 
-def _keeps_rules(known: Knowledge, attempt: _Attempt, row: np.ndarray) -> bool:
-    least = attempt.question.rules.min_typicality
-    typicality = known.typicality(attempt.goal.target) if least else None
-    is_typical = typicality is None or typicality.of(row[None])[0] >= least
-    return bool(is_typical and attempt.limits.allows(row[None])[0])
+# Step 2: retry
+
+
+def _retry_past_near_ties(attempt: Attempt, checked: _Checked) -> _Checked:
+    """Search again without just what the model has rejected, so that a proof still holds."""
+    rejected: list[np.ndarray] = []
+    while attempt.method.can_prove and checked.rejected and len(rejected) < _MOST_NEAR_TIES:
+        rejected += checked.rejected
+        again = _check(attempt, attempt.propose(rejected=rejected))
+        if checked.valid and not again.valid:  # the time has run out
+            break
+        checked = again
+    return checked
+
+
+def _retry_with_margins(attempt: Attempt, checked: _Checked) -> _Checked:
+    """While some row fails, aim further and further past the model's line."""
+    margins: tuple[float, ...] = _SMALL_MARGINS
+    if attempt.method.predictor.minds_width:
+        margins, attempt.bounds = margins + _WIDE_MARGINS, attempt.bounds.clear_of_splits()
+    best = last = checked
+    for margin in margins:
+        is_enough = best.portable and margin in _WIDE_MARGINS
+        if last.is_complete or is_enough:
+            break
+        last = _check(attempt, attempt.propose(least_margin=margin))
+        if last.portable or (last.valid and not best.valid):
+            best = last
+    return best
+
+
+# Step 3: set the status
+
+
+def _status(
+    attempt: Attempt, nearest: Proposal, tweaks: list[Tweak]
+) -> tuple[Status, float | None]:
+    """The status and the lower bound. Only `nearest`, which aimed at the line, can prove."""
+    is_proven = nearest.proven and attempt.method.can_prove
+    if not tweaks:
+        return Status.IMPOSSIBLE if is_proven and not nearest.rows else Status.NOT_FOUND, None
+    cost = tweaks[0].cost
+    if is_proven and nearest.rows:
+        (least,) = COSTS[attempt.question.cost](attempt.bounds, nearest.rows[0][None])
+        if cost <= least * (1 + 1e-12):
+            return Status.OPTIMAL, cost
+    if nearest.lower_bound is None or not attempt.method.can_prove:
+        return Status.BEST_FOUND, None
+    return Status.BEST_FOUND, min(nearest.lower_bound, cost)
+
+
+def _result(
+    attempt: Attempt, proposal: Proposal, before: Prediction, status: Status, tweaks: list[Tweak]
+) -> Result:
+    moves = _moves(attempt, proposal.paths, tweaks[0]) if tweaks and proposal.paths else []
+    return Result(
+        status=status,
+        tweaks=tweaks,
+        record=attempt.record,
+        prediction=before,
+        question=attempt.question,
+        moves=moves,
+        fell_back=proposal.fell_back,
+        is_finished=proposal.is_finished,
+        model_calls=attempt.count.calls,
+        model_rows=attempt.count.rows,
+    )
+
+
+def _moves(attempt: Attempt, paths: list[list[np.ndarray]], best: Tweak) -> list[Tweak]:
+    """The agent's way to `best`, with the model's own prediction after each move."""
+    predictor = attempt.method.predictor
+    end = predictor.space.encode(best.record)
+    *way, _ = min(paths, key=lambda path: differs(end, path[-1]).sum())
+    predictions = predictor.predict(np.array(way), attempt.count)
+    return [*(_tweak(attempt, *move) for move in zip(way, predictions, strict=True)), best]
+
+
+def _tweak(attempt: Attempt, row: np.ndarray, prediction: Prediction) -> Tweak:
+    return make_tweak(attempt.record, attempt.bounds, attempt.question.cost, row, prediction)

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 from jinja2 import Template
 
-from cfx_core.tabular.reporting.wording import show
+from cfx_core.tabular import wording
 
 _TABLE = Template(
     """
@@ -51,6 +51,10 @@ def draw_before_after(
     has_changes = (table["changed"] != "").any()
     st.html(
         _TABLE.render(
-            table=table, also_works=also_works, locked=locked, has_changes=has_changes, show=show
+            table=table,
+            also_works=also_works,
+            locked=locked,
+            has_changes=has_changes,
+            show=wording.show,
         )
     )

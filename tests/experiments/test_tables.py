@@ -7,9 +7,9 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import cfx_core as cfx
-from cfx_core.experiments.models import compare_models
 from cfx_core.experiments.tables import run_table
 from cfx_core.experiments.tweaking import EPSILONS
+from cfx_core.tabular import compare_models
 from cfx_core.tabular.question.costs import TALK_COSTS
 from cfx_core.tabular.training import train as training
 from cfx_core.tabular.training.bundle import Bundle

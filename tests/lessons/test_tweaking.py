@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from cfx_core.lessons import loans, tweaking
+from cfx_core.tabular import candidate_table, paths_looked_up
 from cfx_core.tabular.question.costs import TALK_COSTS
 
 
 def laid_open(bundle, income, savings, epsilon=0.1):
     result = tweaking.tweak(bundle, {"income": income, "savings": savings}, epsilon)
-    return result, tweaking.every_candidate(bundle, result)
+    return result, candidate_table(bundle.explainer, result)
 
 
 def test_the_three_trees_decide_by_majority():
@@ -58,6 +59,6 @@ def test_the_method_can_find_nothing_where_there_is_an_answer():
 def test_the_index_skips_many_paths_and_none_that_could_win(record):
     bundle = loans.grown_forest(30)
     result, found = laid_open(bundle, *record)
-    skipped = found.drop(tweaking.nearest_first(bundle, result), errors="ignore")
+    skipped = found.drop(paths_looked_up(bundle.explainer, result), errors="ignore")
     assert len(found) / 2 < len(skipped) < len(found)
     assert skipped["euclidean"].min() >= result.tweaks[0].cost

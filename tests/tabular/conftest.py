@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,13 +37,21 @@ def applicant():
 
 
 @pytest.fixture
+def clock(monkeypatch):
+    """The searches' clock, which stands still until a test adds to `clock.now`."""
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr("cfx_core.jobs.search_clock", lambda: clock.now)
+    return clock
+
+
+@pytest.fixture
 def short_training(monkeypatch):
     """A fraction of the usual training, which is enough for tables of a few columns."""
     for name, value in {
-        "rl._TURNS": 8,
-        "generative._DETECTOR_LESSONS": 10,
-        "generative._FIRST_LESSONS": 40,
-        "generative._ROUNDS": 2,
-        "generative._LESSONS_A_ROUND": 16,
+        "rl.TRAINING_TURNS": 8,
+        "generative.DETECTOR_STEPS": 10,
+        "generative.FIRST_STEPS": 40,
+        "generative.ROUNDS": 2,
+        "generative.STEPS_A_ROUND": 16,
     }.items():
         monkeypatch.setattr(f"cfx_core.tabular.methods.learnt.{name}", value)

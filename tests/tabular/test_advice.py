@@ -1,7 +1,9 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import IsolationForest, RandomForestClassifier
 
 import cfx_core as cfx
 from tests.tabular.small_world import world
@@ -52,19 +54,27 @@ def test_evaluate_prices_and_predicts_an_edit(lender, applicant, loans):
     assert own.cost == pytest.approx(0.5 + 60_000 / loans.income.std(ddof=0))
 
 
-def test_typicality_is_the_isolation_forests_own_ranking(lender):
-    known = lender.explainer.knowledge
-    typicality, rows = known.typicality("granted"), known.real_rows("granted")
-    scores = typicality.detector.score_samples(typicality.inputs(rows))
-    assert typicality.of(rows) == pytest.approx(pd.Series(scores).rank(method="max", pct=True))
+def test_typicality_is_the_isolation_forests_own_ranking(loans):
+    features = loans[["income", "debt"]]
+    model = RandomForestClassifier(8, random_state=0).fit(features, loans.decision)
+    # CFX fits its isolation forest on these rows, in this order.
+    rows = features.sample(frac=1, random_state=0).pipe(
+        lambda rows: rows[model.predict(rows) == "granted"]
+    )
+    scores = IsolationForest(n_estimators=50, random_state=0).fit(rows).score_samples(rows)
+    typicality = partial(cfx.TabularExplainer(model, features).typicality, target="granted")
+    expected = pd.Series(scores).rank(method="max", pct=True)
+    assert list(map(typicality, rows.head(40).to_dict("records"))) == pytest.approx(expected[:40])
 
 
 def test_a_required_typicality_is_met_at_the_least_cost():
     small = world(None, False)
     model = RandomForestClassifier(8, random_state=0).fit(small.features, small.outcomes("two", 0))
     explainer = cfx.TabularExplainer(model, small.features, small.schema)
-    known, is_good = explainer.knowledge, model.predict(small.all_records) == 1
-    shares = known.typicality(1).of(known.space.encode_training(small.all_records))
+    is_good = model.predict(small.all_records) == 1
+    shares = np.array(
+        [explainer.typicality(each, 1) for each in small.all_records.to_dict("records")]
+    )
     rules, dearer = cfx.Rules(min_typicality=0.6), 0
     for at in np.flatnonzero(~is_good)[::12]:
         costs, _ = small.brute_force(at, rules, "effort")

@@ -1,8 +1,7 @@
 """The methods that only call the model, on every kind of model and against brute force."""
 
 import pickle
-import threading
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from itertools import combinations, pairwise
 from types import SimpleNamespace
 
@@ -20,13 +19,12 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR
 
 import cfx_core as cfx
-from cfx_core.jobs import no_progress
-from cfx_core.tabular import cache as shelf
-from cfx_core.tabular.methods.black_box import scores as asking
-from cfx_core.tabular.question.question import BLACK_BOX_METHODS, LEARNT_METHODS
+from cfx_core.tabular import METHODS
 from tests.tabular.small_world import world
 from tests.tabular.test_brute_force import one_hot
 
+BLACK_BOX_METHODS = [name for name, method in METHODS.items() if not method.reads_trees]
+LEARNT_METHODS = [name for name, method in METHODS.items() if method.is_learnt]
 any_method = pytest.mark.parametrize("method", BLACK_BOX_METHODS)
 learnt_method = pytest.mark.parametrize("method", LEARNT_METHODS)
 
@@ -186,12 +184,12 @@ def test_what_is_no_usable_model_says_so(features, model, message):
         cfx.TabularExplainer(model, features)
 
 
-def test_a_table_too_wide_to_learn_is_refused_at_once(features, applicant, monkeypatch):
-    monkeypatch.setattr("cfx_core.tabular.models.predictor.MOST_FEATURES_TO_LEARN", 4)
-    explainer = cfx.TabularExplainer(Clerk(), features)
+def test_a_table_too_wide_to_learn_is_refused_at_once(features, applicant):
+    wide = features.head(20).join(pd.DataFrame(2.0, range(20), range(996)))
+    explainer = cfx.TabularExplainer(Clerk(), wide)
     assert explainer.methods == ["search"]
-    with pytest.raises(cfx.InputError, match="at most 4 features"):
-        explainer.explain(applicant, method="rl")
+    with pytest.raises(cfx.InputError, match="at most 1,000 features"):
+        explainer.explain(wide.iloc[0], method="rl")
 
 
 def test_a_model_that_answers_an_empty_cell_with_nan_names_the_cell(features, applicant):
@@ -266,9 +264,9 @@ def test_a_typical_answer_can_be_required(bank, applicant, method):
 
 
 @learnt_method
-def test_falling_back_on_the_search_is_said(bank, applicant, method, monkeypatch):
-    learnt = bank.explainer.knowledge.learnt(method, "granted", 0)
-    monkeypatch.setattr(type(learnt), "__call__", lambda self, moves: [])
+def test_falling_back_on_the_search_is_said(loans, applicant, method, monkeypatch):
+    monkeypatch.setattr(METHODS[method], "train", lambda *_: lambda moves: [])
+    bank = cfx.train(loans, "decision", "logistic")
     result, searched = (bank.explainer.explain(applicant, method=m) for m in (method, "search"))
     assert result.fell_back and not searched.fell_back and result.moves == []
     assert result.tweaks[0].record.equals(searched.tweaks[0].record)
@@ -287,58 +285,45 @@ def test_follow_up_questions_work_without_trees(bank, applicant):
     assert [way.words for way in cfx.rules_to_relax(explainer, stuck)] == ["allow more changes"]
 
 
-def test_a_slow_model_is_stopped_at_the_time_limit(features, applicant, monkeypatch):
-    now = [0.0]
-
+def test_a_slow_model_is_stopped_at_the_time_limit(features, applicant, clock):
     def predict(rows):
-        now[0] += 0.02 * len(rows)
+        clock.now += 0.02 * len(rows)
         return merit(rows)
 
-    for module in ("methods.black_box.scores", "models.predictor", "verify"):
-        monkeypatch.setattr(f"cfx_core.tabular.{module}.perf_counter", lambda: now[0])
     explainer = cfx.TabularExplainer(SimpleNamespace(predict=predict), features)
     explainer.prepare("search", (3, None))
-    started, result = now[0], explainer.explain(applicant, (3, None), time_limit=1.5)
+    started, result = clock.now, explainer.explain(applicant, (3, None), time_limit=1.5)
     assert result.tweaks and not result.is_finished
-    assert 0.5 < now[0] - started <= 1.5
+    assert 0.5 < clock.now - started <= 1.5
 
 
-def test_the_calls_before_the_search_count_towards_the_limit(features, applicant, monkeypatch):
-    now = [0.0]
-
+def test_the_calls_before_the_search_count_towards_the_limit(features, applicant, clock):
     def predict(rows):
-        now[0] += 0.25
+        clock.now += 0.25
         return (merit(rows) > 3).astype(int)
 
-    for module in ("methods.black_box.scores", "models.predictor", "verify"):
-        monkeypatch.setattr(f"cfx_core.tabular.{module}.perf_counter", lambda: now[0])
     explainer = cfx.TabularExplainer(SimpleNamespace(predict=predict), features)
-    started, result = now[0], explainer.explain(applicant, alternatives=5, time_limit=2)
+    started, result = clock.now, explainer.explain(applicant, alternatives=5, time_limit=2)
     assert result.tweaks and not result.is_finished
-    assert now[0] - started <= 2
+    assert clock.now - started <= 2
 
 
 @any_method
-def test_no_call_of_a_slow_model_starts_that_would_end_too_late(
-    bank, applicant, method, monkeypatch
-):
-    now, model = [0.0], bank.explainer.knowledge.model
-    outputs = model.outputs
+@pytest.mark.usefixtures("short_training")
+def test_no_call_of_a_slow_model_starts_that_would_end_too_late(features, applicant, method, clock):
+    model = SimpleNamespace(seconds=0.0)
 
-    def slowly(*asked):
-        now[0] += 1
-        return outputs(*asked)
+    def predict(rows):
+        clock.now += model.seconds
+        return merit(rows)
 
-    monkeypatch.setattr(model, "outputs", slowly)
-    monkeypatch.setattr(asking, "perf_counter", lambda: now[0])
-    monkeypatch.setattr("cfx_core.tabular.verify.perf_counter", lambda: 0.0)
-    monkeypatch.setattr(bank.explainer.knowledge, "seconds_to_predict", 0.0)
-    result = bank.explainer.explain(
-        applicant, "granted", method=method, alternatives=5, time_limit=4.5
-    )
+    explainer = cfx.TabularExplainer(SimpleNamespace(predict=predict), features)
+    explainer.prepare(method, (3, None))
+    model.seconds = 1.0
+    result = explainer.explain(applicant, (3, None), method=method, alternatives=5, time_limit=4.5)
     checks = 1 + (len(result.moves) > 1)
     assert result.tweaks and not result.is_finished
-    assert now[0] - checks == 4
+    assert clock.now - checks == 4
 
 
 @pytest.mark.usefixtures("short_training")
@@ -353,14 +338,12 @@ def test_rows_that_the_model_refuses_are_left_out(features, applicant, method):
     rules = cfx.Rules(ranges={"income": (0, 10 * features.income.max())})
     result = explainer.explain(applicant, (3, None), method=method, rules=rules, time_limit=60)
     assert predict(frame(result.tweaks[0].record))[0] >= 3 and not result.fell_back
-    with pytest.raises(ValueError, match="Nobody earns"):
+    with pytest.raises(cfx.InputError, match="Nobody earns"):
         explainer.explain(applicant | {"income": 1e9}, (3, None), method=method)
 
 
-def test_work_is_counted_and_ends_the_search(bank, applicant, monkeypatch):
-    whole = bank.explainer.explain(applicant)
-    monkeypatch.setattr(asking, "_WORK_PER_CALL", 10**12)
-    cut = bank.explainer.explain(applicant)
+def test_work_is_counted_and_ends_the_search(bank, applicant, clock):
+    whole, cut = (bank.explainer.explain(applicant, time_limit=limit) for limit in (2, 0.005))
     assert whole.is_finished and not cut.is_finished
     assert cut.tweaks and cut.model_calls < whole.model_calls
 
@@ -385,22 +368,3 @@ def test_training_is_reused_can_be_cancelled_and_leaves_global_state_alone(featu
     assert shares == sorted(shares) and shares[-1] > 0.5 and state() == before
     for each in (explainer, pickle.loads(pickle.dumps(explainer))):
         each.prepare(method, "granted", progress=lambda *_: pytest.fail("trained again"))
-
-
-def test_the_shelf_trains_once_for_many_threads_and_keeps_the_last_used():
-    kept, trained, is_awaited = shelf.Shelf(), [], threading.Event()
-
-    def get(key):
-        def train():
-            is_awaited.wait(60)
-            trained.append(key)
-            return key
-
-        return kept.get(key, train, lambda *_: is_awaited.set())
-
-    with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(get, "aaa")) == list("aaa")
-    for key in range(shelf.MOST_KEPT):
-        assert (get(key), get("a")) == (key, "a")
-    assert trained == ["a", *range(shelf.MOST_KEPT)]
-    assert kept.get(0, lambda: "again", no_progress) == "again"

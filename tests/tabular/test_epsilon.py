@@ -7,7 +7,7 @@ from scipy.spatial import distance
 from sklearn.ensemble import RandomForestClassifier
 
 import cfx_core as cfx
-from cfx_core.tabular import verify as answering
+from cfx_core.tabular.methods.epsilon import method as tweaking
 from cfx_core.tabular.methods.epsilon.index import LeafIndex
 
 DEFINITIONS = {
@@ -68,7 +68,7 @@ def test_stopping_early_gives_the_cost_of_a_full_scan(forest, epsilon, monkeypat
         before = (record.to_numpy() - mean) / spread
         valid = (flipping_candidates(model, features, record.to_numpy(), epsilon) - mean) / spread
         for cost, indexed in [*((cost, False) for cost in DEFINITIONS), ("euclidean", True)]:
-            monkeypatch.setattr(answering, "index_pays", lambda *_, indexed=indexed: indexed)
+            monkeypatch.setattr(tweaking, "index_pays", lambda *_, indexed=indexed: indexed)
             result = explainer.explain(
                 record, method="epsilon", cost=cost, epsilon=epsilon, rules=UNBOUNDED
             )

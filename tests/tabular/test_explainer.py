@@ -1,4 +1,5 @@
 import doctest
+from concurrent.futures import CancelledError
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,8 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 import cfx_core as cfx
-from cfx_core.tabular import explainer
-from cfx_core.tabular import verify as answering
-from cfx_core.tabular.question.question import Proposal
+from cfx_core.tabular import METHODS, Question, explainer
+from cfx_core.tabular.methods.base import Proposal
 
 
 def test_the_docstring_example_runs():
@@ -62,29 +62,67 @@ def test_natural_steps(values, step):
     assert cfx.TabularExplainer(model, features).features[0].step == pytest.approx(step, abs=0)
 
 
-def test_a_hard_question_ends_with_a_valid_answer_and_an_honest_bound(monkeypatch):
+def test_a_hard_question_ends_with_a_valid_answer_and_an_honest_bound(clock):
     features, digits = load_digits(return_X_y=True, as_frame=True)
     model = RandomForestClassifier(12, random_state=0).fit(features, digits)
     explain = cfx.TabularExplainer(model, features).explain
     patient = explain(features.iloc[0], 1, time_limit=60, cost="l1")
-    monkeypatch.setattr(answering, "UNITS_PER_SECOND", 45_000)  # so that no clock decides
-    hurried = explain(features.iloc[0], 1, time_limit=60, cost="l1")
+    hurried = explain(features.iloc[0], 1, time_limit=0.03, cost="l1")
     assert (hurried.status, patient.status) == ("best_found", "optimal")
     assert hurried.lower_bound <= patient.tweaks[0].cost <= hurried.tweaks[0].cost
     assert model.predict(hurried.tweaks[0].record.to_frame().T) == [1]
 
 
-def test_the_exit_refuses_what_the_model_or_the_rules_refuse(lender, applicant, monkeypatch):
-    space = lender.explainer.knowledge.space
-    no_flip, breaks_a_lock = (
-        space.encode(pd.Series(applicant | change))
-        for change in ({"rate": 0.2}, {"income": 119_000})
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ({"rate": 0.2}, "not_found"),
+        ({"income": 119_000}, "not_found"),
+        ({"debt": 0, "missed": 0}, "optimal"),
+    ],
+    ids=["no flip", "breaks a lock", "fine"],
+)
+def test_any_method_is_held_to_the_model_and_the_rules(
+    lender, applicant, change, status, monkeypatch
+):
+    class Boastful(METHODS["exact"]):
+        name = "boastful"
+
+        def propose(self, question):
+            return Proposal([self.predictor.encode(applicant | change)], proven=True)
+
+    monkeypatch.setitem(METHODS, "boastful", Boastful)
+    explain = cfx.TabularExplainer(lender.model, lender.features).explain
+    result = explain(applicant, method="boastful", rules=cfx.Rules(locked=["income"]))
+    assert (result.status, len(result.tweaks)) == (status, status == "optimal")
+
+
+def test_progress_can_stop_a_search(lender, applicant):
+    def stop(share, doing):
+        raise CancelledError
+
+    with pytest.raises(CancelledError):
+        lender.explainer.ask(applicant, Question(), stop)
+
+
+def test_many_rows_are_predicted_as_single_ones_are(lender, loans):
+    records = loans.head(30).astype(object)
+    records.loc[3, "housing"], records.loc[4, "debt"], records.loc[5, "debt"] = (
+        "boat",
+        "lots",
+        "900",
     )
-    monkeypatch.setattr(
-        answering, "propose_exact", lambda _: Proposal([no_flip, breaks_a_lock], True)
-    )
-    result = lender.explainer.explain(applicant, rules=cfx.Rules(locked=["income"]))
-    assert (result.status, result.tweaks) == ("not_found", [])
+    predictions = lender.explainer.predict_each(records)
+    assert [str(each)[:20] for each in predictions[3:5]] == [
+        "'housing' is 'boat',",
+        "'debt' must be an or",
+    ]
+    good = [at for at in range(30) if at not in (3, 4)]
+    assert [predictions[at] for at in good] == [
+        lender.explainer.predict(records.iloc[at]) for at in good
+    ]
+    refused = [at for at in good if predictions[at].outcome == "refused"]
+    assert lender.explainer.rows_lacking(records, "granted") == refused != good
 
 
 class Cautious(RandomForestClassifier):

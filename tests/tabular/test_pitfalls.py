@@ -15,14 +15,12 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import cfx_core as cfx
 from cfx_core.export import to_csv_file
-from cfx_core.tabular import verify as answering
-from cfx_core.tabular.question.question import LEARNT_METHODS, METHOD_COSTS, TREE_METHODS
-from cfx_core.tabular.reporting import wording
+from cfx_core.tabular import METHODS, wording
 
 
-@pytest.fixture(params=list(METHOD_COSTS))
+@pytest.fixture(params=list(METHODS))
 def method(request):
-    if request.param in LEARNT_METHODS:
+    if METHODS[request.param].is_learnt:
         request.getfixturevalue("short_training")
     return request.param
 
@@ -35,7 +33,7 @@ def small_lender(loans):
 @pytest.fixture
 def lender(lender, small_lender, method):
     """The forest for the methods that read trees, and a model without trees for the others."""
-    return lender if method in TREE_METHODS else small_lender
+    return lender if METHODS[method].reads_trees else small_lender
 
 
 @pytest.fixture
@@ -45,7 +43,7 @@ def explain(lender, method):
 
 def no_way(method):
     """Only the methods that read the trees can prove that nothing works."""
-    return "impossible" if method in TREE_METHODS else "not_found"
+    return "impossible" if METHODS[method].reads_trees else "not_found"
 
 
 def forest():
@@ -112,16 +110,15 @@ def test_locking_everything_is_impossible(explain, applicant, method):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-def test_an_unreachable_probability_is_impossible_with_next_to_no_work(
-    method, classes, monkeypatch
-):
-    monkeypatch.setattr(answering, "UNITS_PER_SECOND", 5_000_000)
+def test_an_unreachable_probability_is_impossible_with_next_to_no_work(method, classes, clock):
     random = np.random.default_rng(0)
     features = pd.DataFrame(random.normal(size=(600, 30)))
     model = RandomForestClassifier(30, min_samples_leaf=30, random_state=0)
     model.fit(features, random.integers(classes, size=600))
     explainer = cfx.TabularExplainer(model, features)
-    result = explainer.explain(features.iloc[0], 1, min_probability=0.9, method=method)
+    result = explainer.explain(
+        features.iloc[0], 1, min_probability=0.9, method=method, time_limit=0.11
+    )
     assert result.status == no_way(method) and result.model_calls < 30
 
 
@@ -247,7 +244,7 @@ def test_the_same_answer_again_from_many_threads_and_after_a_restart(lender, loa
 
     first = all_answers(lender.explainer)
     assert all_answers(lender.explainer) == first
-    kind = "forest" if method in TREE_METHODS else "logistic"
+    kind = "forest" if METHODS[method].reads_trees else "logistic"
     assert all_answers(cfx.train(loans, "decision", kind).explainer) == first
     assert all_answers(pickle.loads(pickle.dumps(lender.explainer))) == first
 

@@ -58,13 +58,36 @@ class Feature:
     def read(self, record: Mapping[Hashable, Any] | pd.Series) -> float:
         if not self.members:
             return self.encode(record[self.name])
-        switches = [Feature(name, "", categories=(False, True)) for name in self.members]
-        lit = [switch.read(record) for switch in switches]
+        lit = [switch.read(record) for switch in self._switches]
         if sum(lit) == 1:
             return lit.index(1)
         if sum(lit) == 0 and len(self.categories) > len(self.members):
             return len(self.members)
         raise InputError(f"Exactly one of {listing(self.members)} must be 1, and the others 0.")
+
+    def encode_columns(self, frame: pd.DataFrame) -> np.ndarray:
+        """`read` for a whole table. Infinity marks a record for which `read` may raise."""
+        if self.members:
+            lit = np.column_stack([each.encode_columns(frame) for each in self._switches])
+            count, may_be_off = lit.sum(axis=1), len(self.categories) > len(self.members)
+            none = len(self.members) if may_be_off else np.inf
+            return np.select([count == 1, count == 0], [lit.argmax(axis=1), none], np.inf)
+        column = frame[self.name]
+        if not self.is_category and is_numeric_dtype(column):
+            values = column.to_numpy(float, na_value=np.nan)
+            return np.where(np.abs(values) > LARGEST_NUMBER, np.inf, values)
+        codes, cells = pd.factorize(column)
+        return np.array([*map(self._encode_or_infinity, cells), np.nan])[codes]
+
+    def _encode_or_infinity(self, value: Any) -> float:
+        try:
+            return self.encode(value)
+        except InputError:
+            return np.inf
+
+    @cached_property
+    def _switches(self) -> list["Feature"]:
+        return [Feature(name, "", categories=(False, True)) for name in self.members]
 
     def encode(self, value: Any) -> float:
         if not is_scalar(value):

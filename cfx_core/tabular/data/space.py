@@ -79,18 +79,11 @@ class FeatureSpace:
         cells = dict(zip(record.index.tolist(), record.tolist(), strict=True))
         return np.array([feature.read(cells) for feature in self.features], dtype=float)
 
-    def encode_training(self, frame: pd.DataFrame) -> np.ndarray:
-        """Rows for (part of) the frame that this space was made from."""
+    def encode_table(self, frame: pd.DataFrame) -> np.ndarray:
+        """A row for each record, read a column at a time. A cell in doubt becomes infinite."""
         rows = np.empty((len(frame), len(self)))
         for at, feature in enumerate(self.features):
-            if feature.members:
-                lit = frame[list(feature.members)].to_numpy(float)
-                rows[:, at] = np.where(lit.any(axis=1), lit.argmax(axis=1), len(feature.members))
-            elif feature.is_category:
-                codes, values = pd.factorize(frame[feature.name])
-                rows[:, at] = np.array([*map(feature.encode, values), np.nan])[codes]
-            else:
-                rows[:, at] = frame[feature.name].to_numpy(float, na_value=np.nan)
+            rows[:, at] = feature.encode_columns(frame)
         return rows
 
     def to_frame(self, rows: np.ndarray) -> pd.DataFrame:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from cfx_core.tabular.methods.base import EncodedQuestion
 from cfx_core.tabular.methods.moves import Moves
-from cfx_core.tabular.question.question import Task
 
 _REACHES = np.geomspace(1 / 256, 1, 13)  # tried moves, as shares of the way to a feature's limit
 _RETREATS = np.array([0, 1, 2, 3, 4, 5, 6, 7, 7.5, 7.75, 7.94]) / 8  # shares of a change to keep
-_STRIDE = 0.2  # a move that closes less of the shortfall than this counts for less
+_STRIDE = 0.2  # a move that closes less of the gap than this counts for less
 _REAL_STARTS, _LEAPS = 3, 12
 
 
@@ -17,22 +17,22 @@ class LocalSearch:
     `home` is the nearest row that the rules allow. No answer changes all of an `excluded` set.
     """
 
-    def __init__(self, task: Task, home: np.ndarray, excluded: np.ndarray) -> None:
-        self._task, self._limits, self._space = task, task.limits, task.limits.space
-        self._moves = moves = Moves(task, home, excluded)
+    def __init__(self, question: EncodedQuestion, home: np.ndarray, excluded: np.ndarray) -> None:
+        self._question, self._bounds, self._space = question, question.bounds, question.bounds.space
+        self._moves = moves = Moves(question, home, excluded)
         self._home, self._movable, self._cost = moves.home, moves.movable, moves.cost
 
     def best_from(self, starts: list[np.ndarray]) -> np.ndarray | None:
         found = [self._descend(start, self._movable) for start in [*starts, self._home]]
-        if self._moves.limits_derived:
+        if self._moves.has_derived_bounds:
             found += [self._descend(start, self._movable) for start in self._single_leaps()]
         if all(row is None for row in found):
-            real = self._moves.nearest_real_rows(_REAL_STARTS)
+            real = self._moves.nearest_target_rows(_REAL_STARTS)
             found = [self._descend(start, self._movable) for start in real]
         best = self._cheapest(found)
         if best is None:
             return None
-        for feature in np.flatnonzero(self._task.changed(best)):
+        for feature in np.flatnonzero(self._question.changed(best)):
             others = self._movable & (np.arange(len(self._space)) != feature)
             swapped = self._descend(np.where(others, best, self._home), others)
             if swapped is not None and self._cost(swapped[None]) < self._cost(best[None]):
@@ -48,9 +48,10 @@ class LocalSearch:
             at: self._reaches(at, self._home[at]) for at in np.flatnonzero(self._movable).tolist()
         }
         rows = self._moved(self._home, moves)
-        rows = rows[np.isfinite(self._shortfall(rows, self._home))]
-        held = np.clip(rows, self._limits.low, self._limits.high)
-        order = np.lexsort([self._cost(rows), self._task.scores.shortfall(held, self._home)])
+        rows = rows[np.isfinite(self._gap(rows, self._home))]
+        held = np.clip(rows, self._bounds.low, self._bounds.high)
+        gaps = np.maximum(-self._question.scores.margins(held, self._home), 0)
+        order = np.lexsort([self._cost(rows), gaps])
         return rows[order[:_LEAPS]]
 
     def _cheapest(self, rows: list[np.ndarray | None]) -> np.ndarray | None:
@@ -63,26 +64,26 @@ class LocalSearch:
 
     def _climb(self, row: np.ndarray, movable: np.ndarray) -> np.ndarray | None:
         features = np.flatnonzero(movable).tolist()
-        short = self._shortfall(row[None], row)[0]
-        while short > 0:
-            if not self._task.meter.left:
+        gap = self._gap(row[None], row)[0]
+        while gap > 0:
+            if not self._question.budget.left:
                 return None
             tries = self._moved(row, {at: self._reaches(at, row[at]) for at in features})
-            shorts = self._shortfall(tries, row)
-            if not (shorts < short).any():
+            gaps = self._gap(tries, row)
+            if not (gaps < gap).any():
                 return None
-            tries, shorts = tries[shorts < short], shorts[shorts < short]
+            tries, gaps = tries[gaps < gap], gaps[gaps < gap]
             added = np.maximum(self._cost(tries) - self._cost(row[None]), 0) + 1e-12
-            gain = 1 - shorts / short
+            gain = 1 - gaps / gap
             best = (gain * np.minimum(gain, _STRIDE) / added).argmax()
-            row, short = tries[best], shorts[best]
+            row, gap = tries[best], gaps[best]
         return row
 
     def _pull_back(self, row: np.ndarray) -> np.ndarray:
-        while self._task.meter.left:
-            changed = np.flatnonzero(self._task.changed(row)).tolist()
+        while self._question.budget.left:
+            changed = np.flatnonzero(self._question.changed(row)).tolist()
             tries = self._moved(row, {at: self._retreats(at, row[at]) for at in changed})
-            costs = np.where(self._shortfall(tries, row) == 0, self._cost(tries), np.inf)
+            costs = np.where(self._gap(tries, row) == 0, self._cost(tries), np.inf)
             if not costs.min(initial=np.inf) < self._cost(row[None])[0] * (1 - 1e-9):
                 break
             row = tries[costs.argmin()]
@@ -91,29 +92,32 @@ class LocalSearch:
     def _reaches(self, at: int, value: float) -> np.ndarray:
         if self._space.is_category[at]:
             return np.arange(len(self._space.features[at].categories), dtype=float)
-        ends = np.array([self._limits.low[at], self._limits.high[at]])
+        ends = np.array([self._bounds.low[at], self._bounds.high[at]])
         return self._on_step(at, (value + np.outer(ends - value, _REACHES)).ravel())
 
     def _retreats(self, at: int, value: float) -> np.ndarray:
         home = self._home[at]
         if self._space.is_category[at]:
             return np.array([home])
-        one_step_back = value + np.sign(home - value) * self._limits.step[at]
+        one_step_back = value + np.sign(home - value) * self._bounds.step[at]
         between = np.append(home + (value - home) * _RETREATS, one_step_back)
         return np.append(self._on_step(at, between), home)
 
     def _on_step(self, at: int, values: np.ndarray) -> np.ndarray:
-        half = self._limits.step[at] / 2
-        return np.unique(self._limits.round_down(np.array([at]), values + half))
+        half = self._bounds.step[at] / 2
+        return np.unique(self._bounds.round_down(np.array([at]), values + half))
 
     def _moved(self, row: np.ndarray, values: dict[int, np.ndarray]) -> np.ndarray:
         """One copy of `row` for each of each feature's `values`."""
         features = np.repeat(list(values), [len(each) for each in values.values()]).astype(int)
         return self._moves.moved(row, features, np.concatenate([[], *values.values()]))
 
-    def _shortfall(self, rows: np.ndarray, near: np.ndarray) -> np.ndarray:
-        """0 for an answer. A derived value past its limits adds to it; other faults are fatal."""
-        scores, moves = self._task.scores, self._moves
-        self._task.meter.spend(scores.work(rows))
-        short = scores.shortfall(rows, near) + moves.overshoot(rows)
-        return np.where(moves.is_fit(rows), short, np.inf)
+    def _gap(self, rows: np.ndarray, near: np.ndarray) -> np.ndarray:
+        """How far each margin is below 0. A derived value past its bounds adds to that.
+
+        A row that breaks any other rule is infinitely far.
+        """
+        scores, moves = self._question.scores, self._moves
+        self._question.budget.spend(scores.work(rows))
+        gap = np.maximum(-scores.margins(rows, near), 0) + moves.overshoot(rows)
+        return np.where(moves.is_fit(rows), gap, np.inf)

@@ -17,7 +17,7 @@ from cfx_core.tabular.models.trees import require_few_trees
 from cfx_core.tabular.models.xgboost_trees import read_xgboost, stop_at_best_round
 
 MOST_BYTES = 1_000_000_000  # unzipped
-Source = str | Path | IO[bytes]
+File = str | Path | IO[bytes]
 
 _PICKLE_STARTS = (b"\x80", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"ZF", b"ccopy_reg")
 _HOW_TO_SAVE = (
@@ -27,7 +27,7 @@ _HOW_TO_SAVE = (
 )
 
 
-def read_bytes(source: Source) -> bytes:
+def read_bytes(source: File) -> bytes:
     if isinstance(source, str | Path):
         _require_modest(Path(source).stat().st_size, "The model file")
         return Path(source).read_bytes()
@@ -47,7 +47,7 @@ def open_zip(data: bytes) -> zipfile.ZipFile:
     return archive
 
 
-def load_model(source: Source) -> Any:
+def load_model(source: File) -> Any:
     """A model from a skops file, XGBoost's JSON or LightGBM's text. Pickles are refused."""
     data = read_bytes(source)
     if not data:

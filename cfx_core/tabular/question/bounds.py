@@ -16,7 +16,7 @@ from cfx_core.tabular.question.rules import Rules
 _CLEARANCE, _CLEARANCE_IN_32_BITS = 1e-13, 1e-6
 
 
-class Limits:
+class Bounds:
     """Feature `f` may end in [low[f], high[f]], on its step, and in none of `barred[f]`."""
 
     def __init__(self, space: FeatureSpace, rules: Rules, record: np.ndarray) -> None:
@@ -39,13 +39,13 @@ class Limits:
         self._hold(np.flatnonzero(unmovable), np.flatnonzero(unmovable))
         self.moves_derived = bool((space.is_derived & ~unmovable).any())
 
-    def with_derived_held(self) -> "Limits":
+    def with_derived_held(self) -> "Bounds":
         held, derived = copy(self), np.flatnonzero(self.space.is_derived)
         held.low, held.high = self.low.copy(), self.high.copy()
         held.low[derived] = held.high[derived] = self.record[derived]
         return held
 
-    def clear_of_edges(self) -> "Limits":
+    def clear_of_splits(self) -> "Bounds":
         """Without the values so near a split that 32 and 64 bits may send them different ways."""
         clear = copy(self)
         clear._clearance = np.where(self.space.is_float32, _CLEARANCE_IN_32_BITS, self._clearance)
@@ -154,6 +154,14 @@ class Limits:
         is_allowed = (self.low[at] <= codes) & (codes <= self.high[at])
         is_allowed[self.barred.get(int(at), [])] = False
         return codes[is_allowed]
+
+    def values(self, at: int) -> np.ndarray:
+        """Every value on its step that a feature may end at."""
+        if self.space.is_category[at]:
+            return self.categories(at)
+        step, feature = self.step[at] or self.space.step[at], np.array([at])
+        values = np.arange(self.low[at], self.high[at] + step / 2, step)
+        return np.unique(self.nearest(feature, values))
 
     def ends(
         self, features: np.ndarray, above: np.ndarray, up_to: np.ndarray

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cfx_core.tabular.data.space import differs
-from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.bounds import Bounds
 
 
 @dataclass(frozen=True)
@@ -24,28 +24,28 @@ class AdditiveCost:
     def total(self, summed_parts: Any) -> Any:
         return summed_parts ** (1 / self.power)
 
-    def __call__(self, limits: Limits, rows: np.ndarray) -> np.ndarray:
-        size = sizes(limits, slice(None), rows)
-        return self.total(self.parts(size, size > 0, limits.difficulty).sum(axis=1))
+    def __call__(self, bounds: Bounds, rows: np.ndarray) -> np.ndarray:
+        size = sizes(bounds, slice(None), rows)
+        return self.total(self.parts(size, size > 0, bounds.difficulty).sum(axis=1))
 
 
-def sizes(limits: Limits, features: np.ndarray | slice, values: np.ndarray) -> np.ndarray:
+def sizes(bounds: Bounds, features: np.ndarray | slice, values: np.ndarray) -> np.ndarray:
     """Standard deviations moved; 1 for another category; 0 for a derived feature."""
-    space = limits.space
+    space = bounds.space
     per_unit = np.where(space.is_derived, 0.0, 1 / space.spread)[features]
     with np.errstate(invalid="ignore"):
-        size = np.fmax(np.abs(values - limits.record[features]) * per_unit, 0.0)
+        size = np.fmax(np.abs(values - bounds.record[features]) * per_unit, 0.0)
     return np.minimum(size, np.where(space.is_category, 1.0, np.inf)[features])
 
 
-def _feature_rate(limits: Limits, rows: np.ndarray) -> np.ndarray:
-    return ADDITIVE_COSTS["count"](limits, rows) / (~limits.space.is_derived).sum()
+def _feature_rate(bounds: Bounds, rows: np.ndarray) -> np.ndarray:
+    return ADDITIVE_COSTS["count"](bounds, rows) / (~bounds.space.is_derived).sum()
 
 
-def _vectors(limits: Limits, rows: np.ndarray) -> np.ndarray:
+def _vectors(bounds: Bounds, rows: np.ndarray) -> np.ndarray:
     """The record, then `rows`: numbers standardised (empty as 0), each category a 0/1 column."""
-    space = limits.space
-    rows = np.vstack([limits.record, rows])
+    space = bounds.space
+    rows = np.vstack([bounds.record, rows])
     numbers = ((rows - space.mean) / space.spread)[:, ~space.is_category]
     switches = [
         rows[:, [at]] == np.arange(len(space.features[at].categories))
@@ -60,22 +60,22 @@ def _angle_distance(vectors: np.ndarray) -> np.ndarray:
     return np.maximum(1 - products / np.maximum(lengths[1:] * lengths[0], 1e-300), 0.0)
 
 
-def _cosine(limits: Limits, rows: np.ndarray) -> np.ndarray:
-    return _angle_distance(_vectors(limits, rows))
+def _cosine(bounds: Bounds, rows: np.ndarray) -> np.ndarray:
+    return _angle_distance(_vectors(bounds, rows))
 
 
-def _pearson(limits: Limits, rows: np.ndarray) -> np.ndarray:
-    vectors = _vectors(limits, rows)
+def _pearson(bounds: Bounds, rows: np.ndarray) -> np.ndarray:
+    vectors = _vectors(bounds, rows)
     return _angle_distance(vectors - vectors.mean(axis=1, keepdims=True))
 
 
-def _jaccard(limits: Limits, rows: np.ndarray) -> np.ndarray:
+def _jaccard(bounds: Bounds, rows: np.ndarray) -> np.ndarray:
     """Over the sets of (feature, value) pairs of the two records."""
-    changes = differs(limits.record, rows).sum(axis=1)
+    changes = differs(bounds.record, rows).sum(axis=1)
     return 2 * changes / (rows.shape[1] + changes)
 
 
-Cost = Callable[[Limits, np.ndarray], np.ndarray]
+Cost = Callable[[Bounds, np.ndarray], np.ndarray]
 
 ADDITIVE_COSTS = {
     "effort": AdditiveCost(fee=0.5),

@@ -10,7 +10,7 @@ import numpy as np
 
 from cfx_core.errors import InputError, listing
 from cfx_core.tables import category_key
-from cfx_core.tabular.models.model import Prediction
+from cfx_core.tabular.models.model import Model, Outputs, Prediction
 
 _GOOD = {"accept", "accepted", "approve", "approved", "benign", "good", "granted", "healthy"}
 _GOOD |= {"paid", "pass", "passed", "repaid", "success", "won"}
@@ -36,11 +36,21 @@ class Goal:
         is_sure_enough = not least or prediction.probabilities[self.target] >= least
         return prediction.outcome == self.target and is_sure_enough
 
+    def met_in(self, outputs: Outputs, classes: list[Any]) -> np.ndarray:
+        """`met_by` for many rows at once."""
+        outcomes, probabilities = outputs
+        if self.is_range:
+            return (self.target[0] <= outcomes) & (outcomes <= self.target[1])
+        wanted, least = classes.index(self.target), self.min_probability or 0
+        return (outcomes == wanted) & (probabilities is None or probabilities[:, wanted] >= least)
 
-def make_goal(classes: list[Any], target: Any, min_probability: float | None = None) -> Goal:
-    """Check `target` against the model's `classes`, of which a regressor has none."""
-    if classes:
-        return Goal(_known_class(classes, target), min_probability)
+
+def make_goal(model: Model, target: Any, min_probability: float | None = None) -> Goal:
+    """The goal with `target` in the model's own form. Refuses one that the model cannot have."""
+    if model.classes:
+        if min_probability and not model.has_probabilities:
+            raise InputError("This model gives only a class, so it has no probability to ask for.")
+        return Goal(_known_class(model.classes, target), min_probability)
     if min_probability is not None:
         raise InputError("This model predicts a number, so it has no probability to ask for.")
     if np.shape(target) != (2,) or not all(end is None or isinstance(end, Real) for end in target):

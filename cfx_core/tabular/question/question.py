@@ -1,30 +1,14 @@
-"""What a method is given, and what it hands back."""
+"""The settings of one question, whatever the record."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-import numpy as np
-
-from cfx_core.errors import InputError, require_choice
-from cfx_core.tabular.data.space import differs
-from cfx_core.tabular.meter import Meter
-from cfx_core.tabular.question.bounds import Limits
-from cfx_core.tabular.question.costs import ADDITIVE_COSTS, COSTS
-from cfx_core.tabular.question.goal import Goal
+from cfx_core.errors import InputError
 from cfx_core.tabular.question.rules import Rules
 
-TREE_METHODS, LEARNT_METHODS = ("exact", "epsilon"), ("rl", "generative")
-BLACK_BOX_METHODS = ("search", *LEARNT_METHODS)
-METHOD_COSTS: dict[str, Collection[str]] = {
-    "exact": ADDITIVE_COSTS,
-    "epsilon": COSTS,
-    **dict.fromkeys(BLACK_BOX_METHODS, ADDITIVE_COSTS),
-}
 MOST_ALTERNATIVES = 20
-
-S = TypeVar("S")
 
 
 @dataclass(frozen=True)
@@ -44,10 +28,6 @@ class Question:
     def __post_init__(self) -> None:
         if not isinstance(self.rules, Rules):
             raise InputError("`rules` must be a cfx.Rules.")
-        method = "exact" if self.method is None else self.method
-        require_choice("method", method, METHOD_COSTS)
-        whose = "" if self.method is None else f" for the {method} method:"
-        require_choice(f"cost{whose}", self.cost, METHOD_COSTS[method])
         chance, count = self.min_probability, self.alternatives
         if chance is not None and not (isinstance(chance, Real) and 0 <= chance <= 1):
             raise InputError(f"The least probability must be from 0 to 1, not '{chance}'.")
@@ -59,28 +39,16 @@ class Question:
             if not (isinstance(value, Real) and value > 0):
                 raise InputError(f"The {name} must be a number above 0, not '{value}'.")
 
-
-@dataclass(frozen=True)
-class Task(Generic[S]):
-    question: Question
-    goal: Goal
-    limits: Limits
-    scores: S  # `Scores` for a tree method, and an `Asker` for the others
-    real_rows: Callable[[], np.ndarray]  # training rows that have the wanted outcome
-    meter: Meter
-
-    def changed(self, rows: np.ndarray) -> np.ndarray:
-        """Where `rows` differ from the record by choice, not by following other features."""
-        return differs(self.limits.record, rows) & ~self.limits.space.is_derived
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Question":
+        """The question that `dataclasses.asdict` and JSON made `stored` from."""
+        read = {
+            "target": target_from_json(stored["target"]),
+            "rules": Rules.from_json(stored["rules"]),
+        }
+        return cls(**{**stored, **read})
 
 
-@dataclass
-class Proposal:
-    """Rows that pass, as far as the method can tell. `proven` of no rows means that none exists."""
-
-    rows: list[np.ndarray] = field(default_factory=list)
-    proven: bool = False
-    lower_bound: float | None = None
-    paths: list[list[np.ndarray]] = field(default_factory=list)  # the way to each of `rows`
-    fell_back: bool = False
-    is_finished: bool = False
+def target_from_json(stored: Any) -> Any:
+    """JSON turns a range into a list."""
+    return tuple(stored) if isinstance(stored, list) else stored

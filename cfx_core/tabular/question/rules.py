@@ -65,6 +65,13 @@ class Rules:
         ):
             raise InputError(f"The most changes must be 0, 1, 2..., not '{self.max_changes}'.")
 
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Rules":
+        """The rules that `dataclasses.asdict` and JSON made `stored` from."""
+        return cls(
+            **{**stored, "ranges": {name: tuple(ends) for name, ends in stored["ranges"].items()}}
+        )
+
     def each_dropped(self) -> Iterator[tuple[str, Hashable | None, "Rules"]]:
         """(field, feature, these rules without that one) for every rule that can bar an answer."""
         for kind in _LISTS + _MAPPINGS:

@@ -9,7 +9,8 @@ from jinja2 import Template
 from cfx_core.export import to_excel
 from cfx_core.status import Status
 from cfx_core.tabular.batch import BAD_ROW, Batch
-from cfx_core.tabular.reporting.wording import outcome_words, percent
+from cfx_core.tabular.reporting.wording import outcome_words
+from cfx_core.text import percent
 
 STATUS_WORDS = {
     **{str(status): status.in_words for status in Status},

@@ -10,20 +10,16 @@ import pandas as pd
 from cfx_core.status import Status
 from cfx_core.tables import category_key
 from cfx_core.tabular.data.features import Feature
+from cfx_core.tabular.methods.registry import METHODS
 from cfx_core.tabular.results import Change, Result, Tweak
+from cfx_core.text import capital, joined
 
 _MOST_IN_A_SENTENCE = 4
-_METHODS = {
-    "exact": "Exact search",
-    "epsilon": "The talk's method",
-    "search": "Plain search",
-    "rl": "Trained agent",
-    "generative": "Generator",
-}
 
 
 def method_name(method: str) -> str:
-    return _METHODS.get(method, method)
+    """A method's title. A study may name one that this release does not have."""
+    return METHODS[method].title if method in METHODS else method
 
 
 def show(value: Any) -> str:
@@ -33,20 +29,6 @@ def show(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, Real):
         return str(value)
     return np.format_float_positional(float(value), trim="-")
-
-
-def percent(share: float, line: float = 0.5) -> str:
-    """With as many decimals as it takes to show which side of `line` it is on."""
-    places = next((n for n in range(4) if round(100 * share, n) != round(100 * line, n)), 0)
-    return f"{share:.{places}%}"
-
-
-def joined(parts: Sequence[str], word: str = "and") -> str:
-    return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if len(parts) > 1 else "".join(parts)
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def advice(change: Change) -> str:

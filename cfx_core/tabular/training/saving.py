@@ -14,7 +14,8 @@ from pyarrow import parquet
 from cfx_core.errors import InputError
 from cfx_core.tables.limits import CELLS, require_at_most
 from cfx_core.tabular.data.schema import Schema
-from cfx_core.tabular.models.files import Source, dump_model, load_model, open_zip, read_bytes
+from cfx_core.tabular.models.files import File, dump_model, load_model, open_zip, read_bytes
+from cfx_core.tabular.question.question import target_from_json
 from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.training.bundle import Bundle
 
@@ -49,17 +50,15 @@ def is_bundle(data: bytes) -> bool:
     return data.startswith(b"PK") and _SETTINGS.encode() in data[:100]
 
 
-def load_bundle(source: Source) -> Bundle:
+def load_bundle(source: File) -> Bundle:
     try:
         archive = open_zip(read_bytes(source))
         settings = json.loads(archive.read(_SETTINGS))
         if settings.pop("format") > FORMAT:
             raise InputError("This file was saved by a newer CFX. Upgrade to open it.")
-        rules = settings["rules"]
-        rules["ranges"] = {name: tuple(ends) for name, ends in rules["ranges"].items()}
-        settings |= {"rules": Rules(**rules), "schema": Schema(**settings["schema"])}
-        if isinstance(settings["target"], list):
-            settings["target"] = tuple(settings["target"])
+        settings["rules"] = Rules.from_json(settings["rules"])
+        settings["schema"] = Schema(**settings["schema"])
+        settings["target"] = target_from_json(settings["target"])
         model = load_model(io.BytesIO(archive.read(_MODEL)))
         return Bundle(model, _read_table(archive.read(_TABLE)), **settings)
     except (InputError, FileNotFoundError, PermissionError):

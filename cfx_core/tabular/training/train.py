@@ -22,11 +22,7 @@ from cfx_core.tabular.data.frames import as_frame, with_plain_types
 from cfx_core.tabular.data.schema import Schema
 from cfx_core.tabular.models.model import one_thread
 from cfx_core.tabular.training.bundle import Bundle
-from cfx_core.tabular.training.screening import (
-    columns_of_no_use,
-    find_column,
-    predicts_a_number,
-)
+from cfx_core.tabular.training.screening import columns_of_no_use, find_column, predicts_a_number
 from cfx_core.tabular.training.smooth_models import SMOOTH_KINDS, fit_smooth
 
 KINDS = {

@@ -18,7 +18,7 @@ from cfx_core.tabular.trees.splits import Splits
 NODE = np.dtype([("feature", "i4"), ("test", "i4"), ("left", "i4"), ("right", "i4")])
 
 
-class Walk(NamedTuple):
+class TreeArrays(NamedTuple):
     nodes: np.ndarray
     missing_left: np.ndarray
     left_bins: np.ndarray
@@ -47,7 +47,9 @@ class Forest:
         self.nodes["left"], self.nodes["right"] = shared(splits.left), shared(splits.right)
         self._cut_into_bins(space, splits)
         self._list_sets(space, splits)
-        self.walk = Walk(self.nodes, self.missing_left, self.left_bins, self.first_bin[1:] - 1)
+        self.walk = TreeArrays(
+            self.nodes, self.missing_left, self.left_bins, self.first_bin[1:] - 1
+        )
 
     def _cut_into_bins(self, space: FeatureSpace, splits: Splits) -> None:
         by_feature = pd.Series(splits.feature).groupby(splits.feature).indices
@@ -186,7 +188,7 @@ def _bins(up_to: np.ndarray, first_bin: np.ndarray, rows: np.ndarray) -> np.ndar
 
 @njit(cache=True, nogil=True)
 def _sums(
-    walk: Walk,
+    walk: TreeArrays,
     roots: np.ndarray,
     bins: np.ndarray,
     changes: np.ndarray,
@@ -239,7 +241,9 @@ def _sums(
 
 
 @njit(cache=True, nogil=True)
-def _last_splits(walk: Walk, roots: np.ndarray, bins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _last_splits(
+    walk: TreeArrays, roots: np.ndarray, bins: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """In each tree that has a split, the last one on a row's path, and whether it turns left."""
     splits = roots[roots >= 0]
     is_left = np.empty(len(splits), np.bool_)
@@ -252,14 +256,14 @@ def _last_splits(walk: Walk, roots: np.ndarray, bins: np.ndarray) -> tuple[np.nd
 
 
 @inlined
-def _child(walk: Walk, index: int, bin: int) -> int:
+def _child(walk: TreeArrays, index: int, bin: int) -> int:
     node = walk.nodes[index]
     return node.right + (node.left - node.right) * turns_left(walk, index, bin)  # with no branch
 
 
 # epsilon/paths.py inlines this. After changing it, touch that file: numba's cache will not notice.
 @inlined
-def turns_left(walk: Walk, index: int, bin: int) -> bool:
+def turns_left(walk: TreeArrays, index: int, bin: int) -> bool:
     node = walk.nodes[index]
     if node.test < 0:
         return walk.left_bins[~node.test + bin]

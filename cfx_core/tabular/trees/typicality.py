@@ -64,7 +64,7 @@ class Typicality:
         """The model's forest joined with this one, and the path length that `share` asks for."""
         return self._joined, self._least_length(share)
 
-    def leads(self, rows: np.ndarray, share: float) -> np.ndarray:
+    def margins(self, rows: np.ndarray, share: float) -> np.ndarray:
         """How far each row is past `share`, in standard deviations of the real rows' lengths."""
         lengths = self.path_lengths(rows) * (1 + 1e-10)
         return (lengths - self._least_length(share)) / (self._real_lengths.std() or 1.0)

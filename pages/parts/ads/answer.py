@@ -10,8 +10,7 @@ from cfx_core.ads.brief import client_brief
 from cfx_core.ads.features import Ad, Reading
 from cfx_core.ads.model import GOOD, AdModel
 from cfx_core.ads.plans import Plan, next_plan, quality
-from cfx_core.tabular.question.question import Question
-from cfx_core.tabular.results import Change
+from cfx_core.tabular import Change, Question
 from pages.parts.ads.rules import draw_rules_in_force, lock
 from pages.parts.memory import remembered
 from pages.parts.text import plain

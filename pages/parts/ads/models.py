@@ -11,8 +11,8 @@ from cfx_core.ads.own_ads import NEEDED, OPTIONAL, guess_columns, train_on_ads
 from cfx_core.ads.synthetic import sample_files
 from cfx_core.jobs import Progress, Work
 from cfx_core.tables import read_table
-from cfx_core.tabular.reporting.wording import capital
-from cfx_core.tabular.training.saving import load_bundle, save_bundle
+from cfx_core.tabular import load_bundle, save_bundle
+from cfx_core.text import capital
 from cfx_core.workers import in_worker
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.record.sources import read_upload

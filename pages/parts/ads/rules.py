@@ -8,9 +8,8 @@ import streamlit as st
 
 from cfx_core.ads.catalogue import FEATURES
 from cfx_core.ads.model import AIM, AdModel
-from cfx_core.tabular.question.question import Question
-from cfx_core.tabular.question.rules import Rules
-from cfx_core.tabular.reporting.wording import capital
+from cfx_core.tabular import Question, Rules
+from cfx_core.text import capital
 from pages.parts.links import Address, list_of, number, one_of
 
 _AIM, _LOCKED, _FROM_RATINGS = "ads_aim", "ads_locked", "ads_rules_from_ratings"

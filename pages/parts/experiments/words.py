@@ -1,6 +1,6 @@
 """Wording that the figures share."""
 
-from cfx_core.tabular.reporting.wording import percent
+from cfx_core.text import percent
 
 
 def share(part: float) -> str:

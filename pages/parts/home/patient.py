@@ -5,8 +5,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cfx_core.tabular.reporting import wording
-from cfx_core.tabular.training.examples import PATIENT
+from cfx_core.tabular import examples, wording
 from pages.parts.links import Address, number, one_of
 from pages.parts.memory import remembered
 from pages.parts.record.charts import draw_shift
@@ -17,7 +16,7 @@ from pages.parts.text import plain, status_badge, synthetic_badge
 def draw_patient(address: Address, badges: DeltaGenerator) -> None:
     bundle = shared_example(DIABETES)
     features = {feature.name: feature for feature in bundle.explainer.features}
-    record: dict[str, Any] = dict(PATIENT)
+    record: dict[str, Any] = dict(examples.PATIENT)
     with st.container(horizontal=True, gap="medium", wrap=False):
         for name in ("age", "exercise level", "fat level"):
             feature, key = features[name], f"home_{name}"

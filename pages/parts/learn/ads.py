@@ -8,8 +8,8 @@ from cfx_core.ads.model import GOOD, MOST_CHANGES
 from cfx_core.experiments import published
 from cfx_core.lessons import ads
 from cfx_core.study import talk
-from cfx_core.tabular.reporting.wording import joined
-from cfx_core.tabular.results import Result
+from cfx_core.tabular import Result
+from cfx_core.text import joined
 from cfx_core.workers import here_if_quick
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.controls import Controls

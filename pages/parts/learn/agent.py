@@ -5,8 +5,8 @@ from itertools import pairwise
 import streamlit as st
 
 from cfx_core.lessons import patients
-from cfx_core.tabular.reporting.wording import all_advice, capital, percent
-from cfx_core.tabular.results import Result
+from cfx_core.tabular import Result, wording
+from cfx_core.text import capital, percent
 from cfx_core.workers import in_worker
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.controls import Controls
@@ -73,7 +73,7 @@ def draw(controls: Controls) -> None:
             )
         for_record.markdown(
             f"{result.record['gender']}, aged {result.record['age']}. "
-            f"The proven minimum: {all_advice(best.tweaks[0])}."
+            f"The proven minimum: {wording.all_advice(best.tweaks[0])}."
         )
     notes(_NOTES)
 

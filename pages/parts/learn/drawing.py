@@ -7,7 +7,7 @@ import streamlit as st
 from jinja2 import Environment, FileSystemLoader
 from streamlit.delta_generator import DeltaGenerator
 
-from cfx_core.tabular.reporting.wording import percent
+from cfx_core.text import percent
 from pages.parts.text import synthetic_badge
 
 ACCENT, MUTED, AMBER, RED = "#0d9488", "#8a919c", "#d97706", "#ef4444"

@@ -5,9 +5,8 @@ from typing import Any
 import streamlit as st
 
 from cfx_core.lessons import patients
-from cfx_core.tabular.followups import evaluate
-from cfx_core.tabular.reporting.wording import all_advice, capital
-from cfx_core.tabular.results import Result, Tweak
+from cfx_core.tabular import Result, Tweak, evaluate, wording
+from cfx_core.text import capital
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import headline, notes, risk_bars, synthetic
 from pages.parts.memory import remembered
@@ -47,9 +46,13 @@ def draw(controls: Controls) -> None:
             shown["Minimum"] = least.prediction
         risks = {name: each.probabilities[patients.AT_RISK] for name, each in shown.items()}
         risk_bars("flip", risks, height=190)
-        st.markdown(f"**Yours costs {own.cost:.2f}.** {capital(all_advice(own) or 'no change')}.")
+        st.markdown(
+            f"**Yours costs {own.cost:.2f}.** {capital(wording.all_advice(own) or 'no change')}."
+        )
         if is_revealed:
-            st.markdown(f"**The minimum costs {least.cost:.2f}.** {capital(all_advice(least))}.")
+            st.markdown(
+                f"**The minimum costs {least.cost:.2f}.** {capital(wording.all_advice(least))}."
+            )
             status_badge(best.status)
         synthetic("Made-up patients, and a made-up rule for their risk.")
     notes(_NOTES)

@@ -1,9 +1,11 @@
 """Why the problem is hard, and which paths a spatial index spares the search."""
 
+import numpy as np
 import streamlit as st
 
 from cfx_core.lessons import loans, tweaking
 from cfx_core.status import Status
+from cfx_core.tabular import candidate_table, paths_looked_up
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import ACCENT, MUTED, headline, notes, opening, synthetic
 from pages.parts.learn.plane import answers, choose_applicant, draw_plane, points
@@ -47,8 +49,8 @@ def draw(controls: Controls) -> None:
             f"ε = {_EPSILON}, and the dotted ring is the winner's distance."
         )
     result = tweaking.tweak(bundle, record, _EPSILON)
-    found = tweaking.every_candidate(bundle, result)
-    is_opened = found.index.isin(tweaking.nearest_first(bundle, result))
+    found = candidate_table(bundle.explainer, result)
+    is_opened = found.index.isin(paths_looked_up(bundle.explainer, result))
     with for_picture:
         if result.status is Status.ALREADY_MET:
             headline("This loan is approved already. Lower the income or the savings.")
@@ -68,7 +70,10 @@ def draw(controls: Controls) -> None:
                 points("winner", answers(result), "star", "#8b5cf6", 18),
             ]
             reach = [
-                _reach(record, tweak.cost * bundle.explainer.knowledge.space.spread)
+                _reach(
+                    record,
+                    tweak.cost * np.array([each.spread for each in bundle.explainer.features]),
+                )
                 for tweak in result.tweaks
             ]
             draw_plane(bundle, result, traces, height=420, shapes=reach)

@@ -1,7 +1,8 @@
 """What a counterfactual does and does not tell you."""
 
 from cfx_core.lessons import patients
-from cfx_core.tabular.reporting.wording import all_advice, capital
+from cfx_core.tabular import wording
+from cfx_core.text import capital
 from cfx_core.workers import here_if_quick
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.controls import Controls
@@ -48,7 +49,7 @@ def draw(controls: Controls) -> None:
             advice = result.tweaks[0]
             others = patients.second_opinions(models, advice.record)
             headline(
-                f"{capital(all_advice(advice))}, at a cost of {advice.cost:.2f}. "
+                f"{capital(wording.all_advice(advice))}, at a cost of {advice.cost:.2f}. "
                 f"Of {len(others)} other models, {(others < 0.5).sum()} would agree."
             )
             own = advice.prediction.probabilities[patients.AT_RISK]

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cfx_core.lessons.loans import FEATURES, MOST, everyone
-from cfx_core.tabular.results import Result
-from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular import Bundle, Result
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import ACCENT, AMBER, chart
 

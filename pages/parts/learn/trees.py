@@ -7,10 +7,7 @@ import streamlit as st
 
 from cfx_core.lessons import loans, tweaking
 from cfx_core.status import Status
-from cfx_core.tabular.question.costs import TALK_COSTS
-from cfx_core.tabular.reporting.wording import all_advice
-from cfx_core.tabular.results import Result
-from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular import TALK_COSTS, Bundle, Result, candidate_table, wording
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import ACCENT, MUTED, headline, html, notes
 from pages.parts.learn.plane import answers, choose_applicant, draw_plane, points
@@ -71,7 +68,7 @@ def draw(controls: Controls) -> None:
         st.button("A case where it finds nothing", on_click=controls.set, kwargs=_STUCK)
     results = {cost: tweaking.tweak(bundle, record, epsilon, cost) for cost in TALK_COSTS}
     result, best = results["euclidean"], tweaking.optimum(bundle, record)
-    found = tweaking.every_candidate(bundle, result)
+    found = candidate_table(bundle.explainer, result)
     if result.status is Status.ALREADY_MET:
         found = found[:0]
     found = found.assign(letter=list(ascii_lowercase[: len(found)]))
@@ -102,7 +99,7 @@ def _in_words(result: Result, best: Result) -> str:
             f"Yet there is a way, at a cost of {least}."
         )
     return (
-        f"To get the loan, {all_advice(result.tweaks[0])}. "
+        f"To get the loan, {wording.all_advice(result.tweaks[0])}. "
         f"Its Euclidean cost is {result.tweaks[0].cost:.2f}; the true optimum's is {least}."
     )
 

@@ -4,8 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from cfx_core.lessons import patients
-from cfx_core.tabular.reporting.wording import percent, sentence
-from cfx_core.tabular.training.examples import PATIENT
+from cfx_core.tabular import examples, wording
+from cfx_core.text import percent
 from pages.parts.learn.controls import Controls
 from pages.parts.learn.drawing import headline, notes, opening, risk_bars, synthetic
 
@@ -36,16 +36,18 @@ def draw(controls: Controls) -> None:
         "**What would have to be different for it to say no?** Change his habits and see."
     )
     with for_controls:
-        patient = PATIENT | {
-            name: controls.choice(name.capitalize(), name.split()[0], levels, PATIENT[name])
+        patient = examples.PATIENT | {
+            name: controls.choice(
+                name.capitalize(), name.split()[0], levels, examples.PATIENT[name]
+            )
             for name in ("exercise level", "fat level")
             if (levels := patients.features()[name].categories)
         }
-        patient["age"] = controls.slider("Age", "age", range(20, 81), PATIENT["age"])
+        patient["age"] = controls.slider("Age", "age", range(20, 81), examples.PATIENT["age"])
         synthetic("This forest learnt from made-up people.")
     result = patients.advise(patient)
     with for_picture:
-        headline(sentence(result))
+        headline(wording.sentence(result))
         risk = percent(result.prediction.probabilities[patients.AT_RISK])
         st.markdown(f"As he is, it predicts **{result.prediction.outcome}**, at a risk of {risk}.")
         cases = {"factual": result.record}

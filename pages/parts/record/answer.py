@@ -9,10 +9,8 @@ import streamlit as st
 from cfx_core.export import to_csv_file
 from cfx_core.status import Status
 from cfx_core.tables import category_key
-from cfx_core.tabular.followups import rules_to_relax, working_values
-from cfx_core.tabular.reporting import wording
-from cfx_core.tabular.reporting.report import marked
-from cfx_core.tabular.results import Tweak
+from cfx_core.tabular import Tweak, report, rules_to_relax, wording, working_values
+from cfx_core.text import capital
 from pages.parts.before_after import draw_before_after
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
@@ -41,7 +39,7 @@ def draw_answer(case: Case) -> None:
     draw_before_after(table, _also_works(case), result.question.rules.locked)
     st.download_button(
         "Download this table",
-        lambda: to_csv_file(marked(table, bundle.is_synthetic)),
+        lambda: to_csv_file(report.marked(table, bundle.is_synthetic)),
         "before-and-after.csv",
         on_click="ignore",
         type="tertiary",
@@ -98,9 +96,7 @@ def _draw_ways_out(case: Case) -> None:
         with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
             tweaks = way.result.tweaks
             then = wording.all_advice(tweaks[0]) if tweaks else "nothing needs to change"
-            st.markdown(
-                f"**{plain(wording.capital(way.words))}**, then {plain(then)}.", width="stretch"
-            )
+            st.markdown(f"**{plain(capital(way.words))}**, then {plain(then)}.", width="stretch")
             if way.rule == "locked":
                 unlock = partial(case.settings.set_locked, way.feature, is_locked=False)
                 st.button("Unlock", key=f"record_unlock_{at}", on_click=unlock)

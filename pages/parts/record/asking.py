@@ -8,9 +8,7 @@ import pandas as pd
 
 from cfx_core.jobs import Progress, Work
 from cfx_core.status import Status
-from cfx_core.tabular.question.question import Question
-from cfx_core.tabular.results import Result
-from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular import Bundle, Question, Result
 from cfx_core.workers import here_if_quick, in_worker
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
@@ -35,7 +33,7 @@ def identify(bundle: Bundle, record: pd.Series, question: Question) -> Hashable:
 
 
 def searching(question: Question, work: Work[T]) -> Work[T]:
-    """Choose where `work` runs. A search longer than the usual needs a worker, to be stoppable."""
+    """Choose where `work` runs. A search longer than the usual goes straight to a worker."""
     return here_if_quick(work) if question.time_limit <= Question.time_limit else in_worker(work)
 
 
@@ -52,7 +50,7 @@ def ask(slot: str, bundle: Bundle, record: pd.Series, question: Question) -> Res
         return quick
 
     def in_full(progress: Progress) -> Result:
-        progress(0.5, "Looking for a smaller change" if quick.tweaks else "Still looking")
-        return explainer.ask(record, question)
+        doing = "Looking for a smaller change" if quick.tweaks else "Still looking"
+        return explainer.ask(record, question, lambda share, _: progress(share, doing))
 
     return job_result(slot, inputs, searching(question, in_full), wait_seconds=0) or quick

@@ -8,10 +8,7 @@ import streamlit as st
 
 from cfx_core.export import to_csv_file
 from cfx_core.study.sources import Source
-from cfx_core.tabular.batch import Batch, explain_batch
-from cfx_core.tabular.question.question import Question
-from cfx_core.tabular.reporting import report, wording
-from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular import Batch, Bundle, Question, explain_batch, report, wording
 from cfx_core.workers import in_worker
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.memory import remembered

@@ -9,9 +9,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from cfx_core.status import Status
-from cfx_core.tabular.models.model import Prediction
-from cfx_core.tabular.reporting.wording import capital, outcome_words, percent
-from cfx_core.tabular.results import Result
+from cfx_core.tabular import Prediction, Result, wording
+from cfx_core.text import capital, percent
 from pages.parts.text import plain
 
 _ACCENT, _MUTED = "#0d9488", "#8a919c"
@@ -22,7 +21,7 @@ def draw_shift(result: Result, after: Prediction | None, *, key: str, then: str 
     """The prediction before and after, against the line that it has to cross."""
     steps = {"Before": result.prediction, then: after} if after else {"Now": result.prediction}
     if not (result.prediction.probabilities or isinstance(result.target, tuple)):
-        said = [f"{step}: {outcome_words(each.outcome)}." for step, each in steps.items()]
+        said = [f"{step}: {wording.outcome_words(each.outcome)}." for step, each in steps.items()]
         st.caption(plain(f"{' '.join(said)} This model gives only a class, with no probability."))
         return
     draw = _probability_bars if result.prediction.probabilities else _number_dots
@@ -59,7 +58,7 @@ def _probability_bars(result: Result, steps: dict[str, Prediction]) -> tuple[go.
 
 def _number_dots(result: Result, steps: dict[str, Prediction]) -> tuple[go.Figure, str]:
     values = [each.outcome for each in steps.values()]
-    texts, (low, high) = [outcome_words(value) for value in values], result.target
+    texts, (low, high) = [wording.outcome_words(value) for value in values], result.target
     colours = [_ACCENT if low <= value <= high else _MUTED for value in values]
     dots = go.Scatter(x=values, y=list(steps), mode="markers+text", text=texts, hoverinfo="skip")
     figure = go.Figure(

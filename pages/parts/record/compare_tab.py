@@ -8,11 +8,8 @@ import streamlit as st
 
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
-from cfx_core.tabular.followups import effort_curve, evaluate
-from cfx_core.tabular.question.costs import TALK_COSTS
-from cfx_core.tabular.question.question import LEARNT_METHODS, TREE_METHODS
-from cfx_core.tabular.reporting import wording
-from cfx_core.tabular.results import Result, Tweak
+from cfx_core.tabular import METHODS, TALK_COSTS, Result, Tweak, effort_curve, evaluate, wording
+from cfx_core.text import capital, percent
 from pages.parts.jobs import job_result
 from pages.parts.record.answer import refusal_buttons
 from pages.parts.record.asking import Case, searching
@@ -23,13 +20,6 @@ from pages.parts.record.options_tab import typicality_words
 from pages.parts.text import plain, status_badge
 
 _ALTERNATIVES, _CARDS_IN_A_ROW = 5, 3
-_HOW_IT_WORKS = {
-    "exact": "Reads the model's trees, and can prove.",
-    "epsilon": "Follows one path of one tree.",
-    "search": "Asks the model about many changes.",
-    "rl": "Has practised making cheap moves.",
-    "generative": "Has learnt what real rows look like.",
-}
 
 
 def draw_compare(case: Case) -> None:
@@ -89,10 +79,10 @@ def _draw_alternatives(case: Case) -> None:
 
 
 def _draw_plan(result: Result, tweak: Tweak) -> None:
-    lines = (plain(wording.capital(wording.advice(change))) for change in tweak.chosen)
+    lines = (plain(capital(wording.advice(change))) for change in tweak.chosen)
     st.markdown("\n".join(f"- {line}" for line in lines))
     chances, outcome = tweak.prediction.probabilities, tweak.prediction.outcome
-    reached = f"probability {wording.percent(chances[result.target])}" if chances else None
+    reached = f"probability {percent(chances[result.target])}" if chances else None
     st.markdown(
         f"**Cost {tweak.cost:.3g}** · {reached or 'predicts ' + wording.outcome_words(outcome)}"
     )
@@ -138,7 +128,7 @@ def _draw_talks_method(case: Case) -> None:
     cost = for_cost.selectbox(
         "Its cost",
         ["The same as the exact search's", *TALK_COSTS],
-        format_func=lambda name: wording.capital(name.replace("_", " ")),
+        format_func=lambda name: capital(name.replace("_", " ")),
         **settings.widget("talks_cost"),
     )
     changes = {
@@ -171,18 +161,18 @@ def _draw_all_methods(case: Case) -> None:
     methods = case.bundle.explainer.methods
     # The methods that read trees have a row of their own.
     for reads_trees in (True, False):
-        if row := [each for each in methods if (each in TREE_METHODS) == reads_trees]:
+        if row := [each for each in methods if METHODS[each].reads_trees == reads_trees]:
             for place, method in zip(st.columns(_CARDS_IN_A_ROW), row, strict=False):
                 title = wording.method_name(method)
                 with place.card(title, key=f"record_card_{method}", height="stretch"):
-                    st.caption(_HOW_IT_WORKS[method])
+                    st.caption(METHODS[method].summary)
                     _draw_method(case, method)
 
 
 def _draw_method(case: Case, method: str) -> None:
     record, question = case.result.record, replace(case.result.question, method=method)
     explainer = case.bundle.explainer
-    if method in LEARNT_METHODS:
+    if METHODS[method].is_learnt:
         if (trained := trained_explainer(explainer, question)) is None:
             return
         explainer = trained

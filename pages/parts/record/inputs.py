@@ -9,10 +9,7 @@ import streamlit as st
 
 from cfx_core.export import to_csv_file
 from cfx_core.tables import read_table
-from cfx_core.tabular.data.features import Feature
-from cfx_core.tabular.question.goal import make_goal
-from cfx_core.tabular.training import defaults
-from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular import Bundle, Feature, Question, first_row_to_fix, usual_target
 from pages.parts.links import Address, number, one_of, optional
 from pages.parts.memory import remembered
 from pages.parts.record.link import ANY_NUMBER
@@ -28,7 +25,7 @@ _FIELDS_WITHOUT_SCROLLING = 8
 def choose_target(source: Source, address: Address) -> Any:
     bundle, settings = source.bundle, Settings(source)
     classes = bundle.explainer.classes
-    usual = remembered("record_target", bundle, lambda: defaults.usual_target(bundle))
+    usual = remembered("record_target", bundle, lambda: usual_target(bundle))
     if classes:
         address.keep("want", source.key("target"), usual, one_of(classes))
         return st.selectbox(
@@ -42,7 +39,7 @@ def choose_target(source: Source, address: Address) -> Any:
         ends.append(
             place.number_input(f"Wanted: {label}", format="%.15g", placeholder="No limit", **field)
         )
-    return make_goal(classes, ends).target
+    return bundle.explainer.checked(Question(ends)).target
 
 
 def choose_record(
@@ -65,15 +62,14 @@ def choose_record(
     first = remembered(
         "record_first",
         (bundle.explainer, target),
-        lambda: defaults.first_row_to_fix(bundle, target),
+        lambda: first_row_to_fix(bundle, target),
     )
     rows = len(bundle.table)
     row = address.keep("row", source.key(f"row_of_{rows}"), first + 1, number(1, rows)) - 1
     # Without an example to type over, start from the row last picked.
-    space = bundle.explainer.knowledge.space
-    start = space.as_series(source.example_record or bundle.table.iloc[[row]])
+    start = bundle.explainer.as_record(source.example_record or bundle.table.iloc[[row]])
     key = source.key("typed" if source.example_record else f"typed_{row}")
-    _keep_typed(address, space.features, start, key)
+    _keep_typed(address, bundle.explainer.features, start, key)
     if way == _ROW:
         return _pick_row(source, bundle.table, "row", first)
     return type_values(bundle, start, key)
@@ -128,17 +124,16 @@ def type_values(
     bundle: Bundle, start: pd.Series, key: str, columns: int = 2, persist: str | None = "session"
 ) -> pd.Series:
     """A field for each feature, beginning at `start`. Derived features follow by themselves."""
-    space = bundle.explainer.knowledge.space
-    before = space.encode(start)
-    typed, after = np.flatnonzero(~space.is_derived), before.copy()
+    typed = [feature for feature in bundle.explainer.features if feature.formula is None]
+    values = {}
     is_long = len(typed) > _FIELDS_WITHOUT_SCROLLING * columns / 2
     with st.container(height=330 if is_long else "content", border=is_long):
         for at in range(0, len(typed), columns):
-            for place, each in zip(st.columns(columns, gap="xsmall"), typed[at:], strict=False):
-                feature = space.features[each]
+            for place, feature in zip(st.columns(columns, gap="xsmall"), typed[at:], strict=False):
                 widget = {"key": _field_key(key, feature), "persist_state": persist}
-                after[each] = feature.encode(_field(place, feature, before[each], widget))
-    return space.to_record(start[space.columns], before, space.follow(before, after[None])[0])
+                values[feature.name] = _field(place, feature, feature.read(start), widget)
+    own_columns = [name for feature in bundle.explainer.features for name in feature.columns]
+    return bundle.explainer.with_changes(start[own_columns], values)
 
 
 def _field(place: Any, feature: Feature, code: float, widget: dict[str, Any]) -> Any:

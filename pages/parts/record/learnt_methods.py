@@ -5,8 +5,7 @@ from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from cfx_core.jobs import Progress, SharedResult
-from cfx_core.tabular.explainer import TabularExplainer
-from cfx_core.tabular.question.question import Question
+from cfx_core.tabular import Question, TabularExplainer
 from cfx_core.workers import in_worker
 from pages.parts.jobs import job_result
 

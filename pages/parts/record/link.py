@@ -4,10 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cfx_core.tabular.data.features import LARGEST_NUMBER
-from cfx_core.tabular.question import rules_table
-from cfx_core.tabular.question.costs import ADDITIVE_COSTS
-from cfx_core.tabular.training.train import KINDS
+from cfx_core.tabular import ADDITIVE_COSTS, KINDS, LARGEST_NUMBER, rules_table
 from pages.parts.links import Address, Reader, list_of, number, one_of, optional, yes_or_no
 from pages.parts.record.settings import Settings
 

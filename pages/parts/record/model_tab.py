@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cfx_core.tabular.training.bundle import Bundle
-from cfx_core.tabular.training.saving import save_bundle
+from cfx_core.tabular import Bundle, save_bundle
 from pages.parts.record.settings import Settings
 from pages.parts.record.sources import choose_kind
 

@@ -6,7 +6,7 @@ import streamlit as st
 from cfx_core.errors import InputError
 from cfx_core.export import to_csv_file
 from cfx_core.tables.reader import TABLE_TYPES
-from cfx_core.tabular.question import rules_table
+from cfx_core.tabular import rules_table
 from pages.parts.memory import remembered
 from pages.parts.record.asking import Case
 from pages.parts.record.settings import Settings

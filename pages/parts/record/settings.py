@@ -9,12 +9,7 @@ import streamlit as st
 
 from cfx_core.errors import InputError
 from cfx_core.tables.reader import Source as File
-from cfx_core.tabular.data.schema import Schema, suggest_schema
-from cfx_core.tabular.question import rules_table
-from cfx_core.tabular.question.bounds import Limits
-from cfx_core.tabular.question.question import Question
-from cfx_core.tabular.question.rules import Rules
-from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular import Bundle, Question, Rules, Schema, rules_table, suggest_schema
 from pages.parts.memory import remembered
 from pages.parts.record.sources import Source
 
@@ -118,8 +113,7 @@ class Settings:
         )
         try:
             bundle = self.bundle()
-            space = bundle.explainer.knowledge.space
-            Limits(space, bundle.rules, space.low)
+            bundle.explainer.check_rules(bundle.rules)
         except InputError:
             self.restore_edits(earlier)
             raise

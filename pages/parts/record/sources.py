@@ -12,12 +12,16 @@ import streamlit as st
 
 from cfx_core.jobs import Progress
 from cfx_core.tables import read_table
-from cfx_core.tabular.models.files import load_model
-from cfx_core.tabular.training import examples
-from cfx_core.tabular.training.adoption import adopt
-from cfx_core.tabular.training.bundle import Bundle
-from cfx_core.tabular.training.saving import is_bundle, load_bundle
-from cfx_core.tabular.training.train import KINDS, train
+from cfx_core.tabular import (
+    KINDS,
+    Bundle,
+    adopt,
+    examples,
+    is_bundle,
+    load_bundle,
+    load_model,
+    train,
+)
 from cfx_core.workers import here_if_quick, in_worker
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.memory import remembered

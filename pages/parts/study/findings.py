@@ -11,7 +11,7 @@ from jinja2 import Template
 from cfx_core.study import talk
 from cfx_core.study.content import Verdict
 from cfx_core.study.results import Results
-from cfx_core.tabular.reporting.wording import method_name
+from cfx_core.tabular import wording
 from pages.parts.study.words import counted, interval, percent
 
 _ACCENT = "#0d9488"
@@ -126,7 +126,7 @@ def draw_features(results: Results) -> None:
 def draw_methods(results: Results) -> None:
     table, subject = results.methods, results.study.about.subject
     columns = {
-        "Method": table["method"].map(method_name),
+        "Method": table["method"].map(wording.method_name),
         "Helpful": table["helpful"].map(percent),
         "95% interval": _intervals(table),
         "Ratings": table["ratings"],
@@ -140,7 +140,7 @@ def draw_methods(results: Results) -> None:
         st.caption("This study has one method. Make one with several to compare them, blind.")
         return
     for pair in results.pairs.itertuples():
-        first, second = method_name(pair.first), method_name(pair.second)
+        first, second = wording.method_name(pair.first), wording.method_name(pair.second)
         if not pair.compared:
             st.markdown(f"**{first} against {second}:** nobody has rated both on one {subject}.")
             continue

@@ -16,7 +16,7 @@ from cfx_core.study.content import LONGEST_TITLE, Study, one_line
 from cfx_core.study.sampling import LARGEST_SIZE, USUAL_SIZE, draw_study
 from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import open_store
-from cfx_core.tabular.reporting.wording import method_name
+from cfx_core.tabular import wording
 from cfx_core.workers import in_worker
 from pages.parts.ads.inputs import own_ad, reading_of
 from pages.parts.ads.models import finish_training, teams_model
@@ -108,7 +108,7 @@ def _draw_form(source: Source) -> None:
             offered,
             default=offered[:1],
             selection_mode="multi",
-            format_func=method_name,
+            format_func=wording.method_name,
         )
         st.caption("Pick several to compare them. Raters are never told which made a suggestion.")
         ready_a_worker("cfx_core.study.sampling")

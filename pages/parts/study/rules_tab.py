@@ -7,8 +7,7 @@ from cfx_core.study import learning
 from cfx_core.study.learning import Retrial
 from cfx_core.study.results import Results
 from cfx_core.study.store import open_store
-from cfx_core.tabular.question.rules import Rules
-from cfx_core.tabular.reporting.wording import method_name
+from cfx_core.tabular import Rules, wording
 from cfx_core.workers import in_worker
 from pages.parts.ads.rules import use_rules
 from pages.parts.jobs import job_result, ready_a_worker
@@ -107,7 +106,7 @@ def _draw_retrials(results: Results, retrials: list[Retrial]) -> None:
         anchors=False,
     )
     without = f" For {lost:,}, no advice is left." if lost else ""
-    method = method_name(learning.retried_method(results))
+    method = wording.method_name(learning.retried_method(results))
     st.caption(f"The study's first {subject}s, asked again. Method: {method}.{without}")
     if not changed:
         return

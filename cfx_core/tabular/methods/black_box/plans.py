@@ -22,7 +22,7 @@ class Survey(NamedTuple):
     lacking: float  # what the gains must add up to
 
 
-def plans(moves: Moves, survey: Survey, budget: float, random: np.random.Generator) -> np.ndarray:
+def plans(moves: Moves, survey: Survey, max_cost: float, random: np.random.Generator) -> np.ndarray:
     """Gains do not quite add up, so this solves a knapsack for each of several guesses at them."""
     features, values, parts, gains = (each[survey.gains > 0] for each in survey[:4])
     if not len(features):
@@ -32,14 +32,14 @@ def plans(moves: Moves, survey: Survey, budget: float, random: np.random.Generat
     np.maximum.at(worth, features, useful / np.maximum(parts, 1e-9))
     chosen = np.argsort(-worth, kind="stable")[: min(_MOST_FEATURES, np.count_nonzero(worth))]
     options = [np.flatnonzero(features == at) for at in chosen]
-    budget = min(budget, _ample_budget(parts, gains, options, survey.lacking))
+    max_cost = min(max_cost, _ample_cost(parts, gains, options, survey.lacking))
 
     factors = np.exp(_DOUBT * random.normal(size=(_GUESSES, len(worth))))
     factors[0] = 1
     most = np.zeros(len(worth))
     np.maximum.at(most, features, useful)
     factors *= moves.open_sets(most * factors**3)
-    cells = np.round(parts / max(budget, 1e-12) * (_CELLS - 1)).clip(0, _CELLS).astype(int)
+    cells = np.round(parts / max(max_cost, 1e-12) * (_CELLS - 1)).clip(0, _CELLS).astype(int)
     reached, picks = _knapsack(cells, gains * factors[:, features], options)
 
     is_enough = reached >= survey.lacking
@@ -55,7 +55,7 @@ def plans(moves: Moves, survey: Survey, budget: float, random: np.random.Generat
     return moves.follow(rows)
 
 
-def _ample_budget(
+def _ample_cost(
     parts: np.ndarray, gains: np.ndarray, options: list[np.ndarray], lacking: float
 ) -> float:
     """The cost of the best features' largest gains, as many as make an ample plan."""
@@ -70,9 +70,9 @@ def _knapsack(
     """By guess and budget: the most gain from one option a feature, and each one's pick (or -1)."""
     # The left half stands for budgets below 0.
     reached = np.hstack([np.full((_GUESSES, _CELLS), -np.inf), np.zeros((_GUESSES, _CELLS))])
-    budgets, picks = np.arange(_CELLS, 2 * _CELLS), []
+    max_costs, picks = np.arange(_CELLS, 2 * _CELLS), []
     for own in options:
-        totals = reached[:, budgets[:, None] - cells[own]] + gains[:, None, own]
+        totals = reached[:, max_costs[:, None] - cells[own]] + gains[:, None, own]
         best = totals.argmax(axis=2)
         gained = np.take_along_axis(totals, best[..., None], axis=2)[..., 0]
         picks.append(np.where(gained > reached[:, _CELLS:], own[best], -1))

@@ -8,31 +8,31 @@ from cfx_core.tabular.methods.moves import Moves
 class Trials:
     def __init__(self, moves: Moves) -> None:
         self._moves = moves
-        self._leads: dict[bytes, float] = {}
+        self._margins: dict[bytes, float] = {}
         self.best: np.ndarray | None = None  # the cheapest row that works
         self.cost = np.inf
-        self.closest, self.closest_lead = moves.home, -np.inf  # of the rows that keep the rules
+        self.closest, self.closest_margin = moves.home, -np.inf  # of the rows that keep the rules
 
-    def leads(self, rows: np.ndarray) -> np.ndarray:
+    def margins(self, rows: np.ndarray) -> np.ndarray:
         """Ask the model, in one call, about those of `rows` that are new."""
-        moves, task = self._moves, self._moves.task
+        moves, question = self._moves, self._moves.question
         keys = [row.tobytes() for row in rows]
-        if new := {key: at for at, key in enumerate(keys) if key not in self._leads}:
+        if new := {key: at for at, key in enumerate(keys) if key not in self._margins}:
             fresh = rows[list(new.values())]
-            task.meter.spend(task.scores.work(fresh))
-            leads, overshoot = task.scores.leads(fresh), moves.overshoot(fresh)
-            leads = np.where(overshoot > 0, np.minimum(leads, 0) - overshoot, leads)
-            self._leads.update(zip(new, leads.tolist(), strict=True))
-            self._keep_best(fresh, leads)
-        return np.array([self._leads[key] for key in keys])
+            question.budget.spend(question.scores.work(fresh))
+            margins, overshoot = question.scores.margins(fresh), moves.overshoot(fresh)
+            margins = np.where(overshoot > 0, np.minimum(margins, 0) - overshoot, margins)
+            self._margins.update(zip(new, margins.tolist(), strict=True))
+            self._keep_best(fresh, margins)
+        return np.array([self._margins[key] for key in keys])
 
-    def _keep_best(self, rows: np.ndarray, leads: np.ndarray) -> None:
-        matters = (leads >= 0) | (leads > self.closest_lead)
-        rows, leads = rows[matters], leads[matters]
+    def _keep_best(self, rows: np.ndarray, margins: np.ndarray) -> None:
+        matters = (margins >= 0) | (margins > self.closest_margin)
+        rows, margins = rows[matters], margins[matters]
         is_fit = self._moves.is_fit(rows)
-        rows, leads = rows[is_fit], leads[is_fit]
-        if leads.max(initial=-np.inf) > self.closest_lead:
-            self.closest, self.closest_lead = rows[leads.argmax()], leads.max()
-        costs = np.where(leads >= 0, self._moves.cost(rows), np.inf)
+        rows, margins = rows[is_fit], margins[is_fit]
+        if margins.max(initial=-np.inf) > self.closest_margin:
+            self.closest, self.closest_margin = rows[margins.argmax()], margins.max()
+        costs = np.where(margins >= 0, self._moves.cost(rows), np.inf)
         if costs.min(initial=np.inf) < self.cost:
             self.best, self.cost = rows[costs.argmin()], costs.min()

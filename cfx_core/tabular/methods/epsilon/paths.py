@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from cfx_core.tabular.trees.forest import Forest, Walk, turns_left
+from cfx_core.tabular.trees.forest import Forest, TreeArrays, turns_left
 from cfx_core.tabular.trees.kernels import inlined, kernel
 
 
@@ -51,7 +51,7 @@ class Paths:
 
 
 @njit(cache=True, nogil=True)
-def _taken(walk: Walk, child: np.ndarray, roots: np.ndarray, bins: np.ndarray) -> np.ndarray:
+def _taken(walk: TreeArrays, child: np.ndarray, roots: np.ndarray, bins: np.ndarray) -> np.ndarray:
     paths = np.empty(len(roots), np.int64)
     for tree, index in enumerate(roots):
         while index >= 0:
@@ -62,7 +62,7 @@ def _taken(walk: Walk, child: np.ndarray, roots: np.ndarray, bins: np.ndarray) -
 
 @njit(cache=True, nogil=True)
 def _failed(
-    walk: Walk,
+    walk: TreeArrays,
     first_bin: np.ndarray,
     branch_to: np.ndarray,
     paths: np.ndarray,
@@ -102,13 +102,13 @@ def _failed(
 
 
 @inlined
-def _takes(walk: Walk, branch: int, bin: int) -> bool:
+def _takes(walk: TreeArrays, branch: int, bin: int) -> bool:
     return turns_left(walk, branch >> 1, bin) != bool(branch & 1)
 
 
 @kernel
 def _first_to_take(
-    walk: Walk, branch_to: np.ndarray, path: int, feature: int, choices: np.ndarray
+    walk: TreeArrays, branch_to: np.ndarray, path: int, feature: int, choices: np.ndarray
 ) -> int:
     for bin in choices:
         branch = path

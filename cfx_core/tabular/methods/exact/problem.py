@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.costs import AdditiveCost, sizes
 from cfx_core.tabular.trees.forest import Forest
 
@@ -38,14 +38,14 @@ class Problem(NamedTuple):
 class Options:
     """The values that a record's features may move to: in each bin, the nearest allowed one."""
 
-    def __init__(self, forest: Forest, limits: Limits, cost: AdditiveCost) -> None:
-        self._forest, self._limits = forest, limits
-        record, owner = limits.record, forest.bin_feature
-        first, last = limits.ends(owner, forest.above, forest.up_to)
+    def __init__(self, forest: Forest, bounds: Bounds, cost: AdditiveCost) -> None:
+        self._forest, self._bounds = forest, bounds
+        record, owner = bounds.record, forest.bin_feature
+        first, last = bounds.ends(owner, forest.above, forest.up_to)
         current = record[owner]
         nearest = np.clip(current, first, last)
         is_option = (first <= last) & ~np.isnan(current)
-        may_stay = limits.permits(record[None])[0]
+        may_stay = bounds.permits(record[None])[0]
         own_bin = forest.bins(record[None])[0]
         nearest[own_bin[may_stay]], is_option[own_bin[may_stay]] = record[may_stay], True
 
@@ -64,14 +64,14 @@ class Options:
         is_nearest = distance == np.minimum.reduceat(distance, self.first[:-1])[feature]
         candidates = np.flatnonzero(is_nearest)
         self.home = candidates[np.searchsorted(candidates, self.first[:-1])].astype(np.int32)
-        is_free = limits.space.is_derived
+        is_free = bounds.space.is_derived
         self._stay = np.where(may_stay & ~is_free, self.home, -1).astype(np.int32)
         self._forced = int((~may_stay & ~is_free).sum())
         self._price(cost, feature)
 
     def _price(self, cost: AdditiveCost, feature: np.ndarray) -> None:
         """Split the cost into a fee for any change, the same for all features, and the rest."""
-        size, difficulty = sizes(self._limits, feature, self.value), self._limits.difficulty
+        size, difficulty = sizes(self._bounds, feature, self.value), self._bounds.difficulty
         parts = cost.parts(size, size > 0, difficulty[feature])
         self._fee = cost.fee * float(difficulty.min())
         self.cost = parts - self._fee * ((size > 0) & (self._stay[feature] >= 0))
@@ -90,7 +90,7 @@ class Options:
         is_threshold = test >= 0
         last_option = np.cumsum(self._is_option, dtype=np.int32) - 1
         nodes["test"] = np.where(is_threshold, last_option[np.maximum(test, 0)], test)
-        if (is_empty := np.isnan(self._limits.record)).any():
+        if (is_empty := np.isnan(self._bounds.record)).any():
             turned = is_threshold & forest.missing_left & is_empty[nodes["feature"]]
             nodes["test"][turned] = self.first[nodes["feature"][turned]]
         return nodes
@@ -98,7 +98,7 @@ class Options:
     @property
     def spare_changes(self) -> int:
         """How many features may change beyond those that must."""
-        return int(min(self._limits.max_changes - self._forced, (self._stay >= 0).sum()))
+        return int(min(self._bounds.max_changes - self._forced, (self._stay >= 0).sum()))
 
     def problem(self, scores: np.ndarray, need: np.ndarray, excluded: np.ndarray) -> Problem:
         return Problem(

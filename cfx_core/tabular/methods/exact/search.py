@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cfx_core.tabular.meter import Meter
+from cfx_core.budget import Budget
 from cfx_core.tabular.methods.exact import greedy, proof
 from cfx_core.tabular.methods.exact.problem import Problem
 from cfx_core.tabular.methods.exact.workspace import Workspace, new_workspace, start_at
@@ -18,7 +18,7 @@ _SHARE_TO_IMPROVE, _SHARE_TO_BOUND = 0.3, 0.08
 
 
 @dataclass
-class Answer:
+class Incumbent:
     """The best point so far. With `proven`, nothing is cheaper, or nothing passes at all."""
 
     point: np.ndarray | None = None
@@ -33,26 +33,26 @@ class Answer:
 
 
 def solve(
-    problem: Problem, real_points: Callable[[], np.ndarray], meter: Meter, seed: int
-) -> Answer:
-    """The cheapest passing point. `real_points` gives places to start from if climbing fails."""
+    problem: Problem, target_points: Callable[[], np.ndarray], budget: Budget, seed: int
+) -> Incumbent:
+    """The cheapest passing point. `target_points` gives places to start from if climbing fails."""
     if problem.max_changes < 0 or not problem.excluded.any(axis=1).all():
-        return Answer(proven=True)
-    answer = Answer()
-    main = meter.part(meter.left * (1 - _SHARE_TO_BOUND))
-    guesser = _Guesser(problem, answer, real_points, seed)
+        return Incumbent(proven=True)
+    incumbent = Incumbent()
+    main = budget.part(budget.left * (1 - _SHARE_TO_BOUND))
+    guesser = _Guesser(problem, incumbent, target_points, seed)
     guesser.descend_from(problem.home, main.part(main.left / 2))
-    prover = _Prover(problem, answer)
+    prover = _Prover(problem, incumbent)
     # With no answer yet, hand over soon: real rows are the likelier way to a first one.
-    turn = _TURN if answer.point is not None else _TURN / 10
+    turn = _TURN if incumbent.point is not None else _TURN / 10
     while main.left and not prover.advance(main.part(turn)):
         guesser.improve(main, _TURN * _SHARE_TO_IMPROVE)
         turn = _TURN
-    if answer.point is not None:
-        if not answer.proven:
-            _raise_lower_bound(problem, answer, meter)
-        guesser.descend_from(answer.point, meter)
-    return answer
+    if incumbent.point is not None:
+        if not incumbent.proven:
+            _raise_lower_bound(problem, incumbent, budget)
+        guesser.descend_from(incumbent.point, budget)
+    return incumbent
 
 
 def compile_for(problem: Problem) -> None:
@@ -78,14 +78,14 @@ class _Prover:
     fees makes the bounds far tighter.
     """
 
-    def __init__(self, problem: Problem, answer: Answer, ceiling: float = np.inf) -> None:
-        self._problem, self._answer, self._ceiling = problem, answer, ceiling
+    def __init__(self, problem: Problem, incumbent: Incumbent, ceiling: float = np.inf) -> None:
+        self._problem, self._incumbent, self._ceiling = problem, incumbent, ceiling
         self._space = new_workspace(problem)
         self._least = float(_costs(problem, problem.home))
         self._begin()
 
     def _begin(self) -> None:
-        self._by_changes = self._problem.fee > 0 and self._answer.point is not None
+        self._by_changes = self._problem.fee > 0 and self._incumbent.point is not None
         self._start_with(0 if self._by_changes else self._problem.max_changes)
 
     def _start_with(self, changes: int) -> None:
@@ -93,29 +93,29 @@ class _Prover:
         self._changes = changes
         self._top = start_at(self._problem, self._space, first[:-1], first[1:] - 1)
 
-    def advance(self, meter: Meter) -> bool:
-        """Search on while `meter` lasts. Returns whether the search has ended."""
-        problem, answer = self._problem, self._answer
-        while meter.left:
-            if problem.fee > 0 and answer.point is not None and not self._by_changes:
+    def advance(self, budget: Budget) -> bool:
+        """Search on while `budget` lasts. Returns whether the search has ended."""
+        problem, incumbent = self._problem, self._incumbent
+        while budget.left:
+            if problem.fee > 0 and incumbent.point is not None and not self._by_changes:
                 self._begin()
             fees = problem.fee * self._changes * self._by_changes
-            limit = min(answer.cost, self._ceiling)
-            answer.lower_bound = max(answer.lower_bound, min(self._least + fees, limit))
+            limit = min(incumbent.cost, self._ceiling)
+            incumbent.lower_bound = max(incumbent.lower_bound, min(self._least + fees, limit))
             if self._changes > problem.max_changes or self._least + fees >= limit:
                 return self._finish()
             self._top = _search(
-                problem, self._space, self._top, self._changes, limit - fees, answer, meter
+                problem, self._space, self._top, self._changes, limit - fees, incumbent, budget
             )
             if self._top < 0 and self._by_changes:
                 self._start_with(self._changes + 1)
-            elif self._top < 0 and (problem.fee == 0 or answer.point is None):
+            elif self._top < 0 and (problem.fee == 0 or incumbent.point is None):
                 return self._finish()
         return False
 
     def _finish(self) -> bool:
-        self._answer.lower_bound = min(self._answer.cost, self._ceiling)
-        self._answer.proven = self._answer.cost <= self._ceiling
+        self._incumbent.lower_bound = min(self._incumbent.cost, self._ceiling)
+        self._incumbent.proven = self._incumbent.cost <= self._ceiling
         return True
 
 
@@ -124,25 +124,27 @@ def _search(
     space: Workspace,
     top: int,
     changes: int,
-    budget: float,
-    answer: Answer,
-    meter: Meter,
+    max_cost: float,
+    incumbent: Incumbent,
+    budget: Budget,
 ) -> int:
     # The knapsack needs a finite budget, and no point costs this much.
-    budget = min(budget, np.maximum.reduceat(problem.cost, problem.first[:-1]).sum() + 1)
+    max_cost = min(max_cost, np.maximum.reduceat(problem.cost, problem.first[:-1]).sum() + 1)
     point = problem.home.copy()
-    top, cost = proof.search(problem, space, top, changes, budget, point, meter.left, meter.alarm)
-    meter.spend(space.work[0] + _CALL)
-    if cost < budget:
-        answer.offer(problem, point)
+    top, cost = proof.search(
+        problem, space, top, changes, max_cost, point, budget.left, budget.alarm
+    )
+    budget.spend(space.work[0] + _CALL)
+    if cost < max_cost:
+        incumbent.offer(problem, point)
     return top
 
 
-def _raise_lower_bound(problem: Problem, answer: Answer, meter: Meter) -> None:
+def _raise_lower_bound(problem: Problem, incumbent: Incumbent, budget: Budget) -> None:
     """Prove what little the remaining work can: each proof covers a third of the gap."""
-    while not answer.proven:
-        ceiling = answer.lower_bound + (answer.cost - answer.lower_bound) / 3
-        if not _Prover(problem, answer, ceiling).advance(meter):
+    while not incumbent.proven:
+        ceiling = incumbent.lower_bound + (incumbent.cost - incumbent.lower_bound) / 3
+        if not _Prover(problem, incumbent, ceiling).advance(budget):
             return
 
 
@@ -150,9 +152,13 @@ class _Guesser:
     """Looks for cheaper answers, and proves nothing."""
 
     def __init__(
-        self, problem: Problem, answer: Answer, real_points: Callable[[], np.ndarray], seed: int
+        self,
+        problem: Problem,
+        incumbent: Incumbent,
+        target_points: Callable[[], np.ndarray],
+        seed: int,
     ) -> None:
-        self._problem, self._answer, self._real_points = problem, answer, real_points
+        self._problem, self._incumbent, self._real_points = problem, incumbent, target_points
         self._seed = seed
         self._scratch = greedy.scratch(problem)
 
@@ -170,31 +176,31 @@ class _Guesser:
         points = self._real_points()
         return list(points[np.argsort(-_costs(self._problem, points), kind="stable")])
 
-    def descend_from(self, start: np.ndarray, meter: Meter) -> None:
+    def descend_from(self, start: np.ndarray, budget: Budget) -> None:
         problem, point, work = self._problem, start.copy(), self._scratch.work
         work[0] = 0
-        if greedy.climb(problem, self._scratch, point, meter.left, meter.alarm):
-            greedy.pull_back(problem, self._scratch, point, meter.left, meter.alarm)
+        if greedy.climb(problem, self._scratch, point, budget.left, budget.alarm):
+            greedy.pull_back(problem, self._scratch, point, budget.left, budget.alarm)
             changed = _changed(problem, point)
             is_excluded = (problem.excluded <= changed).all(axis=1).any()
             if changed.sum() <= problem.max_changes and not is_excluded:
-                self._answer.offer(problem, point)
-        meter.spend(work[0] + _CALL)
+                self._incumbent.offer(problem, point)
+        budget.spend(work[0] + _CALL)
 
-    def improve(self, meter: Meter, units: float) -> None:
+    def improve(self, budget: Budget, units: float) -> None:
         """Start new tries for about `units` of work."""
-        until = max(meter.left - units, 0)
-        while meter.left > until and self._answer.point is None and self._starts:
-            self.descend_from(self._starts.pop(), meter)
-        while meter.left > until and self._answer.point is not None:
-            self._shake(self._answer.point, meter)
+        until = max(budget.left - units, 0)
+        while budget.left > until and self._incumbent.point is None and self._starts:
+            self.descend_from(self._starts.pop(), budget)
+        while budget.left > until and self._incumbent.point is not None:
+            self._shake(self._incumbent.point, budget)
 
-    def _shake(self, best: np.ndarray, meter: Meter) -> None:
+    def _shake(self, best: np.ndarray, budget: Budget) -> None:
         """Keep a random part of the best point, and search the rest afresh."""
         problem = self._problem
         changed = _changed(problem, best)
         kept = changed & (self._random.random(len(best)) < self._random.uniform(0.2, 0.8))
-        self.descend_from(np.where(kept, best, problem.home), meter)
+        self.descend_from(np.where(kept, best, problem.home), budget)
         top = start_at(
             problem,
             self._space,
@@ -204,7 +210,13 @@ class _Guesser:
         changes = problem.max_changes
         if problem.fee > 0:
             changes = min(changes, int(changed.sum()) + int(self._random.integers(-1, 2)))
-        budget = self._answer.cost - problem.fee * changes
+        max_cost = self._incumbent.cost - problem.fee * changes
         _search(
-            problem, self._space, top, changes, budget, self._answer, meter.part(_NEIGHBOURHOOD)
+            problem,
+            self._space,
+            top,
+            changes,
+            max_cost,
+            self._incumbent,
+            budget.part(_NEIGHBOURHOOD),
         )

@@ -14,16 +14,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from cfx_core.jobs import Progress
-from cfx_core.tabular.methods.black_box.scores import Asker
+from cfx_core.tabular.methods.black_box.scores import ModelScores
 from cfx_core.tabular.methods.black_box.trials import Trials
 from cfx_core.tabular.methods.learnt.networks import Learner, Network, computing, tensor
-from cfx_core.tabular.methods.learnt.training_data import Ground
+from cfx_core.tabular.methods.learnt.training_data import TrainingData
 from cfx_core.tabular.methods.moves import Moves
-from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.costs import ADDITIVE_COSTS
 
-_BATCH, _DETECTOR_LESSONS, _FIRST_LESSONS = 128, 400, 200
-_ROUNDS, _LESSONS_A_ROUND, _ROWS_A_ROUND = 16, 40, 512
+_BATCH, DETECTOR_STEPS, FIRST_STEPS = 128, 400, 200
+ROUNDS, STEPS_A_ROUND, _ROWS_A_ROUND = 16, 40, 512
 _MISS_WEIGHT, _ANOMALY_WEIGHT = 20.0, 7.0  # against 1 for each unit of cost
 _ATTENTION = (2.0, 1.5, 0.3)  # the detector's, to each scale of a number: leaps are what is odd
 _BOLDEST = 1.5  # the furthest past the line that the generator learns to aim, in the lead's unit
@@ -31,17 +31,17 @@ _DRAFTS, _MOST_TRIES = 48, 3
 
 
 class Detector(nn.Module):
-    def __init__(self, ground: Ground) -> None:
+    def __init__(self, data: TrainingData) -> None:
         super().__init__()
-        encoding, random = ground.encoding, ground.random
-        real = encoding(ground.real_rows)
+        encoding, random = data.encoding, data.random
+        real = encoding(data.target_rows)
         counts = [*[len(encoding.numbers)] * len(_ATTENTION), encoding.codes.size]
         self._weights = tensor(np.repeat([*_ATTENTION, 1], counts))
-        narrow = int(np.clip(len(ground.space) // 6, 1, 4))
+        narrow = int(np.clip(len(data.space) // 6, 1, 4))
         self._squeeze = Network([encoding.width, 32, narrow], random)
         self._rebuild = Network([narrow, 32, encoding.width], random)
         learner = Learner(self)
-        for _ in range(_DETECTOR_LESSONS):
+        for _ in range(DETECTOR_STEPS):
             rows = real[random.integers(len(real), size=_BATCH)]
             noisy = rows + 0.3 * tensor(random.standard_normal(rows.shape, np.float32))
             learner.lower(self._errors(rows, noisy).mean())
@@ -65,20 +65,20 @@ class _Drafts(NamedTuple):
 
 
 class Generator:
-    def __init__(self, ground: Ground, detector: Detector) -> None:
-        self._encoding = encoding = ground.encoding
+    def __init__(self, data: TrainingData, detector: Detector) -> None:
+        self._encoding = encoding = data.encoding
         self._detector = detector
-        self._usual = encoding.sizes(ground.real_rows[:, encoding.numbers]).median(dim=0).values
-        inputs = encoding.width + 2 * len(ground.space) + 1
+        self._usual = encoding.sizes(data.target_rows[:, encoding.numbers]).median(dim=0).values
+        inputs = encoding.width + 2 * len(data.space) + 1
         outputs = 3 * len(encoding.numbers) + encoding.codes.size
-        self.network = Network([inputs, 128, 128, outputs], ground.random, 0.1)
+        self.network = Network([inputs, 128, 128, outputs], data.random, 0.1)
 
     def draft(
         self,
         rows: np.ndarray,
         freedom: np.ndarray,
         boldness: np.ndarray,
-        limits: Limits,
+        bounds: Bounds,
         random: np.random.Generator,
     ) -> _Drafts:
         """A change to each row. Which features it changes is a draw, so drafts differ."""
@@ -88,7 +88,7 @@ class Generator:
         outputs = self.network(torch.cat([encoding.inputs(sizes, switches), asked], dim=1))
         amounts, pulls, gates, likings = outputs.split([*[len(at)] * 3, encoding.codes.size], dim=1)
 
-        room = (np.array([limits.low, limits.high])[:, None, at] - rows[:, at]) / encoding.spread
+        room = (np.array([bounds.low, bounds.high])[:, None, at] - rows[:, at]) / encoding.spread
         down, up = tensor(np.where(freedom[..., at], room, 0))
         # It may pull a number towards its usual value, and begins by trying the least usual ones.
         unusual = sizes - self._usual
@@ -100,7 +100,7 @@ class Generator:
 
         is_allowed = np.zeros(encoding.codes.shape, bool)
         for own, feature in enumerate(encoding.categories):
-            is_allowed[own] = np.isin(encoding.codes[own], limits.categories(feature))
+            is_allowed[own] = np.isin(encoding.codes[own], bounds.categories(feature))
         is_open = freedom[..., encoding.categories, None].all(axis=0) & is_allowed
         likings = 3 * likings.reshape(switches.shape) + 3 * switches
         likings = likings + tensor(random.gumbel(size=switches.shape))
@@ -111,10 +111,10 @@ class Generator:
         costs = shifts.abs().sum(dim=1) + switched + effort.fee * (gates.sum(dim=1) + switched)
         return _Drafts(shifts, chosen, encoding.inputs(sizes + shifts, chosen), costs)
 
-    def written_out(self, rows: np.ndarray, drafts: _Drafts, limits: Limits) -> np.ndarray:
+    def written_out(self, rows: np.ndarray, drafts: _Drafts, bounds: Bounds) -> np.ndarray:
         encoding, at, rows = self._encoding, self._encoding.numbers, rows.copy()
         shifts = drafts.shifts.detach().numpy()
-        moved = limits.nearest(at, rows[:, at] + shifts * encoding.spread)
+        moved = bounds.nearest(at, rows[:, at] + shifts * encoding.spread)
         rows[:, at] = np.where(shifts == 0, rows[:, at], moved)
         codes = encoding.codes[np.arange(len(encoding.codes)), drafts.switches.argmax(2).numpy()]
         rows[:, encoding.categories] = np.where(
@@ -124,31 +124,31 @@ class Generator:
 
     def __call__(self, moves: Moves) -> list[np.ndarray]:
         """Of the drafts that work, the best by the generator's own balance of cost and anomaly."""
-        trials, random = Trials(moves), np.random.default_rng(moves.task.question.seed)
+        trials, random = Trials(moves), np.random.default_rng(moves.question.seed)
         with computing(learns=False):
             for attempt in range(_MOST_TRIES):
                 rows = self._drafts_within_rules(moves, _BOLDEST * 2**attempt, random)
-                rows = rows[(trials.leads(rows) >= 0) & moves.is_fit(rows)]
+                rows = rows[(trials.margins(rows) >= 0) & moves.is_fit(rows)]
                 if len(rows):
                     anomalies = self._detector(self._encoding(rows)).numpy()
                     return [rows[(moves.cost(rows) + _ANOMALY_WEIGHT * anomalies).argmin()]]
-                if not moves.task.meter.left:
+                if not moves.question.budget.left:
                     break
         return []
 
     def _drafts_within_rules(
         self, moves: Moves, boldest: float, random: np.random.Generator
     ) -> np.ndarray:
-        limits, homes = moves.limits, np.tile(moves.home, (_DRAFTS, 1))
+        bounds, homes = moves.bounds, np.tile(moves.home, (_DRAFTS, 1))
         boldness = boldest * np.linspace(0, 1, _DRAFTS) ** 2
 
         def drafted(is_open: np.ndarray) -> np.ndarray:
             # At its data's own edge a value is free, as it was in training.
-            down = (limits.low < homes) | (homes <= moves.space.low)
-            up = (limits.high > homes) | (homes >= moves.space.high)
+            down = (bounds.low < homes) | (homes <= moves.space.low)
+            up = (bounds.high > homes) | (homes >= moves.space.high)
             freedom = is_open & (np.array([down, up]) | moves.space.is_category)
-            drafts = self.draft(homes, freedom, boldness, limits, random)
-            return moves.held(self.written_out(homes, drafts, limits))
+            drafts = self.draft(homes, freedom, boldness, bounds, random)
+            return moves.held(self.written_out(homes, drafts, bounds))
 
         rows = drafted(moves.movable)
         if not moves.is_fit(rows).all():
@@ -167,53 +167,51 @@ def _straight_through(hard: Tensor, soft: Tensor) -> Tensor:
 
 
 class _StandIn:
-    def __init__(self, ground: Ground) -> None:
-        self._ground, self._encode = ground, ground.encoding
-        self.network = Network([self._encode.width, 96, 96, 1], ground.random)
+    def __init__(self, data: TrainingData) -> None:
+        self._data, self._encode = data, data.encoding
+        self.network = Network([self._encode.width, 96, 96, 1], data.random)
         self._learner = Learner(self.network)
-        self._inputs, self._leads = self._encode(ground.rows), tensor(ground.leads)
+        self._inputs, self._margins = self._encode(data.rows), tensor(data.margins)
 
     def study(self, rows: np.ndarray, lessons: int) -> None:
         self._inputs = torch.cat([self._inputs, self._encode(rows)])
-        self._leads = torch.cat([self._leads, tensor(self._ground.ask(rows))])
+        self._margins = torch.cat([self._margins, tensor(self._data.ask(rows))])
         for _ in range(lessons):
-            which = self._ground.random.integers(len(self._leads), size=2 * _BATCH)
+            which = self._data.random.integers(len(self._margins), size=2 * _BATCH)
             guesses = self.network(self._inputs[which])[:, 0]
-            self._learner.lower(functional.smooth_l1_loss(guesses, self._leads[which], beta=0.3))
+            self._learner.lower(functional.smooth_l1_loss(guesses, self._margins[which], beta=0.3))
 
 
-def _crossed(ground: Ground, count: int) -> np.ndarray:
+def _crossed(data: TrainingData, count: int) -> np.ndarray:
     """Rows with some of another's values, which show what each feature does alone."""
-    own, other = (ground.random.choice(ground.rows, count) for _ in range(2))
-    return np.where(ground.random.random(own.shape) < 0.3, other, own)
+    own, other = (data.random.choice(data.rows, count) for _ in range(2))
+    return np.where(data.random.random(own.shape) < 0.3, other, own)
 
 
-def train(asker: Asker, seed: int, progress: Progress) -> Generator:
+def train(scores: ModelScores, seed: int, progress: Progress) -> Generator:
     with computing(learns=True):
-        ground = Ground(asker, seed)
+        data = TrainingData(scores, seed)
         progress(0.02, "Learning what real rows look like")
-        detector, stand_in = Detector(ground), _StandIn(ground)
+        detector, stand_in = Detector(data), _StandIn(data)
         progress(0.1, "Learning to imitate the model")
-        stand_in.study(_crossed(ground, 4 * _ROWS_A_ROUND), _FIRST_LESSONS)
-        generator, random = Generator(ground, detector), ground.random
+        stand_in.study(_crossed(data, 4 * _ROWS_A_ROUND), FIRST_STEPS)
+        generator, random = Generator(data, detector), data.random
         learner = Learner(generator.network, rate=2e-3)
 
         def drafted(count: int) -> tuple[np.ndarray, np.ndarray, _Drafts]:
-            rows, boldness = ground.rows[ground.starts(count)], _BOLDEST * random.random(count) ** 2
-            drafts = generator.draft(rows, ground.freedom(rows), boldness, ground.limits, random)
+            rows, boldness = data.rows[data.starts(count)], _BOLDEST * random.random(count) ** 2
+            drafts = generator.draft(rows, data.freedom(rows), boldness, data.bounds, random)
             return rows, boldness, drafts
 
-        for done in range(_ROUNDS):
-            progress(0.2 + 0.8 * done / _ROUNDS, "Training the generator")
+        for done in range(ROUNDS):
+            progress(0.2 + 0.8 * done / ROUNDS, "Training the generator")
             # Charging the full cost at once would teach it to change nothing.
-            thrift = min(3 * (done + 0.3) / _ROUNDS, 1.0)
-            for _ in range(_LESSONS_A_ROUND):
+            thrift = min(3 * (done + 0.3) / ROUNDS, 1.0)
+            for _ in range(STEPS_A_ROUND):
                 _, boldness, drafts = drafted(_BATCH)
                 misses = tensor(boldness + 0.1) - stand_in.network(drafts.inputs)[:, 0]
                 losses = _MISS_WEIGHT * misses.relu() + _ANOMALY_WEIGHT * detector(drafts.inputs)
                 learner.lower((losses + thrift * drafts.costs).mean())
             rows, _, drafts = drafted(_ROWS_A_ROUND)
-            stand_in.study(
-                generator.written_out(rows, drafts, ground.limits), _LESSONS_A_ROUND // 2
-            )
+            stand_in.study(generator.written_out(rows, drafts, data.bounds), STEPS_A_ROUND // 2)
     return generator

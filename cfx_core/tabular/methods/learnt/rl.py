@@ -14,16 +14,16 @@ from torch import Tensor
 from torch.nn import functional
 
 from cfx_core.jobs import Progress
-from cfx_core.tabular.methods.black_box.scores import Asker
+from cfx_core.tabular.methods.black_box.scores import ModelScores
 from cfx_core.tabular.methods.black_box.trials import Trials
 from cfx_core.tabular.methods.learnt.networks import Learner, Network, computing, tensor
-from cfx_core.tabular.methods.learnt.training_data import FURTHEST_LEAD, Ground
+from cfx_core.tabular.methods.learnt.training_data import LARGEST_MARGIN, TrainingData
 from cfx_core.tabular.methods.moves import Moves
-from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.costs import ADDITIVE_COSTS
 
 _AMOUNTS = np.outer([-1, 1], [0.1, 0.25, 0.5, 1, 2, 4, 8, 24]).ravel()  # standard deviations
-_EPISODES_AT_ONCE, _TURNS, _LESSONS_A_TURN, _BATCH = 256, 100, 6, 256
+_EPISODES_AT_ONCE, TRAINING_TURNS, _LESSONS_A_TURN, _BATCH = 256, 100, 6, 256
 _LONGEST_EPISODE, _MOVE_CHARGE, _MOST_TO_GO = 8, 0.1, 40.0
 _DOUBT = 0.1  # how blurred an expected shortfall is, in the lead's unit
 _MOST_STEPS, _FEATURES_A_STEP, _EASINGS = 12, 4, 8
@@ -41,9 +41,9 @@ class _Choices(NamedTuple):
 class Agent:
     """An action moves one number by one of the amounts, or one category feature to one category."""
 
-    def __init__(self, ground: Ground) -> None:
-        self._encoding = encoding = ground.encoding
-        self.network = Network([encoding.width, 96, 96, encoding.width + 2], ground.random, 0.1)
+    def __init__(self, data: TrainingData) -> None:
+        self._encoding = encoding = data.encoding
+        self.network = Network([encoding.width, 96, 96, encoding.width + 2], data.random, 0.1)
         self._named = np.flatnonzero(~np.isnan(encoding.codes))
         self._codes = encoding.codes.ravel()[self._named]
         owners = encoding.categories[self._named // encoding.codes.shape[1]]
@@ -54,13 +54,13 @@ class Agent:
         outputs = self.network(inputs)
         return outputs[:, :-2], functional.softplus(3 * outputs[:, -2:] + 1)
 
-    def choices(self, rows: np.ndarray, limits: Limits) -> _Choices:
+    def choices(self, rows: np.ndarray, bounds: Bounds) -> _Choices:
         encoding, count = self._encoding, len(rows)
         at, switches = encoding.numbers, encoding.switches(rows)
         sizes = encoding.sizes(rows[:, at])
         slopes, prices = self.think(encoding.inputs(sizes, switches))
-        strides = np.maximum(np.outer(np.abs(_AMOUNTS), encoding.spread), limits.step[at])
-        values = limits.nearest(at, rows[:, None, at] + np.sign(_AMOUNTS)[:, None] * strides)
+        strides = np.maximum(np.outer(np.abs(_AMOUNTS), encoding.spread), bounds.step[at])
+        values = bounds.nearest(at, rows[:, None, at] + np.sign(_AMOUNTS)[:, None] * strides)
         curves = encoding.curves(sizes)
         of_numbers, of_switches = slopes.tensor_split([curves[0].numel()], dim=1)
         bent = encoding.curves(encoding.sizes(values)) - curves[:, None]
@@ -78,9 +78,9 @@ class Agent:
             return _Episode(self, moves).play()
 
 
-def _to_go(prices: Tensor, shortfalls: Tensor) -> Tensor:
+def _to_go(prices: Tensor, gaps: Tensor) -> Tensor:
     """The expected cost of all the moves still to come."""
-    blurred = shortfalls / _DOUBT
+    blurred = gaps / _DOUBT
     return prices[:, :1] * _DOUBT * functional.softplus(blurred) + prices[:, 1:] * blurred.sigmoid()
 
 
@@ -92,36 +92,36 @@ class _Episode:
 
     def play(self) -> list[np.ndarray]:
         moves, row = self._moves, self._moves.home
-        path = [row] if moves.task.changed(row).any() else []  # what the rules force
-        (lead,) = self._trials.leads(row[None])
+        path = [row] if moves.question.changed(row).any() else []  # what the rules force
+        (margin,) = self._trials.margins(row[None])
         is_spent = np.zeros(len(self._agent.feature), bool)
         for step in range(_MOST_STEPS):
-            if lead >= 0 or not moves.task.meter.left:
+            if margin >= 0 or not moves.question.budget.left:
                 break
-            choices = self._agent.choices(row[None], moves.limits)
+            choices = self._agent.choices(row[None], moves.bounds)
             prices = choices.prices * _IMPATIENCE**step
-            actions, rows = self._favourites(row, lead, choices._replace(prices=prices), is_spent)
+            actions, rows = self._favourites(row, margin, choices._replace(prices=prices), is_spent)
             if not len(rows):
                 break
-            leads = self._trials.leads(rows)
-            is_spent[actions[leads <= lead]] = True
-            to_go = _to_go(prices, tensor(-leads.clip(-FURTHEST_LEAD))[None])[0].numpy()
-            totals = moves.cost(rows) + np.where(leads < 0, to_go + self._dead_ends(rows), 0)
-            if (leads > lead).any():
-                best = np.where(leads > lead, totals, np.inf).argmin()
-                row, lead = rows[best], leads[best]
+            margins = self._trials.margins(rows)
+            is_spent[actions[margins <= margin]] = True
+            to_go = _to_go(prices, tensor(-margins.clip(-LARGEST_MARGIN))[None])[0].numpy()
+            totals = moves.cost(rows) + np.where(margins < 0, to_go + self._dead_ends(rows), 0)
+            if (margins > margin).any():
+                best = np.where(margins > margin, totals, np.inf).argmin()
+                row, margin = rows[best], margins[best]
                 path.append(row)
-        return self._eased(path) if lead >= 0 else []
+        return self._eased(path) if margin >= 0 else []
 
     def _favourites(
-        self, row: np.ndarray, lead: float, choices: _Choices, is_spent: np.ndarray
+        self, row: np.ndarray, margin: float, choices: _Choices, is_spent: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each of a few features, the best move and the best of the bolder ones."""
         moves, feature, gains = self._moves, self._agent.feature, choices.gains[0].numpy()
         rows = moves.moved(row, feature, choices.values[0])
-        shortfalls = -max(lead, -FURTHEST_LEAD) - choices.gains
-        totals = moves.cost(rows) + _to_go(choices.prices, shortfalls)[0].numpy()
-        totals += self._dead_ends(rows) * shortfalls[0].clamp(min=0).numpy()
+        gaps = -max(margin, -LARGEST_MARGIN) - choices.gains
+        totals = moves.cost(rows) + _to_go(choices.prices, gaps)[0].numpy()
+        totals += self._dead_ends(rows) * gaps[0].clamp(min=0).numpy()
         is_open = moves.is_fit(rows) & moves.movable[feature] & ~is_spent
         is_open &= choices.values[0] != row[feature]
         ranked = np.lexsort([totals, gains <= 0])
@@ -133,8 +133,8 @@ class _Episode:
 
     def _dead_ends(self, rows: np.ndarray) -> np.ndarray:
         """A charge on rows after which the rules allow no other feature to change."""
-        changes = self._moves.task.changed(rows).sum(axis=1)
-        return _MOST_TO_GO * (changes >= self._moves.limits.max_changes)
+        changes = self._moves.question.changed(rows).sum(axis=1)
+        return _MOST_TO_GO * (changes >= self._moves.bounds.max_changes)
 
     def _eased(self, path: list[np.ndarray]) -> list[np.ndarray]:
         """The amounts are coarse, so the last move stops as soon as it has done its job."""
@@ -144,83 +144,83 @@ class _Episode:
         if not len(at):
             return path
         shares = np.arange(1, _EASINGS + 1) / _EASINGS
-        values = moves.limits.nearest(at, before[at] + (end - before)[at] * shares)
+        values = moves.bounds.nearest(at, before[at] + (end - before)[at] * shares)
         rows = np.vstack([moves.moved(end, at.repeat(_EASINGS), values), end])
-        works = (self._trials.leads(rows) >= 0) & moves.is_fit(rows)
+        works = (self._trials.margins(rows) >= 0) & moves.is_fit(rows)
         return [*path[:-1], rows[np.where(works, moves.cost(rows), np.inf).argmin()]]
 
 
 class _Practice:
     """Many episodes side by side, so that each turn is one call of the model."""
 
-    def __init__(self, ground: Ground, agent: Agent) -> None:
-        self._ground, self._agent = ground, agent
-        count, width = _EPISODES_AT_ONCE, len(ground.space)
+    def __init__(self, data: TrainingData, agent: Agent) -> None:
+        self._data, self._agent = data, agent
+        count, width = _EPISODES_AT_ONCE, len(data.space)
         self.rows, self._starts = np.zeros((2, count, width))
-        self.leads, self._ages = np.zeros((2, count))
+        self.margins, self._ages = np.zeros((2, count))
         self._freedom = np.zeros((2, count, width), bool)
         self.restart()
 
     def restart(self) -> None:
         """Begin a new episode in place of each one that is over."""
-        ground = self._ground
-        which = (self.leads >= 0) | (self._ages >= _LONGEST_EPISODE)
-        starts = ground.starts(which.sum())
-        self.rows[which] = self._starts[which] = ground.rows[starts]
-        self.leads[which], self._ages[which] = ground.leads[starts], 0
-        self._freedom[:, which] = ground.freedom(self.rows[which])
+        data = self._data
+        which = (self.margins >= 0) | (self._ages >= _LONGEST_EPISODE)
+        starts = data.starts(which.sum())
+        self.rows[which] = self._starts[which] = data.rows[starts]
+        self.margins[which], self._ages[which] = data.margins[starts], 0
+        self._freedom[:, which] = data.freedom(self.rows[which])
 
     def q_values(self) -> tuple[np.ndarray, np.ndarray]:
         """By episode and action: its value, and its Q (infinite where it is not allowed)."""
-        feature, space = self._agent.feature, self._ground.space
+        feature, space = self._agent.feature, self._data.space
         with torch.no_grad():
-            values, gains, prices = self._agent.choices(self.rows, self._ground.limits)
+            values, gains, prices = self._agent.choices(self.rows, self._data.bounds)
         way = values - self.rows[:, feature]
         is_open = np.where(way > 0, self._freedom[1][:, feature], self._freedom[0][:, feature])
         sizes = np.where(space.is_category[feature], 1, np.abs(way) / space.spread[feature])
         costs = ADDITIVE_COSTS["effort"].parts(
             sizes, (self.rows == self._starts)[:, feature], np.ones(1)
         )
-        to_go = _to_go(prices, -tensor(self.leads)[:, None] - gains).numpy()
+        to_go = _to_go(prices, -tensor(self.margins)[:, None] - gains).numpy()
         return values, np.where(is_open & (way != 0), costs + _MOVE_CHARGE + to_go, np.inf)
 
     def move(self, values: np.ndarray, q_values: np.ndarray, curiosity: float) -> None:
-        random, each = self._ground.random, np.arange(len(values))
+        random, each = self._data.random, np.arange(len(values))
         whims = np.where(np.isfinite(q_values), random.random(q_values.shape, np.float32), 2)
         is_curious = random.random(len(values)) < curiosity
         actions = np.where(is_curious, whims.argmin(axis=1), q_values.argmin(axis=1))
         can = np.isfinite(q_values[each, actions])
         self.rows[each[can], self._agent.feature[actions[can]]] = values[each, actions][can]
-        self.leads, self._ages = self._ground.ask(self.rows), self._ages + 1
+        self.margins, self._ages = self._data.ask(self.rows), self._ages + 1
 
 
-def train(asker: Asker, seed: int, progress: Progress) -> Agent:
+def train(scores: ModelScores, seed: int, progress: Progress) -> Agent:
     with computing(learns=True):
-        ground = Ground(asker, seed)
-        agent, encode = Agent(ground), ground.encoding
+        data = TrainingData(scores, seed)
+        agent, encode = Agent(data), data.encoding
         if not len(agent.feature):
             return agent
-        practice, learner = _Practice(ground, agent), Learner(agent.network)
+        practice, learner = _Practice(data, agent), Learner(agent.network)
         # Every move so far, as (row before, row after, lead gained).
-        rows = np.zeros((2, _TURNS * _EPISODES_AT_ONCE, len(ground.space)))
+        rows = np.zeros((2, TRAINING_TURNS * _EPISODES_AT_ONCE, len(data.space)))
         gains = tensor(np.zeros(rows.shape[1]))
-        for turn in range(_TURNS):
-            progress(turn / _TURNS, "The agent is practising")
+        for turn in range(TRAINING_TURNS):
+            progress(turn / TRAINING_TURNS, "The agent is practising")
             new = slice(turn * _EPISODES_AT_ONCE, (turn + 1) * _EPISODES_AT_ONCE)
             values, q_values = practice.q_values()
-            rows[0, new], leads = practice.rows, practice.leads.copy()
+            rows[0, new], margins = practice.rows, practice.margins.copy()
             # Bellman's equation: what is to go from here is the best move's Q.
-            inputs, shortfalls = encode(practice.rows), -tensor(leads)[:, None]
+            inputs, gaps = encode(practice.rows), -tensor(margins)[:, None]
             best = tensor(q_values.min(axis=1).clip(max=_MOST_TO_GO))
-            practice.move(values, q_values, curiosity=max(1 - 2 * turn / _TURNS, 0.3))
-            rows[1, new], gains[new] = practice.rows, tensor(practice.leads - leads)
+            practice.move(values, q_values, curiosity=max(1 - 2 * turn / TRAINING_TURNS, 0.3))
+            rows[1, new], gains[new] = practice.rows, tensor(practice.margins - margins)
             for lesson in range(_LESSONS_A_TURN):
-                recalled = ground.random.integers(new.stop, size=_BATCH)
+                recalled = data.random.integers(new.stop, size=_BATCH)
                 before, after = encode(rows[0, recalled]), encode(rows[1, recalled])
                 expected = (agent.think(before)[0] * (after - before)).sum(dim=1)
                 loss = functional.smooth_l1_loss(expected, gains[recalled], beta=0.3)
                 if lesson % 2 == 0:
-                    to_go = _to_go(agent.think(inputs)[1], shortfalls)[:, 0]
+                    to_go = _to_go(agent.think(inputs)[1], gaps)[:, 0]
                     loss = loss + 0.1 * functional.smooth_l1_loss(to_go.log1p(), best.log1p())
                 learner.lower(loss)
             practice.restart()

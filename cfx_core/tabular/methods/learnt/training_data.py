@@ -1,25 +1,28 @@
-"""What the learnt methods practise on: training rows, and the model's word on changes to them."""
+"""Training data for the RL agent and the generator: rows, and the model's margins for them."""
 
 import numpy as np
 
-from cfx_core.tabular.methods.black_box.scores import Asker
+from cfx_core.tabular.methods.black_box.scores import ModelScores
 from cfx_core.tabular.methods.learnt.networks import Encoding
-from cfx_core.tabular.question.bounds import Limits
+from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.rules import Rules
 
-FURTHEST_LEAD = 20.0
+LARGEST_MARGIN = 20.0
 
 
-class Ground:
-    def __init__(self, asker: Asker, seed: int) -> None:
-        self._asker, gauge = asker, asker.gauge
-        self.space, self.rows = gauge.space, gauge.sample.rows
-        self.real_rows = gauge.real_rows if len(gauge.real_rows) else self.rows
+class TrainingData:
+    def __init__(self, scores: ModelScores, seed: int) -> None:
+        self._scores, predictor = scores, scores.predictor
+        self.space, self.rows = predictor.space, predictor.sample
+        self.margins = _bounded(
+            scores.scale.margins(self.rows, predictor.call_on_sample().outputs, scores.goal)
+        )
+        is_met = self.margins >= 0
+        self.target_rows = self.rows[is_met] if is_met.any() else self.rows
         self.random = np.random.default_rng(seed)
         self.encoding = Encoding(self.space, self.rows)
-        self.limits = Limits(self.space, Rules(), self.rows[0])
-        self.leads = _bounded(gauge.leads(self.rows, gauge.sample.outputs, asker.goal))
-        lacking = np.flatnonzero(self.leads < 0)
+        self.bounds = Bounds(self.space, Rules(), self.rows[0])
+        lacking = np.flatnonzero(self.margins < 0)
         self._lacking = lacking if len(lacking) else np.arange(len(self.rows))
 
     def starts(self, count: int) -> np.ndarray:
@@ -33,8 +36,8 @@ class Ground:
         return is_free & (self.random.random((2, *rows.shape)) >= strictness / 3)
 
     def ask(self, rows: np.ndarray) -> np.ndarray:
-        return _bounded(self._asker.leads(self.space.follow(self.rows[0], rows)))
+        return _bounded(self._scores.margins(self.space.follow(self.rows[0], rows)))
 
 
-def _bounded(leads: np.ndarray) -> np.ndarray:
-    return leads.clip(-FURTHEST_LEAD, FURTHEST_LEAD)
+def _bounded(margins: np.ndarray) -> np.ndarray:
+    return margins.clip(-LARGEST_MARGIN, LARGEST_MARGIN)

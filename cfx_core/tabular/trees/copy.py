@@ -1,0 +1,161 @@
+"""CFX's copy of a model's trees, which turns a goal into sums of leaf values to be reached."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cfx_core.tabular.models.model import Prediction, first_calls
+from cfx_core.tabular.models.predictor import Predictor
+from cfx_core.tabular.models.trees import Ensemble, Link
+from cfx_core.tabular.question.goal import Goal
+from cfx_core.tabular.trees.forest import Forest
+from cfx_core.tabular.trees.scoring import TreeScores
+from cfx_core.tabular.trees.splits import read_splits
+
+_OWN_ROUNDING = 1e-11  # CFX's own sums, which are scaled to about 1, are right to within this
+_LINK_STEPS = 8  # more roundings than any link makes
+
+
+class _Demand(NamedTuple):
+    values: np.ndarray  # of each leaf
+    least: float  # of their sum
+    loses_ties: bool = False
+
+
+@dataclass(frozen=True)
+class TreeCopy:
+    forest: Forest
+    base: np.ndarray
+    link: Link
+    classes: list[Any]
+    precision: float  # of the floats in which the model adds up its leaves
+    rounding: float  # the most by which its sum, or one class's less another's, can be off
+    is_faithful: bool = False  # if the copy is not the model, a search of it proves nothing
+
+    def scores(self, goal: Goal, also: tuple[Forest, float] | None = None) -> TreeScores:
+        """The sums that a row must reach to meet `goal`.
+
+        `also` is this forest joined with one more, and the least sum of that one's leaves.
+        """
+        forest = self.forest if also is None else also[0]
+        leaves = forest.leaf_values[:, : len(self.base)]
+        demands = (
+            self._in_range(leaves, *goal.target) if goal.is_range else self._wins(leaves, goal)
+        )
+        rounding = [self.rounding] * len(demands)
+        if also is not None:
+            demands.append(_Demand(forest.leaf_values[:, -1], also[1]))
+            rounding.append(0.0)
+        values, least, loses_ties = map(np.array, zip(*demands, strict=True))
+        scale = np.abs(values).max(axis=1) * len(forest.roots)
+        scale[scale == 0] = 1.0
+        values, slack = values.T / scale, rounding / scale + _OWN_ROUNDING
+        need = np.clip(least / scale - slack, -2, 2)
+        if self.link is Link.IDENTITY and loses_ties.any():
+            # Votes often tie, and then a tie is lost for sure, unless some vote may be rounded.
+            need = need + 2 * slack * loses_ties
+            values = values + np.outer(~self._adds_exactly(leaves), 2 * slack * loses_ties)
+        scores = TreeScores(forest, values, need, scale, slack)
+        if self.link is Link.SOFTMAX and len(self.classes) > 2 and goal.min_probability:
+            wanted = self.classes.index(goal.target)
+            head_start = self.base[wanted] - np.delete(self.base, wanted)
+            return replace(scores, probability=goal.min_probability, head_start=head_start)
+        return scores
+
+    def _adds_exactly(self, leaves: np.ndarray) -> np.ndarray:
+        """Which leaves of a forest vote in halves, quarters and so on, which floats add exactly."""
+        trees = len(self.forest.roots)
+        return (leaves == np.round(leaves * trees * 1024) / 1024 / trees).all(axis=1)
+
+    def _sum_for(self, output: float, way: int) -> float:
+        """The furthest sum, below (`way` -1) or above (1), that the model may round to `output`."""
+        return self.link.invert(output * (1 + way * np.sign(output) * _LINK_STEPS * self.precision))
+
+    def _wins(self, leaves: np.ndarray, goal: Goal) -> list[_Demand]:
+        wanted = self.classes.index(goal.target)
+        least = self._sum_for(goal.min_probability or 0.0, -1)
+        # Under a softmax, or between two classes, a probability is a margin over each rival.
+        margin = 0.0
+        if self.link is Link.SOFTMAX:
+            margin = max(least, 0.0)
+        elif self.link is Link.IDENTITY and len(self.classes) == 2:
+            margin = max(2 * least - 1, 0.0)
+        demands = [
+            _Demand(
+                leaves[:, wanted] - leaves[:, rival],
+                margin + self.base[rival] - self.base[wanted],
+                margin == 0 and rival < wanted,
+            )
+            for rival in range(len(self.classes))
+            if rival != wanted
+        ]
+        if goal.min_probability and self.link is not Link.SOFTMAX and len(self.classes) > 2:
+            demands.append(_Demand(leaves[:, wanted], least - self.base[wanted]))
+        return demands
+
+    def _in_range(self, leaves: np.ndarray, low: float, high: float) -> list[_Demand]:
+        if self.link is Link.MEDIAN:
+            predictions, weights = leaves.T
+            half = 0.5 * float(self.forest.sums(self._any_row(), self.forest.leaf_values)[0, 1])
+            return [
+                _Demand(weights * (predictions >= low), half),
+                _Demand(weights * (predictions <= high), half),
+            ]
+        return [
+            _Demand(leaves[:, 0], self._sum_for(low, -1) - self.base[0]),
+            _Demand(-leaves[:, 0], self.base[0] - self._sum_for(high, 1)),
+        ]
+
+    def _any_row(self) -> np.ndarray:
+        return np.full((1, len(self.forest.split_by_sets)), np.nan)
+
+    def agrees(self, rows: np.ndarray, predictions: Sequence[Prediction]) -> bool:
+        """Whether the copy says of `rows` what the model itself does."""
+        if self.link is Link.MEDIAN:
+            exact = (Goal((each.outcome, each.outcome)) for each in predictions)
+            pairs = zip(rows, map(self.scores, exact), strict=True)
+            return all(scores.passes(row[None])[0] for row, scores in pairs)
+        own = self.link.apply(self.forest.sums(rows, self.forest.leaf_values) + self.base)
+        true = np.array(
+            [list(each.probabilities.values()) or [each.outcome] for each in predictions]
+        )
+        # XGBoost adds up its leaves in 32 bits.
+        return bool(np.allclose(own, true, rtol=0, atol=2e-5 * np.abs(true).max()))
+
+
+def copy_trees(predictor: Predictor) -> TreeCopy | None:
+    """Read the model's trees over the user's own features. None if it has none that can be read."""
+    model, space = predictor.model, predictor.space
+    ensemble, model.ensemble = model.ensemble, None  # the copy takes its place in memory
+    if ensemble is None:
+        return None
+    with first_calls():
+        splits = read_splits(
+            ensemble,
+            model.columns.inputs,
+            lambda rows: model.tree_inputs(space.to_frame(rows)),
+            space,
+        )
+    precision = float(np.finfo(np.float32 if ensemble.sums_in_32_bits else float).eps)
+    copy = TreeCopy(
+        forest=Forest(space, [splits]),
+        base=ensemble.base,
+        link=ensemble.link,
+        classes=model.classes,
+        precision=precision,
+        rounding=_largest_rounding(ensemble, precision),
+    )
+    predictions = predictor.first_predictions
+    agrees = copy.agrees(predictor.sample[: len(predictions)], predictions)
+    return replace(copy, is_faithful=agrees and not model.overrides_predict)
+
+
+def _largest_rounding(ensemble: Ensemble, precision: float) -> float:
+    """Each addition of a leaf is off by at most half the precision times the sum so far."""
+    largest = np.array([np.abs(tree.value[tree.left < 0]).max(axis=0) for tree in ensemble.trees])
+    start = np.abs(ensemble.base) + (ensemble.link is not Link.IDENTITY)  # a link rounds even 0
+    sums = start + np.cumsum(largest, axis=0)
+    by_class = (sums * (largest > 0)).sum(axis=0) + _LINK_STEPS * sums[-1]
+    return precision / 2 * float(np.sort(by_class)[-2:].sum())
