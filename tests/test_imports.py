@@ -1,13 +1,18 @@
 """Imports run one way, and nobody waits for a library that they do not use."""
 
+import ast
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
+import cfx_core
+
 ROOT = Path(__file__).parents[1]
+SOURCES = [ROOT / "app.py", *ROOT.glob("pages/**/*.py"), *ROOT.glob("cfx_core/**/*.py")]
 
 
 @pytest.mark.parametrize(
@@ -25,10 +30,43 @@ def test_the_engine_keeps_its_layers(folder, barred):
     assert [path.name for path in sources if statement.search(path.read_text("utf-8"))] == []
 
 
+def engine_imports(package):
+    """(File, module, name) for each import of an engine package from outside it."""
+    for path in SOURCES:
+        if not path.is_relative_to(ROOT / package.replace(".", "/")):
+            for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+                if isinstance(node, ast.ImportFrom) and node.module.startswith(package):
+                    yield from ((path.name, node.module, each.name) for each in node.names)
+                elif isinstance(node, ast.Import):
+                    yield from (
+                        (path.name, each.name, "") for each in node.names if package in each.name
+                    )
+
+
+def test_the_table_engine_has_one_door():
+    from cfx_core import tabular
+
+    imports = list(engine_imports("cfx_core.tabular"))
+    door = {("cfx_core.tabular", name) for name in tabular.__all__}
+    assert [each for each in imports if each[1:] not in door] == []
+    used = {name for *_, name in imports} | set(cfx_core.__all__)
+    assert set(tabular.__all__) - used == set()
+
+
+def test_nothing_outside_the_engines_reaches_into_an_explainer():
+    inside = re.compile(r"explainer\.(_\w+|method_for)")
+    engines = (ROOT / "cfx_core" / "tabular", ROOT / "cfx_core" / "graph")
+    outside = [path for path in SOURCES if not any(map(path.is_relative_to, engines))]
+    assert [path.name for path in outside if inside.search(path.read_text("utf-8"))] == []
+
+
+def test_no_folder_holds_more_than_a_screenful_of_files():
+    counts = Counter(path.parent for path in SOURCES if path.name != "__init__.py")
+    assert {folder.name: count for folder, count in counts.items() if count > 16} == {}
+
+
 def test_of_the_table_engine_only_the_learnt_methods_import_torch():
-    statement = re.compile(
-        r"^\s*(from|import) (torch|cfx_core\.tabular\.methods\.learnt)\b", re.MULTILINE
-    )
+    statement = re.compile(r"^\s*(from|import) torch\b", re.MULTILINE)
     sources = (ROOT / "cfx_core" / "tabular").rglob("*.py")
     users = {path.parent.name for path in sources if statement.search(path.read_text("utf-8"))}
     assert users == {"learnt"}

@@ -1,4 +1,10 @@
-"""A search that only scores whole rows, for goals that are no sum of leaves. It proves nothing."""
+"""A search that only scores whole rows, for goals that are no sum of leaves. It proves nothing.
+
+CFX has three local searches, because a step costs so differently in each. `exact/greedy.py` scores
+every single move in one compiled walk of the trees. This one scores whole rows, as derived features
+need, in microseconds each. `black_box/search.py` pays milliseconds for each call of the model, and
+so makes a few calls of many rows.
+"""
 
 import numpy as np
 
@@ -7,7 +13,7 @@ from cfx_core.tabular.methods.moves import Moves
 
 _REACHES = np.geomspace(1 / 256, 1, 13)  # tried moves, as shares of the way to a feature's limit
 _RETREATS = np.array([0, 1, 2, 3, 4, 5, 6, 7, 7.5, 7.75, 7.94]) / 8  # shares of a change to keep
-_STRIDE = 0.2  # a move that closes less of the gap than this counts for less
+_STRIDE = 0.2  # a move that closes less of the shortfall than this counts for less
 _REAL_STARTS, _LEAPS = 3, 12
 
 
@@ -40,7 +46,7 @@ class LocalSearch:
         return best
 
     def _single_leaps(self) -> np.ndarray:
-        """The moves nearest the goal, heedless of limits on derived features.
+        """The moves nearest the goal, ignoring the bounds on derived features.
 
         Keeping a total fixed takes two moves at once; climbing from one of them finds the other.
         """
@@ -48,10 +54,10 @@ class LocalSearch:
             at: self._reaches(at, self._home[at]) for at in np.flatnonzero(self._movable).tolist()
         }
         rows = self._moved(self._home, moves)
-        rows = rows[np.isfinite(self._gap(rows, self._home))]
+        rows = rows[np.isfinite(self._shortfall(rows, self._home))]
         held = np.clip(rows, self._bounds.low, self._bounds.high)
-        gaps = np.maximum(-self._question.scores.margins(held, self._home), 0)
-        order = np.lexsort([self._cost(rows), gaps])
+        shortfalls = np.maximum(-self._question.scores.margins(held, self._home), 0)
+        order = np.lexsort([self._cost(rows), shortfalls])
         return rows[order[:_LEAPS]]
 
     def _cheapest(self, rows: list[np.ndarray | None]) -> np.ndarray | None:
@@ -64,26 +70,26 @@ class LocalSearch:
 
     def _climb(self, row: np.ndarray, movable: np.ndarray) -> np.ndarray | None:
         features = np.flatnonzero(movable).tolist()
-        gap = self._gap(row[None], row)[0]
-        while gap > 0:
+        shortfall = self._shortfall(row[None], row)[0]
+        while shortfall > 0:
             if not self._question.budget.left:
                 return None
             tries = self._moved(row, {at: self._reaches(at, row[at]) for at in features})
-            gaps = self._gap(tries, row)
-            if not (gaps < gap).any():
+            shortfalls = self._shortfall(tries, row)
+            if not (shortfalls < shortfall).any():
                 return None
-            tries, gaps = tries[gaps < gap], gaps[gaps < gap]
+            tries, shortfalls = tries[shortfalls < shortfall], shortfalls[shortfalls < shortfall]
             added = np.maximum(self._cost(tries) - self._cost(row[None]), 0) + 1e-12
-            gain = 1 - gaps / gap
+            gain = 1 - shortfalls / shortfall
             best = (gain * np.minimum(gain, _STRIDE) / added).argmax()
-            row, gap = tries[best], gaps[best]
+            row, shortfall = tries[best], shortfalls[best]
         return row
 
     def _pull_back(self, row: np.ndarray) -> np.ndarray:
         while self._question.budget.left:
             changed = np.flatnonzero(self._question.changed(row)).tolist()
             tries = self._moved(row, {at: self._retreats(at, row[at]) for at in changed})
-            costs = np.where(self._gap(tries, row) == 0, self._cost(tries), np.inf)
+            costs = np.where(self._shortfall(tries, row) == 0, self._cost(tries), np.inf)
             if not costs.min(initial=np.inf) < self._cost(row[None])[0] * (1 - 1e-9):
                 break
             row = tries[costs.argmin()]
@@ -112,12 +118,12 @@ class LocalSearch:
         features = np.repeat(list(values), [len(each) for each in values.values()]).astype(int)
         return self._moves.moved(row, features, np.concatenate([[], *values.values()]))
 
-    def _gap(self, rows: np.ndarray, near: np.ndarray) -> np.ndarray:
+    def _shortfall(self, rows: np.ndarray, near: np.ndarray) -> np.ndarray:
         """How far each margin is below 0. A derived value past its bounds adds to that.
 
         A row that breaks any other rule is infinitely far.
         """
         scores, moves = self._question.scores, self._moves
         self._question.budget.spend(scores.work(rows))
-        gap = np.maximum(-scores.margins(rows, near), 0) + moves.overshoot(rows)
-        return np.where(moves.is_fit(rows), gap, np.inf)
+        shortfall = np.maximum(-scores.margins(rows, near), 0) + moves.overshoot(rows)
+        return np.where(moves.is_fit(rows), shortfall, np.inf)

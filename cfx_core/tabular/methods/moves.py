@@ -59,7 +59,7 @@ class Moves:
         return is_fit & ~np.any((self.excluded <= changed[:, None]).all(axis=2), axis=1)
 
     def overshoot(self, rows: np.ndarray) -> np.ndarray:
-        """How far each row's derived values are past their limits."""
+        """How far each row's derived values are past their bounds."""
         bounds, derived = self.bounds, self.space.is_derived
         if not derived.any():
             return np.zeros(len(rows))

@@ -26,7 +26,7 @@ _BATCH, DETECTOR_STEPS, FIRST_STEPS = 128, 400, 200
 ROUNDS, STEPS_A_ROUND, _ROWS_A_ROUND = 16, 40, 512
 _MISS_WEIGHT, _ANOMALY_WEIGHT = 20.0, 7.0  # against 1 for each unit of cost
 _ATTENTION = (2.0, 1.5, 0.3)  # the detector's, to each scale of a number: leaps are what is odd
-_BOLDEST = 1.5  # the furthest past the line that the generator learns to aim, in the lead's unit
+_BOLDEST = 1.5  # the furthest past the line that the generator learns to aim, in the margin's unit
 _DRAFTS, _MOST_TRIES = 48, 3
 
 

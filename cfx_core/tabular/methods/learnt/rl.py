@@ -25,7 +25,7 @@ from cfx_core.tabular.question.costs import ADDITIVE_COSTS
 _AMOUNTS = np.outer([-1, 1], [0.1, 0.25, 0.5, 1, 2, 4, 8, 24]).ravel()  # standard deviations
 _EPISODES_AT_ONCE, TRAINING_TURNS, _LESSONS_A_TURN, _BATCH = 256, 100, 6, 256
 _LONGEST_EPISODE, _MOVE_CHARGE, _MOST_TO_GO = 8, 0.1, 40.0
-_DOUBT = 0.1  # how blurred an expected shortfall is, in the lead's unit
+_DOUBT = 0.1  # how blurred an expected shortfall is, in the margin's unit
 _MOST_STEPS, _FEATURES_A_STEP, _EASINGS = 12, 4, 8
 _IMPATIENCE = 1.4  # with each step, what is left to do counts for this much more
 
@@ -34,7 +34,7 @@ class _Choices(NamedTuple):
     """By row and action."""
 
     values: np.ndarray  # where the action's feature ends
-    gains: Tensor  # of lead, as the agent expects
+    gains: Tensor  # of margin, as the agent expects
     prices: Tensor  # by row: (cost of a unit of shortfall, cost of having any)
 
 
@@ -50,7 +50,7 @@ class Agent:
         self.feature = np.append(np.tile(encoding.numbers, len(_AMOUNTS)), owners)
 
     def think(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """The lead's expected slope along each input, and the prices."""
+        """The margin's expected slope along each input, and the prices."""
         outputs = self.network(inputs)
         return outputs[:, :-2], functional.softplus(3 * outputs[:, -2:] + 1)
 
@@ -78,9 +78,9 @@ class Agent:
             return _Episode(self, moves).play()
 
 
-def _to_go(prices: Tensor, gaps: Tensor) -> Tensor:
+def _to_go(prices: Tensor, shortfalls: Tensor) -> Tensor:
     """The expected cost of all the moves still to come."""
-    blurred = gaps / _DOUBT
+    blurred = shortfalls / _DOUBT
     return prices[:, :1] * _DOUBT * functional.softplus(blurred) + prices[:, 1:] * blurred.sigmoid()
 
 
@@ -119,9 +119,9 @@ class _Episode:
         """For each of a few features, the best move and the best of the bolder ones."""
         moves, feature, gains = self._moves, self._agent.feature, choices.gains[0].numpy()
         rows = moves.moved(row, feature, choices.values[0])
-        gaps = -max(margin, -LARGEST_MARGIN) - choices.gains
-        totals = moves.cost(rows) + _to_go(choices.prices, gaps)[0].numpy()
-        totals += self._dead_ends(rows) * gaps[0].clamp(min=0).numpy()
+        shortfalls = -max(margin, -LARGEST_MARGIN) - choices.gains
+        totals = moves.cost(rows) + _to_go(choices.prices, shortfalls)[0].numpy()
+        totals += self._dead_ends(rows) * shortfalls[0].clamp(min=0).numpy()
         is_open = moves.is_fit(rows) & moves.movable[feature] & ~is_spent
         is_open &= choices.values[0] != row[feature]
         ranked = np.lexsort([totals, gains <= 0])
@@ -201,7 +201,7 @@ def train(scores: ModelScores, seed: int, progress: Progress) -> Agent:
         if not len(agent.feature):
             return agent
         practice, learner = _Practice(data, agent), Learner(agent.network)
-        # Every move so far, as (row before, row after, lead gained).
+        # Every move so far, as (row before, row after, margin gained).
         rows = np.zeros((2, TRAINING_TURNS * _EPISODES_AT_ONCE, len(data.space)))
         gains = tensor(np.zeros(rows.shape[1]))
         for turn in range(TRAINING_TURNS):
@@ -210,7 +210,7 @@ def train(scores: ModelScores, seed: int, progress: Progress) -> Agent:
             values, q_values = practice.q_values()
             rows[0, new], margins = practice.rows, practice.margins.copy()
             # Bellman's equation: what is to go from here is the best move's Q.
-            inputs, gaps = encode(practice.rows), -tensor(margins)[:, None]
+            inputs, shortfalls = encode(practice.rows), -tensor(margins)[:, None]
             best = tensor(q_values.min(axis=1).clip(max=_MOST_TO_GO))
             practice.move(values, q_values, curiosity=max(1 - 2 * turn / TRAINING_TURNS, 0.3))
             rows[1, new], gains[new] = practice.rows, tensor(practice.margins - margins)
@@ -220,7 +220,7 @@ def train(scores: ModelScores, seed: int, progress: Progress) -> Agent:
                 expected = (agent.think(before)[0] * (after - before)).sum(dim=1)
                 loss = functional.smooth_l1_loss(expected, gains[recalled], beta=0.3)
                 if lesson % 2 == 0:
-                    to_go = _to_go(agent.think(inputs)[1], gaps)[:, 0]
+                    to_go = _to_go(agent.think(inputs)[1], shortfalls)[:, 0]
                     loss = loss + 0.1 * functional.smooth_l1_loss(to_go.log1p(), best.log1p())
                 learner.lower(loss)
             practice.restart()
