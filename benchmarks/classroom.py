@@ -21,8 +21,8 @@ from playwright.async_api import Error, Page, async_playwright
 from benchmarks.printing import print_table
 from cfx_core.ads.example import example_model
 from cfx_core.study.links import personal_link
+from cfx_core.study.population import EXAMPLE_ADS, Source
 from cfx_core.study.sampling import draw_study
-from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import Store
 from cfx_core.tabular import examples
 from tests.browser.driving import COMMAND, database_in, serve

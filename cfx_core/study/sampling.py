@@ -11,9 +11,9 @@ from cfx_core.ads.model import AdModel
 from cfx_core.ads.plans import next_plan
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.study import keeping
+from cfx_core.study import stored_model as keeping
 from cfx_core.study.content import About, Draft, Item, Suggestion
-from cfx_core.study.sources import Source
+from cfx_core.study.population import Source
 from cfx_core.tabular import Result, explain_batch, wording
 
 USUAL_SIZE, LARGEST_SIZE = 100, 1000

@@ -2,7 +2,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from cfx_core.locations import APP_FOLDER
-from cfx_core.study.keeping import kept_question
+from cfx_core.study.stored_model import kept_question
 from tests.pages.test_record import finish
 from tests.study.helpers import HELPFUL, NON_HELPFUL, blocked, draft, rate_all
 

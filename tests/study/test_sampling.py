@@ -17,11 +17,13 @@ from cfx_core.ads.features import Ad, read_ad
 from cfx_core.ads.synthetic import synthetic_ad
 from cfx_core.errors import InputError
 from cfx_core.export import to_csv_file
-from cfx_core.study import keeping, learning, sampling
+from cfx_core.study import feedback as learning
+from cfx_core.study import sampling
+from cfx_core.study import stored_model as keeping
 from cfx_core.study.content import Verdict
+from cfx_core.study.population import EXAMPLE_ADS, Source
 from cfx_core.study.results import Results
 from cfx_core.study.sampling import draw_study
-from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import Store
 from cfx_core.tables import read_table
 from cfx_core.tabular.batch import explain_batch

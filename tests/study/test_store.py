@@ -14,7 +14,7 @@ from cfx_core.study import database, schema
 from cfx_core.study import store as store_module
 from cfx_core.study.content import Rating, Verdict
 from cfx_core.study.database import StorageError
-from cfx_core.study.sitting import Sitting
+from cfx_core.study.rating_session import Sitting
 from cfx_core.study.store import Store, UnknownLink
 from tests.study.helpers import HELPFUL, MARKUP, NEUTRAL, blocked, draft, rate_all
 

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from cfx_core.export import to_csv_file
-from cfx_core.study.sources import Source
+from cfx_core.study.population import Source
 from cfx_core.tabular import Batch, Bundle, Question, explain_batch, report, wording
 from cfx_core.workers import in_worker
 from pages.parts.jobs import job_result, ready_a_worker

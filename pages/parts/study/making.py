@@ -13,8 +13,8 @@ from cfx_core.ads.model import GOOD
 from cfx_core.errors import InputError
 from cfx_core.study import links
 from cfx_core.study.content import LONGEST_TITLE, Study, one_line
+from cfx_core.study.population import EXAMPLE_ADS, Source
 from cfx_core.study.sampling import LARGEST_SIZE, USUAL_SIZE, draw_study
-from cfx_core.study.sources import EXAMPLE_ADS, Source
 from cfx_core.study.store import open_store
 from cfx_core.tabular import wording
 from cfx_core.workers import in_worker

@@ -9,7 +9,7 @@ from cfx_core.study import links
 from cfx_core.study.content import LONGEST_NAME, Invitation, Rating, Suggestion
 from cfx_core.study.database import StorageError
 from cfx_core.study.practice import Practice
-from cfx_core.study.sitting import Sitting
+from cfx_core.study.rating_session import Sitting
 from cfx_core.study.store import Seat, open_store
 from pages.parts.study.ballot import draw_ballot
 from pages.parts.study.item import draw_item, draw_tables

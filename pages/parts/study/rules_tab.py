@@ -3,8 +3,8 @@
 import streamlit as st
 
 from cfx_core.export import to_csv_file
-from cfx_core.study import learning
-from cfx_core.study.learning import Retrial
+from cfx_core.study import feedback as learning
+from cfx_core.study.feedback import Retrial
 from cfx_core.study.results import Results
 from cfx_core.study.store import open_store
 from cfx_core.tabular import Rules, wording
@@ -19,7 +19,7 @@ _STARTED = "studies_rules"
 
 
 def draw_rules(results: Results) -> None:
-    ready_a_worker("cfx_core.study.learning")
+    ready_a_worker("cfx_core.study.feedback")
     key = results.study.results_key
     st.markdown(
         "Lock what raters found non-actionable, make harder what they mostly found non-helpful, "

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cfx_core.study import links
-from cfx_core.study.sources import Source
+from cfx_core.study.population import Source
 
 _OFFERED = "studies_batch"
 

@@ -11,7 +11,7 @@ import pandas as pd
 from cfx_core.ads.example import example_model
 from cfx_core.errors import InputError
 from cfx_core.study.content import About
-from cfx_core.study.sources import EXAMPLE_ADS, Source
+from cfx_core.study.population import EXAMPLE_ADS, Source
 from cfx_core.tabular import Bundle, Question, load_bundle, save_bundle
 
 LARGEST_MODEL = 100_000_000  # bytes

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.study import keeping
+from cfx_core.study import stored_model as keeping
 from cfx_core.study.content import Advice, Item
+from cfx_core.study.population import advice_in
 from cfx_core.study.results import Results
-from cfx_core.study.sources import advice_in
 from cfx_core.study.store import Store
 from cfx_core.tabular import Feature, Result, Rules, Schema, explain_batch, rules_table
 
