@@ -21,7 +21,7 @@ from playwright.async_api import Error, Page, async_playwright
 from benchmarks.printing import print_table
 from cfx_core.ads.example import example_model
 from cfx_core.study.links import personal_link
-from cfx_core.study.population import EXAMPLE_ADS, Source
+from cfx_core.study.population import EXAMPLE_ADS, Population
 from cfx_core.study.sampling import draw_study
 from cfx_core.study.store import Store
 from cfx_core.tabular import examples
@@ -182,7 +182,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=180)
     parser.add_argument("--busy", action="store_true", help="one more trains and runs a batch")
     options = parser.parse_args()
-    drawn = draw_study(Source.of_ads(example_model(), EXAMPLE_ADS), ["exact"], 10)
+    drawn = draw_study(Population.of_ads(example_model(), EXAMPLE_ADS), ["exact"], 10)
     with TemporaryDirectory() as folder:
         store, table = Store(database_in(folder)), Path(folder) / "patients.csv"
         study = store.create("Class", replace(drawn, items=drawn.items * 10))

@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from cfx_core.ads.example import example_model
 from cfx_core.study.links import personal_link
-from cfx_core.study.population import EXAMPLE_ADS, Source
+from cfx_core.study.population import EXAMPLE_ADS, Population
 from cfx_core.study.sampling import draw_study
 from cfx_core.study.store import Store
 from tests.browser.driving import COMMAND, database_in, launch_chromium, serve
@@ -26,7 +26,7 @@ LAP = """(ballot) => new Promise((resolve) => {
 })"""
 
 if __name__ == "__main__":
-    drawn = draw_study(Source.of_ads(example_model(), EXAMPLE_ADS), ["exact"], 10)
+    drawn = draw_study(Population.of_ads(example_model(), EXAMPLE_ADS), ["exact"], 10)
     with sync_playwright() as playwright, TemporaryDirectory() as folder:
         store = Store(database_in(folder))
         study = store.create("Benchmark", replace(drawn, items=drawn.items * 10))

@@ -18,7 +18,7 @@ from cfx_core.ads.synthetic import SAMPLE_PREFIX
 from cfx_core.errors import InputError, listing
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tables import category_key, parse_number, read_table
-from cfx_core.tables.reader import Source
+from cfx_core.tables.reader import TableFile
 from cfx_core.tables.spelling import NO_VALUE, name_key
 from cfx_core.tabular import open_zip
 
@@ -46,7 +46,7 @@ def guess_columns(table: pd.DataFrame) -> dict[str, Hashable | None]:
 
 
 def train_on_ads(
-    table: Source,
+    table: TableFile,
     pages: bytes,
     columns: Mapping[str, Hashable | None],
     *,

@@ -36,7 +36,7 @@ class Advice(NamedTuple):
     how: str = ""  # the way to make the change, for an ad
 
 
-class Row(NamedTuple):
+class BeforeAfterRow(NamedTuple):
     """One line of the before/after table."""
 
     feature: str  # its label
@@ -52,7 +52,7 @@ class Suggestion:
     title: str
     body: str
     advice: tuple[Advice, ...]
-    table: tuple[Row, ...]
+    table: tuple[BeforeAfterRow, ...]
 
     @property
     def in_words(self) -> str:
@@ -91,7 +91,7 @@ class About:
     is_synthetic: bool
     methods: list[str]
     asked: int  # ads or records that every method was asked about
-    setup: dict[str, Any]  # what it takes to ask again: see `keeping`
+    setup: dict[str, Any]  # what it takes to ask again: see `stored_model`
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.study import stored_model as keeping
+from cfx_core.study import stored_model
 from cfx_core.study.content import Advice, Item
 from cfx_core.study.population import advice_in
 from cfx_core.study.results import Results
@@ -50,7 +50,7 @@ def harder(results: Results, locked: Collection[str]) -> dict[str, float]:
 
 def learnt_rules(results: Results, locked: Collection[str]) -> Rules:
     """The study's own rules, with these features locked and the unhelpful ones made harder."""
-    rules = keeping.kept_question(results.study.about).rules
+    rules = stored_model.kept_question(results.study.about).rules
     difficulty = {
         name: min(rules.difficulty.get(name, 1.0) * factor, _MOST_DIFFICULT)
         for name, factor in harder(results, locked).items()
@@ -83,8 +83,10 @@ def retry(
     items = list(results.made_by(method).values())[:MOST_RETRIED]
     progress(0.0, "Opening the study's model")
     records, file = store.kept_model(results.study.results_key)
-    explainer = keeping.kept_bundle(about, file).explainer
-    question = replace(keeping.kept_question(about), method=method, rules=rules, alternatives=1)
+    explainer = stored_model.kept_bundle(about, file).explainer
+    question = replace(
+        stored_model.kept_question(about), method=method, rules=rules, alternatives=1
+    )
     table = pd.DataFrame([records[item.row] for item in items], dtype=object)
     batch = explain_batch(explainer, table, n_jobs=1, progress=progress, **vars(question))
     retrials = []

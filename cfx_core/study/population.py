@@ -8,7 +8,7 @@ from cfx_core.ads import advice as ad_words
 from cfx_core.ads.features import Ad
 from cfx_core.ads.language import listed_words
 from cfx_core.ads.model import AdModel
-from cfx_core.study.content import Advice, Row, Suggestion
+from cfx_core.study.content import Advice, BeforeAfterRow, Suggestion
 from cfx_core.tabular import METHODS, Bundle, Change, Question, Result, Tweak, wording
 from cfx_core.text import capital
 
@@ -16,7 +16,7 @@ EXAMPLE_ADS = "ads"
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class Population:
     bundle: Bundle
     records: pd.DataFrame
     question: Question
@@ -27,11 +27,11 @@ class Source:
     @classmethod
     def of_ads(
         cls, model: AdModel, example: str | None = None, *, question: Question | None = None
-    ) -> "Source":
+    ) -> "Population":
         question = question or model.question()
         return cls(model.bundle, model.bundle.features, question, model.ads, example)
 
-    def with_own_ad(self, ad: Ad, features: pd.Series) -> "Source":
+    def with_own_ad(self, ad: Ad, features: pd.Series) -> "Population":
         words = pd.DataFrame({"title": [ad.title], "body": [ad.body]})
         records = pd.concat([self.records, features.to_frame().T], ignore_index=True)
         ads = pd.concat([self.ads, words], ignore_index=True)
@@ -57,7 +57,7 @@ class Source:
         shown = (lambda _, value: wording.show(value)) if self.ads is None else ad_words.shown
         table = wording.before_after(self.bundle.explainer.features, result, tweak)
         rows = tuple(
-            Row(str(label), shown(name, before), shown(name, after), changed)
+            BeforeAfterRow(str(label), shown(name, before), shown(name, after), changed)
             for name, label, before, after, changed in table.itertuples()
         )
         return Suggestion(title, body, advice_in(tweak, self.subject, title, body), rows)

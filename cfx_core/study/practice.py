@@ -1,13 +1,15 @@
 """A study to practise on. Its ads and suggestions are made up, and it stores nothing."""
 
-from cfx_core.study.content import Advice, Invitation, Rating, Row, Suggestion
-from cfx_core.study.store import Seat
+from cfx_core.study.content import Advice, BeforeAfterRow, Invitation, Rating, Suggestion
+from cfx_core.study.store import RaterProgress
 
 
 def _made_up(title: str, body: str, *changes: tuple[str, str, str, str]) -> Suggestion:
     """Each change is (label, before, after, advice)."""
     advice = tuple(Advice(label, label, words) for label, _, _, words in changes)
-    return Suggestion(title, body, advice, tuple(Row(*each[:3], "yes") for each in changes))
+    return Suggestion(
+        title, body, advice, tuple(BeforeAfterRow(*each[:3], "yes") for each in changes)
+    )
 
 
 _SUGGESTIONS = [
@@ -43,9 +45,9 @@ class Practice:
     def __init__(self) -> None:
         self._ratings: dict[int, Rating] = {}
 
-    def seat(self, rater_key: str) -> Seat:
+    def progress_of(self, rater_key: str) -> RaterProgress:
         study = Invitation("Practice study", len(_SUGGESTIONS), False, "ad", "", False)
-        return Seat(study, "", set(self._ratings))
+        return RaterProgress(study, "", set(self._ratings))
 
     def view(self, rater_key: str, number: int) -> tuple[Suggestion, Rating | None]:
         return _SUGGESTIONS[number - 1], self._ratings.get(number)

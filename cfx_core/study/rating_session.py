@@ -4,28 +4,28 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from cfx_core.study.content import Rating, Suggestion
-from cfx_core.study.store import Seat
+from cfx_core.study.store import RaterProgress
 
 
-class Desk(Protocol):
+class RatingStore(Protocol):
     """The store, or the practice study that stands in for it."""
 
-    def seat(self, rater_key: str) -> Seat: ...
+    def progress_of(self, rater_key: str) -> RaterProgress: ...
     def view(self, rater_key: str, number: int) -> tuple[Suggestion, Rating | None]: ...
     def rate(self, rater_key: str, number: int, rating: Rating) -> None: ...
 
 
 @dataclass
-class Sitting:
-    desk: Desk
+class RatingSession:
+    store: RatingStore
     key: str
     number: int = 0  # of the item that is showing; one past the last at the end
 
     def resume(self, after: int = 0) -> None:
         """Go to the first item after this one that has no rating, or else to the end."""
-        seat = self.desk.seat(self.key)
-        end = seat.study.size + 1
-        self.number = next((n for n in range(after + 1, end) if n not in seat.rated), end)
+        progress = self.store.progress_of(self.key)
+        end = progress.study.size + 1
+        self.number = next((n for n in range(after + 1, end) if n not in progress.rated), end)
 
     def act(self, number: int, rating: Rating | None = None, step: int | None = None) -> None:
         """Rate item `number`, then take `step` from it, or go on to the next without a rating.
@@ -34,7 +34,7 @@ class Sitting:
         rating cannot be stored, this raises and the item stays.
         """
         if rating is not None:
-            self.desk.rate(self.key, number, rating)
+            self.store.rate(self.key, number, rating)
         if step is None:
             self.resume(after=number)
         else:

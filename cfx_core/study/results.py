@@ -8,8 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from cfx_core.study import published as talk
-from cfx_core.study import statistics
+from cfx_core.study import statistics, talk
 from cfx_core.study.content import Item, Study, Verdict
 from cfx_core.study.store import Store, Vote
 

@@ -11,9 +11,9 @@ from cfx_core.ads.model import AdModel
 from cfx_core.ads.plans import next_plan
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.study import stored_model as keeping
+from cfx_core.study import stored_model
 from cfx_core.study.content import About, Draft, Item, Suggestion
-from cfx_core.study.population import Source
+from cfx_core.study.population import Population
 from cfx_core.tabular import Result, explain_batch, wording
 
 USUAL_SIZE, LARGEST_SIZE = 100, 1000
@@ -21,7 +21,7 @@ _TRIES_FOR_EACH, _ROWS_AT_ONCE = 3, 256
 
 
 def draw_study(
-    source: Source,
+    population: Population,
     methods: Sequence[str],
     size: int = USUAL_SIZE,
     *,
@@ -37,52 +37,66 @@ def draw_study(
     if not methods:
         raise InputError("Choose at least one method.")
     if not 1 <= size <= LARGEST_SIZE:
-        raise InputError(f"A study takes 1 to {LARGEST_SIZE:,} {source.subject}s, not {size:,}.")
-    explainer, question = source.bundle.explainer, source.question
+        raise InputError(
+            f"A study takes 1 to {LARGEST_SIZE:,} {population.subject}s, not {size:,}."
+        )
+    explainer, question = population.bundle.explainer, population.question
     for method in methods:
         explainer.prepare(method, question.target, seed=question.seed, progress=progress)
-    own = [] if source.own_row is None else _own_items(source, source.own_row, methods)
+    own = [] if population.own_row is None else _own_items(population, population.own_row, methods)
     random = np.random.default_rng(seed)
-    waiting = islice(_low_scoring(source, random), max(_TRIES_FOR_EACH * size, 30))
+    waiting = islice(_low_scoring(population, random), max(_TRIES_FOR_EACH * size, 30))
     answers: dict[int, dict[str, Result]] = {}
     asked = 0
     while rows := list(islice(waiting, size - len(answers))):
         asked += len(rows)
-        answers |= _ask(source, rows, methods, len(answers), size, progress)
+        answers |= _ask(population, rows, methods, len(answers), size, progress)
     if not answers:
-        raise InputError(_why_none(source, asked))
+        raise InputError(_why_none(population, asked))
 
-    items = [item for row, results in answers.items() for item in _items(source, row, results)]
+    items = [item for row, results in answers.items() for item in _items(population, row, results)]
     items, asked = items + own, asked + bool(own)
     progress(1.0, "Keeping the model with the study")
-    records = {item.row: keeping.plain_record(source, item.row) for item in items}
+    records = {item.row: stored_model.plain_record(population, item.row) for item in items}
     goal = wording.outcome_words(
-        question.target, source.bundle.outcome if source.ads is None else None
+        question.target, population.bundle.outcome if population.ads is None else None
     )
     about = About(
-        source.subject, goal, source.bundle.is_synthetic, methods, asked, keeping.setup(source)
+        population.subject,
+        goal,
+        population.bundle.is_synthetic,
+        methods,
+        asked,
+        stored_model.setup(population),
     )
     shuffled = [items[at] for at in random.permutation(len(items))]
-    return Draft(about, shuffled, records, keeping.model_file(source))
+    return Draft(about, shuffled, records, stored_model.model_file(population))
 
 
-def _low_scoring(source: Source, random: np.random.Generator) -> Iterator[int]:
+def _low_scoring(population: Population, random: np.random.Generator) -> Iterator[int]:
     """Rows, from 1, that lack the wanted outcome. Those that the model cannot read are left out."""
-    explainer, question = source.bundle.explainer, source.question
+    explainer, question = population.bundle.explainer, population.question
     # An ad that is predicted good is not low-scoring, even if advice would aim higher.
-    least = question.min_probability if source.ads is None else None
-    order = random.permutation(len(source.records))
+    least = question.min_probability if population.ads is None else None
+    order = random.permutation(len(population.records))
     for start in range(0, len(order), _ROWS_AT_ONCE):
         chunk = order[start : start + _ROWS_AT_ONCE]
-        lacking = chunk[explainer.rows_lacking(source.records.iloc[chunk], question.target, least)]
-        yield from (row for row in (lacking + 1).tolist() if row != source.own_row)
+        lacking = chunk[
+            explainer.rows_lacking(population.records.iloc[chunk], question.target, least)
+        ]
+        yield from (row for row in (lacking + 1).tolist() if row != population.own_row)
 
 
 def _ask(
-    source: Source, rows: list[int], methods: list[str], done: int, size: int, progress: Progress
+    population: Population,
+    rows: list[int],
+    methods: list[str],
+    done: int,
+    size: int,
+    progress: Progress,
 ) -> dict[int, dict[str, Result]]:
     """Row -> method -> its result, where there is a suggestion."""
-    records = source.records.iloc[[row - 1 for row in rows]]
+    records = population.records.iloc[[row - 1 for row in rows]]
     answers: dict[int, dict[str, Result]] = defaultdict(dict)
     for turn, method in enumerate(methods):
 
@@ -91,9 +105,9 @@ def _ask(
             progress(count / size, f"Finding suggestions: {count:,.0f} of {size:,}")
 
         report(0.0, "")
-        settings = vars(source.question) | {"method": method, "alternatives": 1}
+        settings = vars(population.question) | {"method": method, "alternatives": 1}
         batch = explain_batch(
-            source.bundle.explainer, records, n_jobs=1, progress=report, **settings
+            population.bundle.explainer, records, n_jobs=1, progress=report, **settings
         )
         for row, result in zip(rows, batch.results, strict=True):
             # A learnt method gets no credit for what the search found in its place.
@@ -102,29 +116,31 @@ def _ask(
     return answers
 
 
-def _items(source: Source, row: int, results: dict[str, Result]) -> list[Item]:
+def _items(population: Population, row: int, results: dict[str, Result]) -> list[Item]:
     makers: dict[Suggestion, list[str]] = defaultdict(list)
     for method, result in results.items():
-        makers[source.suggestion(row, result)].append(method)
+        makers[population.suggestion(row, result)].append(method)
     return [Item(suggestion, row, tuple(methods)) for suggestion, methods in makers.items()]
 
 
-def _own_items(source: Source, row: int, methods: list[str]) -> list[Item]:
+def _own_items(population: Population, row: int, methods: list[str]) -> list[Item]:
     """Where no method has a suggestion, the plan of "Improve an ad" counts for none of them."""
-    if results := _ask(source, [row], methods, 0, 1, no_progress).get(row):
-        return _items(source, row, results)
-    features = source.records.iloc[row - 1]
-    plan = next_plan(AdModel(source.bundle), features, source.question)
+    if results := _ask(population, [row], methods, 0, 1, no_progress).get(row):
+        return _items(population, row, results)
+    features = population.records.iloc[row - 1]
+    plan = next_plan(AdModel(population.bundle), features, population.question)
     if plan is None:
         raise InputError("No plan was found for your own ad. Leave it out, or unlock something.")
-    result = replace(source.bundle.explainer.ask(features, source.question), tweaks=[plan.tweak])
-    return [Item(source.suggestion(row, result), row, ())]
+    result = replace(
+        population.bundle.explainer.ask(features, population.question), tweaks=[plan.tweak]
+    )
+    return [Item(population.suggestion(row, result), row, ())]
 
 
-def _why_none(source: Source, asked: int) -> str:
+def _why_none(population: Population, asked: int) -> str:
     if asked:
         return (
-            f"No suggestion was found for any of {asked:,} low-scoring {source.subject}s. "
+            f"No suggestion was found for any of {asked:,} low-scoring {population.subject}s. "
             "Choose another method, or loosen the rules."
         )
-    return f"There is nothing to rate: no readable {source.subject} lacks the wanted outcome."
+    return f"There is nothing to rate: no readable {population.subject} lacks the wanted outcome."

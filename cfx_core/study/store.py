@@ -16,11 +16,11 @@ from cfx_core.study.content import (
     LONGEST_TITLE,
     About,
     Advice,
+    BeforeAfterRow,
     Draft,
     Invitation,
     Item,
     Rating,
-    Row,
     Study,
     Suggestion,
     Verdict,
@@ -40,7 +40,7 @@ class UnknownLink(InputError):
 
 
 @dataclass(frozen=True)
-class Seat:
+class RaterProgress:
     """One rater's place in a study."""
 
     study: Invitation
@@ -168,12 +168,12 @@ class Store:
             db.execute(insert(raters).values(study_id=study.id, joined_at=_now(), **row))
         return row["rater_key"]
 
-    def seat(self, rater_key: str) -> Seat:
+    def progress_of(self, rater_key: str) -> RaterProgress:
         with self.database.reading() as db:
             place = select(studies, raters.c.name, raters.c.id.label("rater_id")).join(raters)
             row = _found(db, place, raters.c.rater_key, rater_key)
             rated = select(ratings.c.item_number).where(ratings.c.rater_id == row.rater_id)
-            return Seat(_invitation(row), row.name, set(db.scalars(rated)))
+            return RaterProgress(_invitation(row), row.name, set(db.scalars(rated)))
 
     def view(self, rater_key: str, number: int) -> tuple[Suggestion, Rating | None]:
         """An item, and this rater's own rating of it."""
@@ -264,7 +264,7 @@ def _invitation(row: Any) -> Invitation:
 def _suggestion(row: Any) -> Suggestion:
     stored = json.loads(row.suggestion)
     advice = tuple(Advice(*each) for each in stored["advice"])
-    table = tuple(Row(*each) for each in stored["table"])
+    table = tuple(BeforeAfterRow(*each) for each in stored["table"])
     return Suggestion(stored["title"], stored["body"], advice, table)
 
 

@@ -11,40 +11,40 @@ import pandas as pd
 from cfx_core.ads.example import example_model
 from cfx_core.errors import InputError
 from cfx_core.study.content import About
-from cfx_core.study.population import EXAMPLE_ADS, Source
+from cfx_core.study.population import EXAMPLE_ADS, Population
 from cfx_core.tabular import Bundle, Question, load_bundle, save_bundle
 
 LARGEST_MODEL = 100_000_000  # bytes
 
 
-def setup(source: Source) -> dict[str, Any]:
+def setup(population: Population) -> dict[str, Any]:
     """The question, and as much of the schema as a table of rules shows."""
-    schema = source.bundle.schema
+    schema = population.bundle.schema
     return _as_json(
         {
-            "example": source.example,
-            "question": asdict(source.question),
-            "features": [str(feature.name) for feature in source.bundle.explainer.features],
+            "example": population.example,
+            "question": asdict(population.question),
+            "features": [str(feature.name) for feature in population.bundle.explainer.features],
             "ordered": schema.ordered,
             "derived": {name: how for name, how in schema.derived.items() if isinstance(how, str)},
         }
     )
 
 
-def plain_record(source: Source, row: int) -> dict[str, Any]:
+def plain_record(population: Population, row: int) -> dict[str, Any]:
     """Only what the model reads: names and other extra columns stay out of the database."""
-    records = source.bundle.explainer.matched(source.records.iloc[[row - 1]])
-    own = records.loc[:, records.columns.isin(source.bundle.features.columns)]
+    records = population.bundle.explainer.matched(population.records.iloc[[row - 1]])
+    own = records.loc[:, records.columns.isin(population.bundle.features.columns)]
     return _as_json(own.astype(object).iloc[0].to_dict())
 
 
-def model_file(source: Source) -> bytes | None:
+def model_file(population: Population) -> bytes | None:
     """None for a built-in example, and for a model that a .cfx file cannot hold."""
-    if source.example:
+    if population.example:
         return None
     file = io.BytesIO()
     try:
-        save_bundle(source.bundle, file)
+        save_bundle(population.bundle, file)
     except (ValueError, TypeError):  # CFX, Parquet and skops each refuse in their own way
         return None
     return file.getvalue() if file.tell() <= LARGEST_MODEL else None

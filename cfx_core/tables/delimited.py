@@ -9,7 +9,7 @@ from itertools import islice
 
 from cfx_core.errors import InputError
 from cfx_core.tables import limits
-from cfx_core.tables.layout import HEAD_ROWS, Row
+from cfx_core.tables.layout import HEAD_ROWS, FileRow
 from cfx_core.tables.numbers import is_number
 from cfx_core.tables.spelling import name_key
 
@@ -20,7 +20,7 @@ _SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORE
 _HEAD_CHARACTERS = 2**20
 
 
-def read_rows(text: str, known: set[str]) -> tuple[Iterator[Row], str]:
+def read_rows(text: str, known: set[str]) -> tuple[Iterator[FileRow], str]:
     """The rows of `text`, and the separator between their cells."""
     if declared := _SEPARATOR_LINE.match(text):
         separator, text = declared[1], text[declared.end() :]
@@ -31,14 +31,14 @@ def read_rows(text: str, known: set[str]) -> tuple[Iterator[Row], str]:
     return _rows(text, separator), separator
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, separator: str) -> Iterator[FileRow]:
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
     may_have_stray_quotes = separator in _RARE_IN_TEXT and '"' in text
     split = _split_with_stray_quotes if may_have_stray_quotes else _split
     line = 0
     try:
         for line, cells in enumerate(split(_refuse_wide_lines(lines, separator), separator), 1):
-            yield Row(line, cells)
+            yield FileRow(line, cells)
     except csv.Error:
         raise InputError(
             f"Row {line + 1} has a quotation mark that is not closed at the end of its cell, or a "

@@ -19,7 +19,7 @@ _BLOCK_CELLS = 500_000
 _ANSWERS = {"yes", "no", "true", "false"}
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     line: int
     cells: list[str]
 
@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 
 def find_table(
-    rows: Iterable[Row],
+    rows: Iterable[FileRow],
     known: set[str],
     *,
     id_columns: Collection[str] = (),
@@ -66,7 +66,7 @@ def find_table(
     names = [" ".join(trim(cell).split()) for cell in header.cells]
     while names and not names[-1]:
         names.pop()
-    short_rows: list[Row] = []
+    short_rows: list[FileRow] = []
     table = pd.concat(
         _blocks(_pad_last_rows(chain(below, body), len(names), short_rows), len(names))
     )
@@ -82,7 +82,7 @@ def find_table(
     return table
 
 
-def _header_position(head: list[Row], known: set[str]) -> int:
+def _header_position(head: list[FileRow], known: set[str]) -> int:
     """Skip titles: rows at most half as full as the header, or short lines set apart above it."""
     rows = [row.filled for row in head]
     matches = [len(known.intersection(map(name_key, row))) if known else 0 for row in rows]
@@ -101,7 +101,7 @@ def _header_position(head: list[Row], known: set[str]) -> int:
     return next((at for at in range(fullest) if 2 * widths[at] > widths[fullest]), fullest)
 
 
-def _refuse_second_header(header: Row, rows: Iterable[Row]) -> Iterator[Row]:
+def _refuse_second_header(header: FileRow, rows: Iterable[FileRow]) -> Iterator[FileRow]:
     for row in rows:
         if row.cells == header.cells and len(header.filled) > 1:
             raise InputError(
@@ -111,7 +111,7 @@ def _refuse_second_header(header: Row, rows: Iterable[Row]) -> Iterator[Row]:
         yield row
 
 
-def _require_names(header: Row, below: list[Row]) -> None:
+def _require_names(header: FileRow, below: list[FileRow]) -> None:
     """Refuse a first row that looks like the rows below it."""
     names = header.filled
     if values := [name for name in names if is_number(name) or is_date(name)]:
@@ -126,7 +126,7 @@ def _require_names(header: Row, below: list[Row]) -> None:
         )
 
 
-def _is_record(header: Row, below: list[Row]) -> bool:
+def _is_record(header: FileRow, below: list[FileRow]) -> bool:
     """Whether a row of words has its columns' own categories, as in Ana, Bern, yes."""
     if _has_word_over_numbers(header, below):
         return False
@@ -139,7 +139,9 @@ def _is_record(header: Row, below: list[Row]) -> bool:
     return not _ANSWERS.isdisjoint(recurring) or len(recurring) >= max(2, len(header.filled) / 2)
 
 
-def _notes_on_doubtful_title(above: list[Row], header: Row, below: list[Row]) -> list[str]:
+def _notes_on_doubtful_title(
+    above: list[FileRow], header: FileRow, below: list[FileRow]
+) -> list[str]:
     """One column of names such as "Lee, Bo" looks just like a title above two columns."""
     if [(row.line, len(row.cells)) for row in above] != [(header.line - 1, 1)]:
         return []
@@ -149,7 +151,7 @@ def _notes_on_doubtful_title(above: list[Row], header: Row, below: list[Row]) ->
     return [f"Took '{title}' for a title, and {listing(header.filled, 3)} for the column names."]
 
 
-def _has_word_over_numbers(header: Row, below: list[Row]) -> bool:
+def _has_word_over_numbers(header: FileRow, below: list[FileRow]) -> bool:
     columns = zip(*(map(trim, row.cells) for row in [header, *below]), strict=False)
     return len(below) > 1 and any(
         name.lower() not in NO_VALUE and not is_number(name) and all(map(is_number, cells))
@@ -167,7 +169,9 @@ def _is_numbering(names: list[str], columns: int) -> bool:
     return counts_up and (are_years or (first <= 1 and len(names) >= 3 and columns >= 4))
 
 
-def _pad_last_rows(rows: Iterator[Row], width: int, short_rows: list[Row]) -> Iterator[Row]:
+def _pad_last_rows(
+    rows: Iterator[FileRow], width: int, short_rows: list[FileRow]
+) -> Iterator[FileRow]:
     """Rows of totals may end early. Those that do are added to `short_rows`, for a later check."""
     last_rows = deque(islice(rows, totals.MOST_ROWS))
     for row in rows:
@@ -176,10 +180,10 @@ def _pad_last_rows(rows: Iterator[Row], width: int, short_rows: list[Row]) -> It
     for row in last_rows:
         if len(row.cells) < width:
             short_rows.append(row)
-        yield Row(row.line, row.cells + [""] * (width - len(row.cells)))
+        yield FileRow(row.line, row.cells + [""] * (width - len(row.cells)))
 
 
-def _blocks(rows: Iterator[Row], width: int) -> Iterator[pd.DataFrame]:
+def _blocks(rows: Iterator[FileRow], width: int) -> Iterator[pd.DataFrame]:
     """Pack the rows a block at a time: as Python strings they take ten times the file's size."""
     count = 0
     while block := list(islice(rows, _BLOCK_CELLS // max(width, 1))):
@@ -191,17 +195,17 @@ def _blocks(rows: Iterator[Row], width: int) -> Iterator[pd.DataFrame]:
         yield pd.DataFrame(np.array(cells, dtype=object), index=lines, dtype="str")
 
 
-def _too_short(row: Row, width: int) -> InputError:
+def _too_short(row: FileRow, width: int) -> InputError:
     return InputError(
         f"Row {row.line} ends after {len(row.cells)} of the {width} columns: "
         f"{listing(row.cells, 4)}. Complete the row or delete it."
     )
 
 
-def _fit(row: Row, width: int) -> list[str]:
+def _fit(row: FileRow, width: int) -> list[str]:
     if len(row.cells) < width:
         raise _too_short(row, width)
-    if beyond := Row(row.line, row.cells[width:]).filled:
+    if beyond := FileRow(row.line, row.cells[width:]).filled:
         raise InputError(
             f"Row {row.line} has {listing(beyond, 3)} beyond the {width} named columns. Name that "
             "column, or put quotes around any value that contains the separator."
@@ -239,7 +243,7 @@ def _name_columns(
 
 def _refuse_footnote(table: pd.DataFrame) -> None:
     """A footnote would pass for one more record."""
-    last = Row(table.index[-1], table.iloc[-1].tolist())
+    last = FileRow(table.index[-1], table.iloc[-1].tolist())
     if len(table) < 2 or table.shape[1] < 2 or len(last.filled) != 1:
         return
     (text,) = last.filled

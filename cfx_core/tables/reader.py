@@ -17,7 +17,7 @@ from cfx_core.tables.per_cent import on_scale_of
 from cfx_core.tables.spelling import match_columns, name_key
 from cfx_core.tables.workbooks import sheets
 
-Source = str | os.PathLike[str] | IO[bytes] | IO[str]
+TableFile = str | os.PathLike[str] | IO[bytes] | IO[str]
 
 WORKBOOK_TYPES = ("xlsx", "xlsm", "xls", "xlsb", "ods")
 TABLE_TYPES = ("csv", "tsv", "txt", *WORKBOOK_TYPES)
@@ -35,7 +35,7 @@ _NOT_A_TABLE = (
 
 
 def read_table(
-    source: Source,
+    source: TableFile,
     *,
     text_columns: Iterable[Hashable] = (),
     like: pd.DataFrame | None = None,
@@ -146,14 +146,14 @@ def _kind(column: pd.Series) -> Kind:
     return Kind.AS_TYPED if differ_in_case else Kind.CATEGORIES
 
 
-def source_name(source: Source) -> str:
+def source_name(source: TableFile) -> str:
     """The path or name of a file, or nothing if it has none."""
     if isinstance(source, str | os.PathLike):
         return os.fspath(source)
     return str(getattr(source, "name", ""))
 
 
-def file_content(source: Source, name: str) -> bytes | str:
+def file_content(source: TableFile, name: str) -> bytes | str:
     """All of the file, unless it is past the limit of size."""
     if isinstance(source, str | os.PathLike):
         try:

@@ -1,6 +1,15 @@
 """Small studies for the tests, made without a model."""
 
-from cfx_core.study.content import About, Advice, Draft, Item, Rating, Row, Suggestion, Verdict
+from cfx_core.study.content import (
+    About,
+    Advice,
+    BeforeAfterRow,
+    Draft,
+    Item,
+    Rating,
+    Suggestion,
+    Verdict,
+)
 
 HELPFUL, NON_HELPFUL = Rating(Verdict.HELPFUL), Rating(Verdict.NON_HELPFUL)
 NEUTRAL = Rating(Verdict.NEUTRAL)
@@ -14,7 +23,10 @@ def blocked(*features):
 
 def item(row, features=("links", "images"), methods=("exact",), title=None, body="Its text"):
     advice = tuple(Advice(name, name.title(), f"Cut {name} from 9 to {row}") for name in features)
-    table = (*(Row(each.label, "9", str(row), "yes") for each in advice), Row("Age", "3", "3", ""))
+    table = (
+        *(BeforeAfterRow(each.label, "9", str(row), "yes") for each in advice),
+        BeforeAfterRow("Age", "3", "3", ""),
+    )
     return Item(Suggestion(title or f"Ad {row}", body, advice, table), row, methods)
 
 

@@ -17,11 +17,9 @@ from cfx_core.ads.features import Ad, read_ad
 from cfx_core.ads.synthetic import synthetic_ad
 from cfx_core.errors import InputError
 from cfx_core.export import to_csv_file
-from cfx_core.study import feedback as learning
-from cfx_core.study import sampling
-from cfx_core.study import stored_model as keeping
+from cfx_core.study import feedback, sampling, stored_model
 from cfx_core.study.content import Verdict
-from cfx_core.study.population import EXAMPLE_ADS, Source
+from cfx_core.study.population import EXAMPLE_ADS, Population
 from cfx_core.study.results import Results
 from cfx_core.study.sampling import draw_study
 from cfx_core.study.store import Store
@@ -40,7 +38,7 @@ from tests.study.helpers import HELPFUL, NON_HELPFUL, blocked, rate_all
 def source():
     bundle = diabetes("tree")
     records = bundle.table.head(120).assign(patient="a private name")
-    return Source(bundle, records, Question(bundle.target, rules=bundle.rules))
+    return Population(bundle, records, Question(bundle.target, rules=bundle.rules))
 
 
 @pytest.fixture(scope="module")
@@ -125,18 +123,18 @@ def test_ratings_become_rules_that_change_the_advice_after_a_restart(source, dra
 
     store = Store(url)
     results = Results.read(store, study.results_key)
-    rules = learning.learnt_rules(results, learning.features_to_lock(results))
+    rules = feedback.learnt_rules(results, feedback.features_to_lock(results))
     assert rules.locked == ("age", "gender", "fat level")
     assert rules.difficulty["exercise level"] > 1
     assert rules.increase_only == source.question.rules.increase_only
-    retrials = learning.retry(store, results, rules)
-    counts = learning.feature_counts(retrials)
+    retrials = feedback.retry(store, results, rules)
+    counts = feedback.feature_counts(retrials)
     assert counts.at["fat level", "before"] > 0 == counts.at["fat level", "after"]
     assert counts["after"].sum() > 0
-    assert all(each.is_same for each in learning.retry(store, results, source.question.rules))
+    assert all(each.is_same for each in feedback.retry(store, results, source.question.rules))
     store.database.close()
 
-    saved = read_table(io.BytesIO(to_csv_file(learning.rules_file(results, rules))))
+    saved = read_table(io.BytesIO(to_csv_file(feedback.rules_file(results, rules))))
     table = rules_table.from_file_table(saved, source.bundle.explainer.features)
     read, schema = rules_table.from_table(table, Rules(), source.bundle.schema)
     assert (set(read.locked), read.difficulty) == (set(rules.locked), rules.difficulty)
@@ -147,11 +145,11 @@ def test_a_range_of_a_regressor_and_empty_cells_are_kept(own_store):
     table = pd.DataFrame({"size": np.arange(40.0), "rooms": [np.nan, 1, 2, 3] * 10})
     model = DecisionTreeRegressor(random_state=0).fit(table, table["size"])
     question = Question((30.0, np.inf), rules=Rules(ranges={"size": (None, 35)}))
-    source = Source(Bundle(model, table, None, "A tree"), table, question)
+    source = Population(Bundle(model, table, None, "A tree"), table, question)
     study = own_store.create("Study", draw_study(source, ["exact"], 12))
     results = Results.read(own_store, study.results_key)
-    assert keeping.kept_question(results.study.about) == question
-    assert [each.is_same for each in learning.retry(own_store, results, question.rules)] == [
+    assert stored_model.kept_question(results.study.about) == question
+    assert [each.is_same for each in feedback.retry(own_store, results, question.rules)] == [
         True
     ] * 12
 
@@ -159,9 +157,9 @@ def test_a_range_of_a_regressor_and_empty_cells_are_kept(own_store):
 def test_a_model_with_no_trees_and_no_probabilities_gives_a_study(own_store):
     table = pd.DataFrame({"size": np.arange(40.0), "rooms": [1, 2, 3, 4] * 10})
     model = SVC().fit(table, np.where(table["size"] > 20, "good", "bad"))
-    source = Source(Bundle(model, table, None, "An SVM"), table, Question("good"))
+    source = Population(Bundle(model, table, None, "An SVM"), table, Question("good"))
     study = own_store.create("Study", draw_study(source, ["search"], 3))
-    retrials = learning.retry(own_store, Results.read(own_store, study.results_key), Rules())
+    retrials = feedback.retry(own_store, Results.read(own_store, study.results_key), Rules())
     assert [each.is_same for each in retrials] == [True] * 3
     batch = explain_batch(source.bundle.explainer, table.head(1), "good")
     assert _shown(batch).loc[0, ["predicted_before", "predicted_after"]].tolist() == ["bad", "good"]
@@ -182,7 +180,7 @@ def test_a_method_gets_no_credit_for_what_the_search_found_in_its_place(source, 
 
 def with_own(ad):
     model = example_model()
-    source = Source.of_ads(model, EXAMPLE_ADS, question=replace(model.question(), time_limit=5))
+    source = Population.of_ads(model, EXAMPLE_ADS, question=replace(model.question(), time_limit=5))
     one_easy_ad = replace(source, records=source.records.iloc[[212]], ads=source.ads.iloc[[212]])
     return draw_study(one_easy_ad.with_own_ad(ad, read_ad(ad).features), ["exact"], 5)
 
@@ -195,7 +193,7 @@ def test_an_own_ad_is_rated_once_and_can_be_asked_about_again(own_store):
     assert (own.suggestion.title, own.methods) == (ad.title, ("exact",))
     assert any("Found: Free, Hurry" in each.how for each in own.suggestion.advice)
     results = Results.read(own_store, own_store.create("Study", drawn).results_key)
-    retrials = learning.retry(own_store, results, example_model().question().rules)
+    retrials = feedback.retry(own_store, results, example_model().question().rules)
     assert [each.is_same for each in retrials] == [True, True]
 
 
@@ -208,14 +206,14 @@ def test_a_hopeless_own_ad_shows_its_first_stage_and_a_good_one_is_refused():
 
 
 def test_a_model_that_is_not_kept_still_gives_a_study_and_rules(source, own_store, monkeypatch):
-    monkeypatch.setattr(keeping, "LARGEST_MODEL", 10)
+    monkeypatch.setattr(stored_model, "LARGEST_MODEL", 10)
     study = own_store.create("Study", draw_study(source, ["exact"], 2))
     rate_all(own_store, study, "Ann", [NON_HELPFUL])
     results = Results.read(own_store, study.results_key)
-    rules = learning.learnt_rules(results, [])
-    assert set(learning.rules_file(results, rules)["difficulty"].dropna()) == {2.0}
+    rules = feedback.learnt_rules(results, [])
+    assert set(feedback.rules_file(results, rules)["difficulty"].dropna()) == {2.0}
     with pytest.raises(InputError, match="too large to keep"):
-        learning.retry(own_store, results, rules)
+        feedback.retry(own_store, results, rules)
 
 
 def test_a_study_of_schema_version_1_still_opens(tmp_path):
@@ -232,9 +230,9 @@ def test_a_study_of_schema_version_1_still_opens(tmp_path):
     ]
     assert results.votes[1].rating.comment == "Café"
     assert results.items[1].suggestion.in_words == "Raise a from 0 to 2"
-    rules = learning.learnt_rules(results, learning.features_to_lock(results))
+    rules = feedback.learnt_rules(results, feedback.features_to_lock(results))
     assert rules.locked == ("a",)
-    assert features_of(learning.retry(store, results, rules)[0].advice) == ["b"]
+    assert features_of(feedback.retry(store, results, rules)[0].advice) == ["b"]
     store.rate(store.raters(study.results_key)[0].key, 1, HELPFUL)
     assert store.votes(study.results_key)[0].rating == HELPFUL
     store.database.close()

@@ -14,7 +14,7 @@ from cfx_core.study import database, schema
 from cfx_core.study import store as store_module
 from cfx_core.study.content import Rating, Verdict
 from cfx_core.study.database import StorageError
-from cfx_core.study.rating_session import Sitting
+from cfx_core.study.rating_session import RatingSession
 from cfx_core.study.store import Store, UnknownLink
 from tests.study.helpers import HELPFUL, MARKUP, NEUTRAL, blocked, draft, rate_all
 
@@ -48,7 +48,7 @@ def test_a_study_reads_back_as_it_was_made_after_a_restart(store, url):
     assert (study.title, study.about) == (MARKUP, made.about)
     assert list(store.items(study.results_key).values()) == made.items
     assert store.view(key, 1) == (made.items[0].suggestion, blocked("images"))
-    assert (store.seat(key).name, store.seat(key).rated) == ("Zoë'); --", {1, 3})
+    assert (store.progress_of(key).name, store.progress_of(key).rated) == ("Zoë'); --", {1, 3})
     store.database.close()
 
 
@@ -98,14 +98,14 @@ def test_closing_stops_ratings_and_deleting_leaves_nothing(store):
         counts = [db.scalar(select(func.count()).select_from(table)) for table in tables]
     assert counts == [1, 2, 1, 1, 1]
     with pytest.raises(UnknownLink):
-        store.seat(key)
+        store.progress_of(key)
 
 
 def test_what_is_typed_is_checked(store, monkeypatch):
     study = store.create("Study", draft())
     key = store.join(study.rate_key, "  Sam\n\0L\x9bee ")
     store.rate(key, 1, Rating(Verdict.HELPFUL, ("links",), " a\0\ud83d\nb 👍 "))
-    assert store.seat(key).name == "Sam Lee"
+    assert store.progress_of(key).name == "Sam Lee"
     assert store.view(key, 1)[1] == Rating(Verdict.HELPFUL, (), "a\nb 👍")
     monkeypatch.setattr(store_module, "MOST_RATERS", 1)
     refusals = {
@@ -119,12 +119,12 @@ def test_what_is_typed_is_checked(store, monkeypatch):
     for message, request in refusals.items():
         with pytest.raises(InputError, match=message):
             request()
-    assert store.seat(key).rated == {1}
+    assert store.progress_of(key).rated == {1}
 
 
 def test_a_sitting_skips_goes_back_and_resumes(store):
     key = store.join(store.create("Study", draft(4)).rate_key, "Sam")
-    sitting = Sitting(store, key)
+    sitting = RatingSession(store, key)
     requests = [(1, HELPFUL), (1, HELPFUL), (2, None, 1), (3, HELPFUL), (4, None, -1), (3, NEUTRAL)]
     shown = []
     for request in [*requests, (4, HELPFUL)]:
@@ -168,7 +168,7 @@ def test_no_confirmed_rating_is_lost_when_the_process_is_killed(store, url):
 def test_a_locked_database_is_one_message_and_the_item_stays(url, monkeypatch):
     monkeypatch.setattr(database, "WAIT_SECONDS", 0.05)
     store = Store(url)
-    sitting = Sitting(store, store.join(store.create("Study", draft()).rate_key, "Sam"), 1)
+    sitting = RatingSession(store, store.join(store.create("Study", draft()).rate_key, "Sam"), 1)
     other = create_engine(url)
     with other.connect() as connection:
         lock = "BEGIN EXCLUSIVE" if url.startswith("sqlite") else "LOCK cfx_ratings"
@@ -176,7 +176,7 @@ def test_a_locked_database_is_one_message_and_the_item_stays(url, monkeypatch):
         with pytest.raises(StorageError, match="another program has locked it"):
             sitting.act(1, HELPFUL)
     other.dispose()
-    assert (sitting.number, store.seat(sitting.key).rated) == (1, set())
+    assert (sitting.number, store.progress_of(sitting.key).rated) == (1, set())
     sitting.act(1, HELPFUL)
     assert sitting.number == 2
     store.database.close()

@@ -11,10 +11,10 @@ from cfx_core.graph.io.from_tables import END_COLUMNS, find_ends
 from cfx_core.graph.io.names import match_ids
 from cfx_core.tables import delimited, reader_notes
 from cfx_core.tables.columns import Kind
-from cfx_core.tables.layout import HEAD_ROWS, Row, find_table
+from cfx_core.tables.layout import HEAD_ROWS, FileRow, find_table
 from cfx_core.tables.numbers import is_number
 from cfx_core.tables.reader import (
-    Source,
+    TableFile,
     decoded,
     file_content,
     read_cells,
@@ -30,7 +30,7 @@ _SEPARATOR = re.compile(r"[\t;,|]")
 _NETWORKX_ATTRIBUTES = re.compile(r" \{('[^\r\n]*)?\}(?![^\r\n])")  # as in: 0 1 {'weight': 4}
 
 
-def read_edge_list(file: Source, node_ids: pd.Index) -> tuple[pd.DataFrame, list[str]]:
+def read_edge_list(file: TableFile, node_ids: pd.Index) -> tuple[pd.DataFrame, list[str]]:
     """Read an edge list.
 
     Args:
@@ -48,7 +48,7 @@ def read_edge_list(file: Source, node_ids: pd.Index) -> tuple[pd.DataFrame, list
     if first and not has_usual_names and _is_edge(first, head, node_ids):
         others = [f"column {at}" for at in range(3, len(first.filled) + 1)]
         padding = [""] * first.cells.index(next(filter(str.strip, first.cells)))
-        head = [Row(0, [*padding, "source", "target", *others]), *head[head.index(first) :]]
+        head = [FileRow(0, [*padding, "source", "target", *others]), *head[head.index(first) :]]
         notes.append(f"The edge list has no column names, so row {first.line} is an edge too.")
     # The ends are ids, so a last edge 3,5 is never taken for the total of 1,2 and 2,3.
     end_names = _END_NAMES | set(map(name_key, first.filled[:2] if first else []))
@@ -65,7 +65,7 @@ def read_edge_list(file: Source, node_ids: pd.Index) -> tuple[pd.DataFrame, list
     return table[[*ends, *others]], notes + reader_notes(cells)
 
 
-def _rows(file: Source, node_ids: pd.Index) -> tuple[Iterator[Row], list[str]]:
+def _rows(file: TableFile, node_ids: pd.Index) -> tuple[Iterator[FileRow], list[str]]:
     """The file's rows without comments, and notes on what else is left out."""
     name, sheet = split_sheet(source_name(file))
     content = file_content(file, name)
@@ -78,7 +78,7 @@ def _rows(file: Source, node_ids: pd.Index) -> tuple[Iterator[Row], list[str]]:
         return delimited.read_rows(text, _END_NAMES)[0], []
     notes = ["Edges count the same, whatever their attributes."] if " {'" in text else []
     rows, _ = delimited.read_rows(f"sep= \n{plain}", _END_NAMES)
-    return (Row(row.line - 1, row.cells) for row in rows), notes
+    return (FileRow(row.line - 1, row.cells) for row in rows), notes
 
 
 def _without_comments(text: str, node_ids: pd.Index) -> str:
@@ -109,7 +109,7 @@ def _names_the_ends(cells: list[str]) -> bool:
     return any(keys.issuperset(pair) for pair in END_COLUMNS)
 
 
-def _is_edge(row: Row, head: list[Row], node_ids: pd.Index) -> bool:
+def _is_edge(row: FileRow, head: list[FileRow], node_ids: pd.Index) -> bool:
     """Whether the first row is an edge, rather than names such as "who" and "whom"."""
     ends = row.filled[:2]
     below = head[head.index(row) + 1 :]

@@ -11,14 +11,14 @@ CONTENT = "content.xml"
 
 
 def survey(archive: ZipFile) -> dict[str, Formatting]:
-    walk, parser = _Walk(), ParserCreate()
+    walk, parser = _SheetScanner(), ParserCreate()
     parser.StartElementHandler = walk.visit
     with archive.open(CONTENT) as content:
         parser.ParseFile(content)
     return walk.sheets
 
 
-class _Walk:
+class _SheetScanner:
     """Follows the rows and cells, each of which may stand for a run of equal ones."""
 
     def __init__(self) -> None:

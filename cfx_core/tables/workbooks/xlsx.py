@@ -39,13 +39,13 @@ def _scan_usual_cells(content: bytes, styles: list[bytes]) -> PerCentCells:
 
 
 def _scan_any_cells(content: bytes, styles: list[bytes]) -> PerCentCells:
-    walk, parser = _Walk({style.decode() for style in styles}), ParserCreate()
+    walk, parser = _SheetScanner({style.decode() for style in styles}), ParserCreate()
     parser.StartElementHandler = walk.visit
     parser.Parse(content, True)
     return walk.per_cent
 
 
-class _Walk:
+class _SheetScanner:
     """Follows the rows and cells. One with no address comes next after the one before it."""
 
     def __init__(self, per_cent_styles: set[str]) -> None:

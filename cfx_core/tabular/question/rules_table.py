@@ -12,7 +12,7 @@ import pandas as pd
 from cfx_core.errors import InputError, listing, require_choice
 from cfx_core.tables import category_key, match_columns, read_table
 from cfx_core.tables.numbers import readings
-from cfx_core.tables.reader import Source
+from cfx_core.tables.reader import TableFile
 from cfx_core.tabular.data.categories import Spellings
 from cfx_core.tabular.data.features import Feature
 from cfx_core.tabular.data.schema import Schema
@@ -95,7 +95,7 @@ def as_file_table(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**lists).rename_axis("feature").reset_index()
 
 
-def read_rules(file: Source, features: Sequence[Feature]) -> pd.DataFrame:
+def read_rules(file: TableFile, features: Sequence[Feature]) -> pd.DataFrame:
     """Read a file of rules.
 
     Args:
@@ -121,7 +121,7 @@ def read_rules(file: Source, features: Sequence[Feature]) -> pd.DataFrame:
     return table
 
 
-def _read(file: Source, features: Sequence[Feature], text_columns: list[str]) -> pd.DataFrame:
+def _read(file: TableFile, features: Sequence[Feature], text_columns: list[str]) -> pd.DataFrame:
     saved = read_table(
         file,
         text_columns=["feature", *text_columns],

@@ -7,7 +7,7 @@ from cfx_core.ads.catalogue import FEATURES
 from cfx_core.ads.model import GOOD, MOST_CHANGES
 from cfx_core.experiments import published
 from cfx_core.lessons import ads
-from cfx_core.study import published as talk
+from cfx_core.study import talk
 from cfx_core.tabular import Result
 from cfx_core.text import joined
 from cfx_core.workers import here_if_quick

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from cfx_core.export import to_csv_file
-from cfx_core.study.population import Source
+from cfx_core.study.population import Population
 from cfx_core.tabular import Batch, Bundle, Question, explain_batch, report, wording
 from cfx_core.workers import in_worker
 from pages.parts.jobs import job_result, ready_a_worker
@@ -55,7 +55,9 @@ def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
             icon=":material/groups:",
             help="Have a team rate these suggestions.",
         ):
-            start_from_batch(Source(bundle, batch.records, replace(question, target=batch.target)))
+            start_from_batch(
+                Population(bundle, batch.records, replace(question, target=batch.target))
+            )
 
 
 def _draw_results(bundle: Bundle, batch: Batch) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from cfx_core.errors import InputError
-from cfx_core.tables.reader import Source as File
+from cfx_core.tables.reader import TableFile as File
 from cfx_core.tabular import Bundle, Question, Rules, Schema, rules_table, suggest_schema
 from pages.parts.memory import remembered
 from pages.parts.record.sources import Source

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from jinja2 import Template
 
-from cfx_core.study import published as talk
+from cfx_core.study import talk
 from cfx_core.study.content import Verdict
 from cfx_core.study.results import Results
 from cfx_core.tabular import wording

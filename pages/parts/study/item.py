@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 from jinja2 import Template
 
-from cfx_core.study.content import Invitation, Row, Suggestion
+from cfx_core.study.content import BeforeAfterRow, Invitation, Suggestion
 from pages.parts.before_after import draw_before_after
 
 _ITEM = Template(
@@ -47,5 +47,5 @@ def draw_tables(study: Invitation, suggestion: Suggestion) -> None:
             _draw_rows(suggestion.table)
 
 
-def _draw_rows(rows: Iterable[Row]) -> None:
-    draw_before_after(pd.DataFrame(rows, columns=Row._fields), {})
+def _draw_rows(rows: Iterable[BeforeAfterRow]) -> None:
+    draw_before_after(pd.DataFrame(rows, columns=BeforeAfterRow._fields), {})

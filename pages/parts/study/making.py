@@ -13,7 +13,7 @@ from cfx_core.ads.model import GOOD
 from cfx_core.errors import InputError
 from cfx_core.study import links
 from cfx_core.study.content import LONGEST_TITLE, Study, one_line
-from cfx_core.study.population import EXAMPLE_ADS, Source
+from cfx_core.study.population import EXAMPLE_ADS, Population
 from cfx_core.study.sampling import LARGEST_SIZE, USUAL_SIZE, draw_study
 from cfx_core.study.store import open_store
 from cfx_core.tabular import wording
@@ -33,7 +33,7 @@ _ORDER = "studies_order"
 @dataclass
 class _Order:
     title: str
-    source: Source
+    source: Population
     methods: list[str]
     size: int
     id: str = field(default_factory=token_hex)
@@ -55,7 +55,7 @@ def draw_start() -> None:
             _fill(st.session_state[_ORDER])
 
 
-def _choose_source() -> Source:
+def _choose_source() -> Population:
     try:
         finish_training()
     except InputError as error:
@@ -74,13 +74,13 @@ def _choose_source() -> Source:
     if choice == _BATCH and batch:
         return batch
     if choice == _TEAM and team:
-        return Source.of_ads(team, question=visitors_question(team))
+        return Population.of_ads(team, question=visitors_question(team))
     with st.spinner("Preparing the example's model"):
         model = example_model()
-    return Source.of_ads(model, EXAMPLE_ADS, question=visitors_question(model))
+    return Population.of_ads(model, EXAMPLE_ADS, question=visitors_question(model))
 
 
-def _draw_form(source: Source) -> None:
+def _draw_form(source: Population) -> None:
     things, is_of_ads, offered = f"{source.subject}s", source.subject == "ad", source.methods
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if source.bundle.is_synthetic:
@@ -118,7 +118,7 @@ def _draw_form(source: Source) -> None:
             st.session_state[_ORDER] = _Order(title, source, methods, size)
 
 
-def _offer_own_ad(source: Source) -> Source:
+def _offer_own_ad(source: Population) -> Population:
     with suppress(InputError):  # "Improve an ad" says what is wrong with it
         if ad := own_ad():
             features = reading_of(ad).features

@@ -9,8 +9,8 @@ from cfx_core.study import links
 from cfx_core.study.content import LONGEST_NAME, Invitation, Rating, Suggestion
 from cfx_core.study.database import StorageError
 from cfx_core.study.practice import Practice
-from cfx_core.study.rating_session import Sitting
-from cfx_core.study.store import Seat, open_store
+from cfx_core.study.rating_session import RatingSession
+from cfx_core.study.store import RaterProgress, open_store
 from pages.parts.study.ballot import draw_ballot
 from pages.parts.study.item import draw_item, draw_tables
 from pages.parts.study.site import draw_link, site
@@ -33,10 +33,12 @@ _LAYOUT = """<style>
 class Visit:
     """A sitting in this browser tab. Changing it never hands control to Streamlit midway."""
 
-    sitting: Sitting
+    sitting: RatingSession
     turn: int = 0
     problem: str = ""
-    showing: tuple[int, Seat, tuple[Suggestion, Rating | None] | None] | None = None  # last drawn
+    showing: tuple[int, RaterProgress, tuple[Suggestion, Rating | None] | None] | None = (
+        None  # last drawn
+    )
 
     def act(self, number: int, rating: Rating | None, step: int | None) -> None:
         self.turn, self.problem = self.turn + 1, ""
@@ -90,7 +92,7 @@ def _draw_door(rate_key: str) -> None:
 def _visit(key: str) -> Visit:
     visit = st.session_state.get(VISIT)
     if visit is None or visit.sitting.key != key:
-        sitting = Sitting(Practice() if key == _PRACTICE else open_store(), key)
+        sitting = RatingSession(Practice() if key == _PRACTICE else open_store(), key)
         sitting.resume()
         visit = st.session_state[VISIT] = Visit(sitting)
     return visit
@@ -99,9 +101,9 @@ def _visit(key: str) -> Visit:
 def _draw_visit(visit: Visit) -> None:
     sitting = visit.sitting
     try:
-        seat = sitting.desk.seat(sitting.key)
+        seat = sitting.store.progress_of(sitting.key)
         is_rating = sitting.number <= seat.study.size and not seat.study.is_closed
-        item = sitting.desk.view(sitting.key, sitting.number) if is_rating else None
+        item = sitting.store.view(sitting.key, sitting.number) if is_rating else None
         visit.showing = sitting.number, seat, item
     except StorageError as error:
         if visit.showing is None:
@@ -131,7 +133,7 @@ def _draw_visit(visit: Visit) -> None:
         draw_link(links.personal_link(site(), sitting.key))
 
 
-def _draw_progress(seat: Seat, number: int | None, *, is_practice: bool) -> None:
+def _draw_progress(seat: RaterProgress, number: int | None, *, is_practice: bool) -> None:
     study, done = seat.study, len(seat.rated)
     with st.container(key="rate_top", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -159,7 +161,7 @@ def _draw_problem(visit: Visit) -> None:
         visit.problem = ""
 
 
-def _draw_end(visit: Visit, seat: Seat) -> None:
+def _draw_end(visit: Visit, seat: RaterProgress) -> None:
     if seat.study.is_closed:
         _say_closed()
         return

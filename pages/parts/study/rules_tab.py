@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cfx_core.export import to_csv_file
-from cfx_core.study import feedback as learning
+from cfx_core.study import feedback
 from cfx_core.study.feedback import Retrial
 from cfx_core.study.results import Results
 from cfx_core.study.store import open_store
@@ -34,7 +34,7 @@ def draw_rules(results: Results) -> None:
     if used.votes != results.votes:
         st.caption("Ratings have come in since. Click again to use them.")
     locked = _choose_locks(used)
-    harder = learning.harder(used, locked)
+    harder = feedback.harder(used, locked)
     if not locked and not harder:
         st.info(
             "These ratings call for no new rule: nothing is locked, and every feature was helpful "
@@ -42,10 +42,10 @@ def draw_rules(results: Results) -> None:
         )
         return
     _draw_reasons(used, locked, harder)
-    rules = learning.learnt_rules(used, locked)
+    rules = feedback.learnt_rules(used, locked)
     _offer(used, rules)
     # A connection cannot be copied, so the worker opens the store itself.
-    work = in_worker(lambda progress: learning.retry(open_store(), used, rules, progress))
+    work = in_worker(lambda progress: feedback.retry(open_store(), used, rules, progress))
     retrials = job_result("studies_retry", (key, repr(rules)), work)
     if retrials is not None:
         _draw_retrials(used, retrials)
@@ -59,7 +59,7 @@ def _choose_locks(results: Results) -> list[str]:
     return st.pills(
         "Locked (click a feature to lock or free it)",
         list(ticked.index),
-        default=learning.features_to_lock(results),
+        default=feedback.features_to_lock(results),
         selection_mode="multi",
         format_func=lambda name: plain(ticked.at[name, "label"]),
         key=f"studies_locks_{hash((results.study.results_key, *results.votes))}",
@@ -85,7 +85,7 @@ def _offer(results: Results, rules: Rules) -> None:
     with st.container(horizontal=True):
         st.download_button(
             "Download the rules",
-            lambda: to_csv_file(learning.rules_file(results, rules)),
+            lambda: to_csv_file(feedback.rules_file(results, rules)),
             "rules.csv",
             on_click="ignore",
             icon=":material/download:",
@@ -106,7 +106,7 @@ def _draw_retrials(results: Results, retrials: list[Retrial]) -> None:
         anchors=False,
     )
     without = f" For {lost:,}, no advice is left." if lost else ""
-    method = wording.method_name(learning.retried_method(results))
+    method = wording.method_name(feedback.retried_method(results))
     st.caption(f"The study's first {subject}s, asked again. Method: {method}.{without}")
     if not changed:
         return
@@ -119,7 +119,7 @@ def _draw_retrials(results: Results, retrials: list[Retrial]) -> None:
         }
         draw_table("Advice before and after", columns)
     with for_counts:
-        counts = learning.feature_counts(retrials)
+        counts = feedback.feature_counts(retrials)
         draw_table(
             "Suggestions that change each feature",
             {"Times advised": counts.index, "Before": counts["before"], "After": counts["after"]},
