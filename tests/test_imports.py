@@ -53,6 +53,14 @@ def test_the_table_engine_has_one_door():
     assert set(tabular.__all__) - used == set()
 
 
+def test_the_graph_engine_has_a_few_doors():
+    names = "examples explainer generators io layout methods metrics models pyg result training"
+    doors = {f"cfx_core.graph.{name}" for name in names.split()}
+    imports = list(engine_imports("cfx_core.graph"))
+    assert imports
+    assert [each for each in imports if doors.isdisjoint([each[1], f"{each[1]}.{each[2]}"])] == []
+
+
 def test_nothing_outside_the_engines_reaches_into_an_explainer():
     inside = re.compile(r"explainer\.(_\w+|method_for)")
     engines = (ROOT / "cfx_core" / "tabular", ROOT / "cfx_core" / "graph")
