@@ -3,8 +3,8 @@
 import streamlit as st
 
 from pages.parts.experiments import running
+from pages.parts.experiments.datasets import choose_name, load_subject
 from pages.parts.experiments.graph_figures import draw_graph_figures
-from pages.parts.experiments.subjects import choose_name, load_subject
 from pages.parts.experiments.table_figures import draw_table_figures
 from pages.parts.layout import page
 from pages.parts.links import Address

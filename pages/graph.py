@@ -13,23 +13,23 @@ with page("Explain a node"):
     address = Address("graph")
     # PyTorch takes a few seconds to load, once, and only this page should wait for it.
     with loading("Loading the graph tools"):
-        from pages.parts.graph import about, answer, compare, link, options, source, visit
+        from pages.parts.graph import about, answer, compare, link, options, selection, sources
 
     inputs = st.container(horizontal=True, vertical_alignment="bottom")
     with inputs:
-        name = visit.choose_source(address)
+        name = selection.choose_source(address)
     address.keep("tab", "graph_tab", TABS[0], one_of(TABS))
     address.is_private = name == "own"
     this = None
     with st.container(), input_errors():
-        if subject := source.load_subject(name, address):
-            this = visit.current_visit(subject)
+        if subject := sources.load_subject(name, address):
+            this = selection.current_visit(subject)
 
     if this:
         link.keep_question(address, this)
         with inputs:
-            visit.choose_node(this)
-            whole = visit.choose_whole_view(this.subject, address)
+            selection.choose_node(this)
+            whole = selection.choose_whole_view(this.subject, address)
         chosen = options.read_options(this, address)
         frame = answer.first_view(this, chosen, address, whole=whole)
 

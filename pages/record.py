@@ -4,13 +4,13 @@ import streamlit as st
 
 from pages.parts.layout import page
 from pages.parts.record.answer import draw_answer
-from pages.parts.record.asking import Case, ask
 from pages.parts.record.batch_tab import draw_batch
 from pages.parts.record.compare_tab import draw_compare
 from pages.parts.record.inputs import choose_locks, choose_record, choose_target
 from pages.parts.record.link import TABS, keep_settings, open_address
 from pages.parts.record.model_tab import draw_model
 from pages.parts.record.options_tab import draw_options
+from pages.parts.record.searches import Case, ask
 from pages.parts.record.settings import Settings
 from pages.parts.record.sources import choose_source
 from pages.parts.text import input_errors, plain

@@ -4,8 +4,8 @@ import streamlit as st
 
 from cfx_core.study import links
 from pages.parts.layout import page
-from pages.parts.study.making import draw_start
-from pages.parts.study.owning import draw_study
+from pages.parts.study.new_study import draw_start
+from pages.parts.study.owner_view import draw_study
 from pages.parts.text import input_errors
 
 with page("Studies"), input_errors():

@@ -1,17 +1,26 @@
 """An upload box whose file is still there after a visit to another page."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
 
 from cfx_core.errors import InputError
+from cfx_core.jobs import Progress
 from cfx_core.tables.reader import TABLE_TYPES, WORKBOOK_TYPES, reader_notes
 from cfx_core.tables.workbooks.sheets import sheet_names
+from cfx_core.workers import in_worker
+from pages.parts.jobs import job_result
+from pages.parts.memory import remembered
 from pages.parts.text import plain
+
+T = TypeVar("T")
+
+SMALL_FILE = 1_500_000  # bytes that are read well within a second
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,26 @@ def kept_upload(
     return _with_sheet(kept, sheet_key) if kept and len(kept.sheets) > 1 else kept
 
 
-def show_notes(read: object) -> None:
+def read_upload(
+    upload: Upload, slot: str, inputs: Any, read: Callable[[io.BytesIO], T]
+) -> T | None:
+    """`read` of the file: at once if it is small, and in a worker if not."""
+    file = upload.open()
+
+    def work(progress: Progress) -> Any:  # with `T`, the worker would import this page
+        progress(0.0, f"Reading {file.name}")
+        return read(file)
+
+    result: T | None
+    if len(upload.data) <= SMALL_FILE:
+        result = remembered(slot, (upload.id, inputs), lambda: read(file))
+    else:
+        result = job_result(slot, (upload.id, inputs), in_worker(work))
+    _show_notes(result)
+    return result
+
+
+def _show_notes(read: object) -> None:
     """Say what the reader left out of a table.
 
     Args:

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from pages.parts.learn.steps import STEPS
+from pages.parts.learn.navigation import STEPS
 from tests.browser.driving import choose, settle
 from tests.browser.test_graph import REMOVED, SPOT
 

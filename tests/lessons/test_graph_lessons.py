@@ -4,7 +4,7 @@ import pytest
 
 from cfx_core.graph.examples import load_example
 from cfx_core.graph.explainer import GraphExplainer
-from cfx_core.lessons.graphs import ITERATIONS, every_beta, rings
+from pages.parts.learn.lessons.graphs import ITERATIONS, every_beta, rings
 
 
 @pytest.fixture(scope="module")

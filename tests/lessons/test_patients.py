@@ -1,7 +1,7 @@
 import pytest
 
-from cfx_core.lessons import patients
 from cfx_core.tabular.training.examples import PATIENT
+from pages.parts.learn.lessons import patients
 
 
 def test_the_chart_of_risks_holds_the_factual_and_the_counterfactual():

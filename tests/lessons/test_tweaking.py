@@ -3,9 +3,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from cfx_core.lessons import loans, tweaking
 from cfx_core.tabular import candidate_table, paths_looked_up
 from cfx_core.tabular.question.costs import TALK_COSTS
+from pages.parts.learn.lessons import loans, tweaking
 
 
 def laid_open(bundle, income, savings, epsilon=0.1):

@@ -103,7 +103,7 @@ def test_home_the_stored_results_and_the_lessons_on_tables_need_no_torch():
     check = """
 import sys
 from streamlit.testing.v1 import AppTest
-from pages.parts.learn import ads, flip, index, limits, steps, trees, why
+from pages.parts.learn.steps import ads, caveats, flip, spatial_index, trees, why
 for page, link in [("home", {}), ("experiments", {"data": "graphs"})]:
     app = AppTest.from_file(f"{sys.argv[1]}/pages/{page}.py", default_timeout=300)
     app.query_params.update(link)

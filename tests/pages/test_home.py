@@ -1,7 +1,7 @@
 import json
 
-from pages.parts.home.graph import OPENING
 from pages.parts.home.live_graph import opening_visit, picture
+from pages.parts.home.stored_graph import OPENING
 
 
 def words(app):

@@ -15,9 +15,8 @@ from cfx_core.tabular import load_bundle, save_bundle
 from cfx_core.text import capital
 from cfx_core.workers import in_worker
 from pages.parts.jobs import job_result, ready_a_worker
-from pages.parts.record.sources import read_upload
 from pages.parts.text import input_errors, plain
-from pages.parts.uploads import Upload, kept_upload
+from pages.parts.uploads import Upload, kept_upload, read_upload
 
 _MODEL, _WORK = "ads_teams_model", "ads_model_work"
 _sample_files = cache(sample_files)

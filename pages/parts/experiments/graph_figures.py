@@ -10,8 +10,8 @@ from jinja2 import Template
 from cfx_core.experiments import published
 from cfx_core.experiments.report import Report
 from pages.parts.experiments import charts
-from pages.parts.experiments.controls import choose, open_tab
-from pages.parts.experiments.subjects import Reports
+from pages.parts.experiments.choices import choose, open_tab
+from pages.parts.experiments.datasets import Reports
 from pages.parts.experiments.words import share
 from pages.parts.links import Address
 

@@ -9,7 +9,7 @@ import streamlit as st
 from cfx_core.experiments import published
 from cfx_core.experiments.report import Report
 from cfx_core.workers import in_worker
-from pages.parts.experiments.subjects import Reports, Subject
+from pages.parts.experiments.datasets import Reports, Subject
 from pages.parts.jobs import job_result
 
 _REQUEST, _RESULTS = "experiments_request", "experiments_results"

@@ -8,7 +8,7 @@ import streamlit as st
 from cfx_core.experiments import published
 from cfx_core.experiments.report import Report
 from pages.parts.experiments import charts
-from pages.parts.experiments.controls import choose, open_tab
+from pages.parts.experiments.choices import choose, open_tab
 from pages.parts.experiments.words import share
 from pages.parts.links import Address
 from pages.parts.text import plain

@@ -11,7 +11,7 @@ import streamlit as st
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.io import folder_files, has_features
 from cfx_core.graph.models import GCN
-from pages.parts.graph.subject import Subject
+from pages.parts.graph.loaded_graph import Subject
 from pages.parts.graph.words import counted
 from pages.parts.text import plain, synthetic_badge
 

@@ -17,8 +17,8 @@ from cfx_core.workers import here_if_quick
 from pages.parts.graph.link import keep_own_changes
 from pages.parts.graph.options import Options, allow_additions
 from pages.parts.graph.scene import Frame, neighbourhood_frame, scene, whole_frame
+from pages.parts.graph.selection import Visit
 from pages.parts.graph.view import graph_view, picture_file
-from pages.parts.graph.visit import Visit
 from pages.parts.graph.words import METHOD_TITLES, counted, edge_name, percent, sentence, short
 from pages.parts.jobs import job_result
 from pages.parts.links import Address

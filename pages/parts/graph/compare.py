@@ -9,8 +9,8 @@ from cfx_core.status import Status
 from cfx_core.workers import here_if_quick
 from pages.parts.graph.options import Options
 from pages.parts.graph.scene import neighbourhood_frame, scene
+from pages.parts.graph.selection import Visit
 from pages.parts.graph.view import graph_view
-from pages.parts.graph.visit import Visit
 from pages.parts.graph.words import (
     METHOD_TITLES,
     changes_in_words,

@@ -1,7 +1,7 @@
 """The choices about one graph that the page's address holds."""
 
 from cfx_core.graph.result import Edge
-from pages.parts.graph.visit import Visit
+from pages.parts.graph.selection import Visit
 from pages.parts.links import Address, Reader, list_of
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from cfx_core.graph.methods import EXACT, METHODS
 from cfx_core.graph.result import Edge
-from pages.parts.graph.visit import Visit
+from pages.parts.graph.selection import Visit
 from pages.parts.graph.words import METHOD_TITLES, edge_name
 from pages.parts.links import Address, number, one_of, yes_or_no
 

@@ -10,7 +10,7 @@ from pyvis.network import Network
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.layout import edges_among, lay_out, nodes_to_draw
 from cfx_core.graph.result import Edge, Outcome
-from pages.parts.graph.subject import Subject
+from pages.parts.graph.loaded_graph import Subject
 from pages.parts.graph.words import edge_name, percent, short
 
 Places = dict[int, tuple[float, float]]

@@ -1,22 +1,18 @@
 """Home's graph example. It opens on a stored answer, so PyTorch loads only after a click."""
 
 import json
-from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cfx_core.locations import ASSETS
 from cfx_core.status import Status
 from pages.parts.graph.view import graph_view
+from pages.parts.home.stored_graph import OPENING
 from pages.parts.links import Address
 from pages.parts.loading import loading
 from pages.parts.text import plain, status_badge, synthetic_badge
 
-OPENING = ASSETS / "experiments" / "home-graph.json"
 _CLICK, _IS_LIVE = "home_click", "home_is_live"
-
-Picture = dict[str, Any]  # its "sentence", its "status" (None for changes by hand), its "scene"
 
 
 def draw_graph(address: Address, badges: DeltaGenerator) -> None:

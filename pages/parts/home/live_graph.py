@@ -6,10 +6,10 @@ import streamlit as st
 
 from pages.parts.graph.link import keep_own_changes, keep_question
 from pages.parts.graph.scene import neighbourhood_frame, scene
-from pages.parts.graph.source import example_subject
-from pages.parts.graph.visit import Visit
+from pages.parts.graph.selection import Visit
+from pages.parts.graph.sources import example_subject
 from pages.parts.graph.words import sentence
-from pages.parts.home.graph import OPENING, Picture
+from pages.parts.home.stored_graph import OPENING, Picture
 from pages.parts.links import Address
 
 _EXAMPLE, _HEIGHT = "tree-cycles", 215

@@ -1,1 +1,1 @@
-"""The steps of the Learn page, a module each, and what they draw with."""
+"""The Learn page: its `steps`, the `lessons` that they compute, and what they draw with."""

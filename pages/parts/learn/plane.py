@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from cfx_core.lessons.loans import FEATURES, MOST, everyone
 from cfx_core.tabular import Bundle, Result
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import ACCENT, AMBER, chart
+from pages.parts.learn.layout import ACCENT, AMBER, chart
+from pages.parts.learn.lessons.loans import FEATURES, MOST, everyone
+from pages.parts.learn.step_controls import Controls
 
 
 def choose_applicant(controls: Controls, income: int, savings: int) -> dict[str, int]:

@@ -14,8 +14,8 @@ from cfx_core.text import capital
 from pages.parts.before_after import draw_before_after
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
-from pages.parts.record.asking import Case, searching
 from pages.parts.record.charts import draw_shift
+from pages.parts.record.searches import Case, searching
 from pages.parts.text import plain, status_badge
 
 _MOST_BUTTONS = 8

@@ -10,12 +10,12 @@ from cfx_core.export import to_csv_file
 from cfx_core.study.population import Population
 from cfx_core.tabular import Batch, Bundle, Question, explain_batch, report, wording
 from cfx_core.workers import in_worker
+from pages.parts.batch_for_study import start_from_batch
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.memory import remembered
 from pages.parts.record.charts import draw_recurring
 from pages.parts.record.inputs import upload_records
 from pages.parts.record.settings import Settings
-from pages.parts.study.visit import start_from_batch
 from pages.parts.text import plain
 
 _STARTED, _SAMPLE_ROWS = "record_batch_started", 200

@@ -12,11 +12,11 @@ from cfx_core.tabular import METHODS, TALK_COSTS, Result, Tweak, effort_curve, e
 from cfx_core.text import capital, percent
 from pages.parts.jobs import job_result
 from pages.parts.record.answer import refusal_buttons
-from pages.parts.record.asking import Case, searching
 from pages.parts.record.charts import draw_curve, draw_shift
 from pages.parts.record.inputs import type_values
 from pages.parts.record.learnt_methods import trained_explainer
 from pages.parts.record.options_tab import typicality_words
+from pages.parts.record.searches import Case, searching
 from pages.parts.text import plain, status_badge
 
 _ALTERNATIVES, _CARDS_IN_A_ROW = 5, 3

@@ -14,9 +14,9 @@ from pages.parts.links import Address, number, one_of, optional
 from pages.parts.memory import remembered
 from pages.parts.record.link import ANY_NUMBER
 from pages.parts.record.settings import Settings
-from pages.parts.record.sources import Source, read_upload
+from pages.parts.record.sources import Source
 from pages.parts.text import plain
-from pages.parts.uploads import kept_upload
+from pages.parts.uploads import kept_upload, read_upload
 
 _WAYS = _TYPE, _ROW, _UPLOAD = "Type values", "Pick a row", "Upload"
 _FIELDS_WITHOUT_SCROLLING = 8

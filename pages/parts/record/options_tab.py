@@ -8,7 +8,7 @@ from cfx_core.export import to_csv_file
 from cfx_core.tables.reader import TABLE_TYPES
 from cfx_core.tabular import rules_table
 from pages.parts.memory import remembered
-from pages.parts.record.asking import Case
+from pages.parts.record.searches import Case
 from pages.parts.record.settings import Settings
 from pages.parts.text import plain
 

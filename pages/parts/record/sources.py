@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -24,17 +24,13 @@ from cfx_core.tabular import (
 )
 from cfx_core.workers import here_if_quick, in_worker
 from pages.parts.jobs import job_result, ready_a_worker
-from pages.parts.memory import remembered
 from pages.parts.text import input_errors, plain, synthetic_badge
-from pages.parts.uploads import Upload, kept_upload, show_notes
-
-T = TypeVar("T")
+from pages.parts.uploads import SMALL_FILE, kept_upload, read_upload
 
 _KIND_KEY = "record_model_kind"
 DIABETES, _CANCER, _OWN = "Diabetes patient", "Breast cancer", "Your own data"
 _EXAMPLES = {DIABETES: examples.diabetes, _CANCER: examples.breast_cancer}
 _CREDIT = "Real data: Wisconsin Diagnostic Breast Cancer (Wolberg, Street and Mangasarian)."
-_SMALL_FILE = 1_500_000  # bytes that are read well within a second
 _SMALL_TABLE = 100_000  # cells on which a forest trains in about a second
 
 
@@ -78,25 +74,6 @@ def choose_source() -> Source | None:
     elif _kind() != "forest":
         choose_kind()  # its tab is not drawn yet, and a slow or failed choice needs a way back
     return source
-
-
-def read_upload(
-    upload: Upload, slot: str, inputs: Any, read: Callable[[io.BytesIO], T]
-) -> T | None:
-    """`read` of the file: at once if it is small, and in a worker if not."""
-    file = upload.open()
-
-    def work(progress: Progress) -> Any:  # with `T`, the worker would import this page
-        progress(0.0, f"Reading {file.name}")
-        return read(file)
-
-    result: T | None
-    if len(upload.data) <= _SMALL_FILE:
-        result = remembered(slot, (upload.id, inputs), lambda: read(file))
-    else:
-        result = job_result(slot, (upload.id, inputs), in_worker(work))
-    show_notes(result)
-    return result
 
 
 def choose_kind() -> None:
@@ -160,7 +137,7 @@ def own_source() -> Source | None:
         saved = _prepared(
             model_file.id,
             lambda progress: load_bundle(io.BytesIO(data)),
-            is_small=len(data) <= _SMALL_FILE,
+            is_small=len(data) <= SMALL_FILE,
         )
         return Source(_digest(model_file.data), saved, is_trained_here=False) if saved else None
     model = model_file and read_upload(model_file, "record_model_file", None, load_model)
@@ -175,7 +152,7 @@ def own_source() -> Source | None:
     outcome = _choose_outcome(for_outcome, table, columns, is_optional=model_file is not None)
     is_small = table.size <= _SMALL_TABLE
     if model_file:
-        is_small = is_small and len(model_file.data) <= _SMALL_FILE
+        is_small = is_small and len(model_file.data) <= SMALL_FILE
         inputs = (table_file.id, outcome, model_file.id)
         bundle = _prepared(inputs, lambda progress: adopt(model, table, outcome), is_small=is_small)
     else:

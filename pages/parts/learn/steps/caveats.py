@@ -1,12 +1,12 @@
 """What a counterfactual does and does not tell you."""
 
-from cfx_core.lessons import patients
 from cfx_core.tabular import wording
 from cfx_core.text import capital
 from cfx_core.workers import here_if_quick
 from pages.parts.jobs import shared_job_result
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import headline, notes, opening, risk_bars, synthetic
+from pages.parts.learn.layout import headline, notes, opening, risk_bars, synthetic
+from pages.parts.learn.lessons import patients
+from pages.parts.learn.step_controls import Controls
 
 _PATIENT = patients.CASES["hard"]
 _NOTES = {

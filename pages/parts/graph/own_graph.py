@@ -16,7 +16,7 @@ from cfx_core.graph.models import GCN
 from cfx_core.graph.training import train_gcn
 from cfx_core.jobs import Progress
 from cfx_core.workers import here_if_quick, in_worker
-from pages.parts.graph.subject import Subject
+from pages.parts.graph.loaded_graph import Subject
 from pages.parts.jobs import job_result
 from pages.parts.uploads import TABLE_TYPES, Upload, kept_upload
 

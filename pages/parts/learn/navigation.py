@@ -1,12 +1,14 @@
 """The order of the steps, and the way from one to another."""
 
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import streamlit as st
 
 from pages.parts.links import Address, one_of
 
-# By the name of the step's module, which is also its name in the address.
+# Each step's title, by its name in the address.
 STEPS = {
     "why": "Why open the black box",
     "trees": "A forest of three trees",
@@ -20,6 +22,8 @@ STEPS = {
     "limits": "What it does and doesn't tell you",
     "agent": "Next: an agent for any model",
 }
+# A step's module in `steps` has the same name, except for these.
+_MODULES = {"index": "spatial_index", "limits": "caveats"}
 _ORDER, _KEY = list(STEPS), "learn_step"
 
 
@@ -37,6 +41,11 @@ def choose_step(address: Address) -> str:
     st.button("Back", disabled=step == _ORDER[0], on_click=_move, args=[step, -1])
     st.button("Next", type="primary", disabled=step == _ORDER[-1], on_click=_move, args=[step, 1])
     return step
+
+
+def load_step(step: str) -> ModuleType:
+    """Import the step's module only now, so that the steps on tables never wait for PyTorch."""
+    return import_module(f"pages.parts.learn.steps.{_MODULES.get(step, step)}")
 
 
 def _move(step: str, by: int) -> None:

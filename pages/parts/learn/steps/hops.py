@@ -5,13 +5,13 @@ from typing import Any
 import streamlit as st
 
 from cfx_core.graph.result import Outcome
-from cfx_core.lessons.graphs import Rings, rings
+from pages.parts.graph.loaded_graph import Subject
 from pages.parts.graph.scene import Frame, scene
-from pages.parts.graph.subject import Subject
 from pages.parts.graph.words import counted, sentence
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import headline, html, notes
-from pages.parts.learn.edges import choose_cuts, draw_graph, example, verdict
+from pages.parts.learn.cutting import choose_cuts, draw_graph, example, verdict
+from pages.parts.learn.layout import headline, html, notes
+from pages.parts.learn.lessons.graphs import Rings, rings
+from pages.parts.learn.step_controls import Controls
 from pages.parts.text import synthetic_badge
 
 _NODE, _LAYERS = 529, 3

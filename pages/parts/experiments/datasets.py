@@ -93,9 +93,9 @@ def _own_graph(address: Address) -> Subject | None:
     st.caption("The graph and its model are shared with “Explain a node”.")
     with loading("Loading the graph tools"):
         from cfx_core.experiments.graphs import run_graph
-        from pages.parts.graph import source
+        from pages.parts.graph import sources
 
-    if (graph := source.load_subject("own", address)) is None:
+    if (graph := sources.load_subject("own", address)) is None:
         return None
     explainer = graph.explainer
 

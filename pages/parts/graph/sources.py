@@ -9,8 +9,8 @@ from cfx_core.graph.io import MOST_NODES
 from cfx_core.graph.training import train_gcn
 from cfx_core.jobs import Progress
 from cfx_core.workers import here_if_quick, in_worker
-from pages.parts.graph.own import own_subject
-from pages.parts.graph.subject import Subject
+from pages.parts.graph.loaded_graph import Subject
+from pages.parts.graph.own_graph import own_subject
 from pages.parts.graph.words import counted
 from pages.parts.jobs import job_result
 from pages.parts.links import Address, number, one_of

@@ -4,11 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from cfx_core.lessons import patients
 from cfx_core.tabular import Result, Tweak, evaluate, wording
 from cfx_core.text import capital
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import headline, notes, risk_bars, synthetic
+from pages.parts.learn.layout import headline, notes, risk_bars, synthetic
+from pages.parts.learn.lessons import patients
+from pages.parts.learn.step_controls import Controls
 from pages.parts.memory import remembered
 from pages.parts.text import status_badge
 

@@ -1,11 +1,8 @@
-"""What a visitor's own session knows of studies."""
+"""The studies that this visitor has made or opened, and the way to one."""
 
 import streamlit as st
 
 from cfx_core.study import links
-from cfx_core.study.population import Population
-
-_OFFERED = "studies_batch"
 
 
 def known_studies() -> dict[str, str]:
@@ -15,12 +12,3 @@ def known_studies() -> dict[str, str]:
 
 def go_to(results_key: str | None) -> None:
     st.query_params.from_dict({links.RESULTS: results_key} if results_key else {})
-
-
-def start_from_batch(source: Population) -> None:
-    st.session_state[_OFFERED] = source
-    st.switch_page("pages/studies.py")
-
-
-def offered_batch() -> Population | None:
-    return st.session_state.get(_OFFERED)

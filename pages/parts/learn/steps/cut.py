@@ -5,9 +5,9 @@ import streamlit as st
 from cfx_core.graph.result import GraphResult, Outcome
 from pages.parts.graph.scene import scene
 from pages.parts.graph.words import counted, sentence
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import headline, notes, opening, synthetic
-from pages.parts.learn.edges import choose_cuts, draw_graph, example, frame_with, verdict
+from pages.parts.learn.cutting import choose_cuts, draw_graph, example, frame_with, verdict
+from pages.parts.learn.layout import headline, notes, opening, synthetic
+from pages.parts.learn.step_controls import Controls
 from pages.parts.text import status_badge
 
 _PUZZLES = {

@@ -9,15 +9,15 @@ from cfx_core.experiments import published
 from cfx_core.graph.examples import EXAMPLES
 from cfx_core.graph.methods import CF_GNN, EXACT, METHODS
 from cfx_core.graph.result import GraphResult
-from cfx_core.lessons.graphs import every_method
 from cfx_core.workers import here_if_quick
 from pages.parts.graph.scene import scene
-from pages.parts.graph.source import example_subject
+from pages.parts.graph.sources import example_subject
 from pages.parts.graph.words import METHOD_TITLES, sentence
 from pages.parts.jobs import shared_job_result
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import headline, html, notes
-from pages.parts.learn.edges import draw_graph, frame_with
+from pages.parts.learn.cutting import draw_graph, frame_with
+from pages.parts.learn.layout import headline, html, notes
+from pages.parts.learn.lessons.graphs import every_method
+from pages.parts.learn.step_controls import Controls
 from pages.parts.text import synthetic_badge
 
 _NODES = {"tree-cycles": 529, "tree-grid": 552, "ba-shapes": 304}

@@ -21,9 +21,10 @@ from cfx_core.workers import in_worker
 from pages.parts.ads.inputs import own_ad, reading_of
 from pages.parts.ads.models import finish_training, teams_model
 from pages.parts.ads.rules import draw_rules_in_force, visitors_question
+from pages.parts.batch_for_study import offered_batch
 from pages.parts.jobs import job_result, ready_a_worker
+from pages.parts.study.known_studies import go_to, known_studies
 from pages.parts.study.site import note_if_unshared
-from pages.parts.study.visit import go_to, known_studies, offered_batch
 from pages.parts.text import input_errors, plain, synthetic_badge
 
 _EXAMPLE, _TEAM, _BATCH = "Example ads", "Your team's ads", "Your batch of records"

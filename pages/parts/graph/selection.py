@@ -7,9 +7,9 @@ import streamlit as st
 
 from cfx_core.graph.layout import MOST_NODES_IN_WHOLE_VIEW
 from cfx_core.graph.result import Edge, GraphResult, Outcome
+from pages.parts.graph.loaded_graph import Subject
 from pages.parts.graph.scene import Frame
-from pages.parts.graph.source import SOURCES
-from pages.parts.graph.subject import Subject
+from pages.parts.graph.sources import SOURCES
 from pages.parts.links import Address, one_of
 from pages.parts.text import plain
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from pages.parts.learn.controls import Controls
+from pages.parts.learn.step_controls import Controls
 
 _PLAY = "learn_play"
 

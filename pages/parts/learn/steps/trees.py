@@ -5,12 +5,12 @@ from string import ascii_lowercase
 import pandas as pd
 import streamlit as st
 
-from cfx_core.lessons import loans, tweaking
 from cfx_core.status import Status
 from cfx_core.tabular import TALK_COSTS, Bundle, Result, candidate_table, wording
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import ACCENT, MUTED, headline, html, notes
+from pages.parts.learn.layout import ACCENT, MUTED, headline, html, notes
+from pages.parts.learn.lessons import loans, tweaking
 from pages.parts.learn.plane import answers, choose_applicant, draw_plane, points
+from pages.parts.learn.step_controls import Controls
 from pages.parts.text import synthetic_badge
 
 _EPSILONS = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0]

@@ -7,14 +7,13 @@ import numpy as np
 import streamlit as st
 
 from cfx_core.graph.result import GraphResult, Steps
-from cfx_core.lessons.graphs import BETAS, ITERATIONS, every_beta
 from cfx_core.workers import here_if_quick
+from pages.parts.graph.loaded_graph import Subject
 from pages.parts.graph.scene import scene
-from pages.parts.graph.subject import Subject
 from pages.parts.graph.words import counted, edge_name
 from pages.parts.jobs import shared_job_result
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import (
+from pages.parts.learn.cutting import draw_graph, example, frame_with, verdict
+from pages.parts.learn.layout import (
     ACCENT,
     AMBER,
     MUTED,
@@ -24,8 +23,9 @@ from pages.parts.learn.drawing import (
     notes,
     upright_line,
 )
-from pages.parts.learn.edges import draw_graph, example, frame_with, verdict
-from pages.parts.learn.playing import player
+from pages.parts.learn.lessons.graphs import BETAS, ITERATIONS, every_beta
+from pages.parts.learn.player import player
+from pages.parts.learn.step_controls import Controls
 from pages.parts.links import number
 from pages.parts.text import synthetic_badge
 

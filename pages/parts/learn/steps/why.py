@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from cfx_core.lessons import patients
 from cfx_core.tabular import examples, wording
 from cfx_core.text import percent
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import headline, notes, opening, risk_bars, synthetic
+from pages.parts.learn.layout import headline, notes, opening, risk_bars, synthetic
+from pages.parts.learn.lessons import patients
+from pages.parts.learn.step_controls import Controls
 
 _NOTES = {
     "Why open the box?": """

@@ -6,14 +6,14 @@ from cfx_core.ads.advice import advice
 from cfx_core.ads.catalogue import FEATURES
 from cfx_core.ads.model import GOOD, MOST_CHANGES
 from cfx_core.experiments import published
-from cfx_core.lessons import ads
 from cfx_core.study import talk
 from cfx_core.tabular import Result
 from cfx_core.text import joined
 from cfx_core.workers import here_if_quick
 from pages.parts.jobs import shared_job_result
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import ACCENT, MUTED, chart, headline, notes, opening, synthetic
+from pages.parts.learn.layout import ACCENT, MUTED, chart, headline, notes, opening, synthetic
+from pages.parts.learn.lessons import ads
+from pages.parts.learn.step_controls import Controls
 from pages.parts.record.charts import draw_shift
 from pages.parts.text import plain
 

@@ -8,9 +8,9 @@ from cfx_core.study.content import Study
 from cfx_core.study.results import Results
 from cfx_core.study.store import Store, open_store
 from pages.parts.study import findings
+from pages.parts.study.known_studies import go_to, known_studies
 from pages.parts.study.rules_tab import draw_rules
 from pages.parts.study.site import draw_link, draw_qr_code, is_shared, note_if_unshared, site
-from pages.parts.study.visit import go_to, known_studies
 from pages.parts.study.words import counted
 from pages.parts.text import input_errors, plain, synthetic_badge
 

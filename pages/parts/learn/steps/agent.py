@@ -4,13 +4,11 @@ from itertools import pairwise
 
 import streamlit as st
 
-from cfx_core.lessons import patients
 from cfx_core.tabular import Result, wording
 from cfx_core.text import capital, percent
 from cfx_core.workers import in_worker
 from pages.parts.jobs import shared_job_result
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import (
+from pages.parts.learn.layout import (
     ACCENT,
     MUTED,
     chart,
@@ -21,7 +19,9 @@ from pages.parts.learn.drawing import (
     opening,
     synthetic,
 )
-from pages.parts.learn.playing import player
+from pages.parts.learn.lessons import patients
+from pages.parts.learn.player import player
+from pages.parts.learn.step_controls import Controls
 from pages.parts.links import number
 
 _MOST_MOVES = 20

@@ -9,13 +9,13 @@ import streamlit as st
 
 from cfx_core.graph.methods import EXACT
 from cfx_core.graph.result import Edge, GraphResult, Outcome
-from cfx_core.lessons.graphs import explain
+from pages.parts.graph.loaded_graph import Subject
 from pages.parts.graph.scene import Frame, neighbourhood_frame
-from pages.parts.graph.source import example_subject
-from pages.parts.graph.subject import Subject
+from pages.parts.graph.sources import example_subject
 from pages.parts.graph.view import graph_view
 from pages.parts.graph.words import edge_name, percent
-from pages.parts.learn.controls import Controls
+from pages.parts.learn.lessons.graphs import explain
+from pages.parts.learn.step_controls import Controls
 from pages.parts.links import list_of, one_of
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 import streamlit as st
 
-from cfx_core.lessons import loans, tweaking
 from cfx_core.status import Status
 from cfx_core.tabular import candidate_table, paths_looked_up
-from pages.parts.learn.controls import Controls
-from pages.parts.learn.drawing import ACCENT, MUTED, headline, notes, opening, synthetic
+from pages.parts.learn.layout import ACCENT, MUTED, headline, notes, opening, synthetic
+from pages.parts.learn.lessons import loans, tweaking
 from pages.parts.learn.plane import answers, choose_applicant, draw_plane, points
+from pages.parts.learn.step_controls import Controls
 
 _EPSILON = 0.1
 _NOTES = {

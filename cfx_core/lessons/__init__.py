@@ -1,1 +1,0 @@
-"""What the steps of the Learn page compute. Only the graphs and the agent need torch."""
