@@ -7,6 +7,7 @@ from time import perf_counter
 import numpy as np
 from playwright.sync_api import sync_playwright
 
+from benchmarks.driving import COMMAND, launch_chromium, serve, settle
 from benchmarks.printing import milliseconds, print_table
 from cfx_core.ads.example import example_model
 from cfx_core.ads.features import read_ad
@@ -14,7 +15,6 @@ from cfx_core.ads.model import AIM, GOOD
 from cfx_core.ads.own_ads import NEEDED, train_on_ads
 from cfx_core.ads.plans import next_plan
 from cfx_core.ads.synthetic import COUNT, sample_files, synthetic_ad
-from tests.browser.driving import COMMAND, launch_chromium, serve, settle
 
 ADS = 25
 

@@ -18,6 +18,7 @@ import numpy as np
 import psutil
 from playwright.async_api import Error, Page, async_playwright
 
+from benchmarks.driving import COMMAND, database_in, serve
 from benchmarks.printing import print_table
 from cfx_core.ads.example import example_model
 from cfx_core.study.links import personal_link
@@ -25,7 +26,6 @@ from cfx_core.study.population import EXAMPLE_ADS, Population
 from cfx_core.study.sampling import draw_study
 from cfx_core.study.store import Store
 from cfx_core.tabular import examples
-from tests.browser.driving import COMMAND, database_in, serve
 
 # For each page: the element to act on, the action (the `n`th), and what shows its answer.
 PAGES = {

@@ -8,8 +8,8 @@ from time import perf_counter
 
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.driving import COMMAND, launch_chromium, serve, settle
 from benchmarks.printing import print_table
-from tests.browser.driving import COMMAND, launch_chromium, serve, settle
 from tests.browser.test_home import VIEW, click_in_graph
 
 PROVEN = "No smaller change exists"

@@ -6,7 +6,7 @@ from time import perf_counter
 
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driving import COMMAND, launch_chromium, serve, settle
+from benchmarks.driving import COMMAND, launch_chromium, serve, settle
 from tests.browser.test_graph import VIEW, spot
 
 RING = [530, 534, 533, 532, 531, 529] * 2  # around the node that the page opens on

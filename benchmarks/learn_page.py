@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.driving import COMMAND, launch_chromium, serve, settle
 from benchmarks.printing import print_table
-from tests.browser.driving import COMMAND, launch_chromium, serve, settle
 from tests.browser.test_graph import SPOT
 from tests.browser.test_learn import VIEW
 

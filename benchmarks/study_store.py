@@ -10,11 +10,11 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+from benchmarks.driving import database_in
 from benchmarks.printing import milliseconds, print_table
 from cfx_core.export import to_excel
 from cfx_core.study.results import Results
 from cfx_core.study.store import Store
-from tests.browser.driving import database_in
 from tests.study.helpers import HELPFUL, NEUTRAL, NON_HELPFUL, draft
 
 RATERS, ITEMS = 30, 100

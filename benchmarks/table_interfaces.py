@@ -10,8 +10,8 @@ from time import perf_counter
 import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.driving import COMMAND, launch_chromium, serve, settle
 from benchmarks.printing import milliseconds, print_table
-from tests.browser.driving import COMMAND, launch_chromium, serve, settle
 
 TABLES = {"german": "credit_risk", "adult": "income"}
 SENTENCE = "[data-testid=stHeading] h3"

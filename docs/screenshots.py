@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driving import COMMAND, launch_chromium, serve, settle
+from benchmarks.driving import COMMAND, launch_chromium, serve, settle
 
 FOLDER = Path(__file__).with_name("screenshots")
 CHART = ".js-plotly-plot"

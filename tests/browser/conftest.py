@@ -5,7 +5,7 @@ import os
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.driving import COMMAND, launch_chromium, serve
+from benchmarks.driving import COMMAND, launch_chromium, serve
 
 expect.set_options(timeout=60_000)
 

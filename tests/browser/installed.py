@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import settle
+from benchmarks.driving import settle
 
 
 @pytest.mark.parametrize(

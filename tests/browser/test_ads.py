@@ -2,8 +2,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from benchmarks.driving import settle, upload
 from cfx_core.ads.synthetic import sample_files, synthetic_ad
-from tests.browser.driving import settle, upload
 
 
 def see(page, text):

@@ -1,7 +1,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, settle
+from benchmarks.driving import choose, settle
 
 
 def test_a_run_can_be_cancelled_and_done_again_and_it_downloads(page):

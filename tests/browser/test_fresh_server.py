@@ -4,7 +4,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import COMMAND, serve, settle
+from benchmarks.driving import COMMAND, serve, settle
 
 # Each enters PyTorch Geometric, or another large library, by a different module.
 FIRST_VIEWS = {

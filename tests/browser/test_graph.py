@@ -2,7 +2,7 @@ import networkx as nx
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, settle, upload
+from benchmarks.driving import choose, settle, upload
 
 VIEW = ".st-key-graph_view .view"
 SPOT = """(root, ids) => {

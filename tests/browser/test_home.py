@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import settle
+from benchmarks.driving import settle
 from tests.browser.test_graph import SPOT
 
 VIEW = ".st-key-home_graph .view"

@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
+from benchmarks.driving import choose, settle
 from pages.parts.learn.navigation import STEPS
-from tests.browser.driving import choose, settle
 from tests.browser.test_graph import REMOVED, SPOT
 
 VIEW = ".st-key-learn_graph .view"

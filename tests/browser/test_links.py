@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, settle
+from benchmarks.driving import choose, settle
 
 
 def sentence(page):

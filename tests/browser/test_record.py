@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 import cfx_core as cfx
+from benchmarks.driving import choose, settle, upload
 from cfx_core.tabular.training.examples import PATIENT, synthetic_patients
-from tests.browser.driving import choose, settle, upload
 
 PROVEN = "No smaller change exists"
 

@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.driving import COMMAND, database_in, serve, settle
 from cfx_core.study.content import Rating, Verdict
 from cfx_core.study.store import Store
 from cfx_core.tables import read_table
-from tests.browser.driving import COMMAND, database_in, serve, settle
 from tests.study.helpers import FORMULA, HELPFUL, MARKUP, NEUTRAL, draft, item
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
