@@ -8,9 +8,8 @@ from time import perf_counter
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.driving import COMMAND, launch_chromium, serve, settle
+from benchmarks.driving import COMMAND, HOME_VIEW, click_in_graph, launch_chromium, serve, settle
 from benchmarks.printing import print_table
-from tests.browser.test_home import VIEW, click_in_graph
 
 PROVEN = "No smaller change exists"
 # Resolves with the milliseconds from the next click or key until the element's content differs.
@@ -87,7 +86,7 @@ if __name__ == "__main__":
             page.goto(address)
             page.get_by_text(PROVEN).first.wait_for()
             note("Home's table answer")
-            page.locator(f"{VIEW} canvas").wait_for()
+            page.locator(f"{HOME_VIEW} canvas").wait_for()
             note("Home's graph")
             times |= redraws(page, address)
         print_table([{"What": what, "ms": f"{took:,.0f}"} for what, took in times.items()])

@@ -14,6 +14,15 @@ from pathlib import Path
 
 # Set CFX_COMMAND to drive an installed `cfx` instead of the checkout's.
 COMMAND = os.environ.get("CFX_COMMAND") or shutil.which("cfx", path=Path(sys.executable).parent)
+GRAPH_VIEW = ".st-key-graph_view .view"
+HOME_VIEW = ".st-key-home_graph .view"
+LEARN_VIEW = ".st-key-learn_graph .view"
+# Gives the screen position of a node, or of the middle of an edge.
+SPOT = """(root, ids) => {
+    const { network } = root.view, box = root.getBoundingClientRect();
+    const spots = ids.map((id) => network.canvasToDOM(network.getPosition(id)));
+    return ["x", "y"].map((axis) => box[axis] + 1 + (spots[0][axis] + spots.at(-1)[axis]) / 2);
+}"""
 
 
 def launch_chromium(playwright):
@@ -73,3 +82,21 @@ def upload(page, key, path):
     """Put a file in the upload box with this widget key."""
     page.locator(f".st-key-{key} input[type=file]").set_input_files(path)
     settle(page)
+
+
+def spot(page, *nodes, view=GRAPH_VIEW):
+    """Where a node, or the middle of an edge, is on the screen once the camera is still."""
+    page.wait_for_timeout(400)
+    return page.locator(view).evaluate(SPOT, list(nodes))
+
+
+def click_in_graph(page, *nodes):
+    """Click a node, or an edge, of the home page's graph."""
+    settle(page)
+    page.mouse.click(*spot(page, *nodes, view=HOME_VIEW))
+
+
+def ready(page, number):
+    """Wait until this item of a study is showing and takes a rating."""
+    page.locator(f'.ballot[data-number="{number}"][aria-busy=false]').wait_for()
+    return page

@@ -6,8 +6,7 @@ from time import perf_counter
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.driving import COMMAND, launch_chromium, serve, settle
-from tests.browser.test_graph import VIEW, spot
+from benchmarks.driving import COMMAND, GRAPH_VIEW, launch_chromium, serve, settle, spot
 
 RING = [530, 534, 533, 532, 531, 529] * 2  # around the node that the page opens on
 # Resolves, in the browser, with the milliseconds from the next click to that node's answer.
@@ -24,7 +23,7 @@ STOPWATCH = """(root, node) => {
 def click_milliseconds(page) -> float:
     laps = []
     for node in RING:
-        page.locator(VIEW).evaluate(STOPWATCH, node)
+        page.locator(GRAPH_VIEW).evaluate(STOPWATCH, node)
         page.mouse.click(*spot(page, node))
         laps.append(page.evaluate("() => window.lap"))
     return median(laps)
@@ -36,7 +35,7 @@ if __name__ == "__main__":
         start = perf_counter()
         with serve(COMMAND, folder) as address:
             page.goto(f"{address}/graph")
-            page.locator(f"{VIEW} canvas").wait_for(timeout=120_000)
+            page.locator(f"{GRAPH_VIEW} canvas").wait_for(timeout=120_000)
             print(f"Launch to the first answer: {perf_counter() - start:.1f} s")
             settle(page)
             print(f"Click to answer, neighbourhood: {click_milliseconds(page):.0f} ms")

@@ -5,10 +5,8 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.driving import COMMAND, launch_chromium, serve, settle
+from benchmarks.driving import COMMAND, LEARN_VIEW, SPOT, launch_chromium, serve, settle
 from benchmarks.printing import print_table
-from tests.browser.test_graph import SPOT
-from tests.browser.test_learn import VIEW
 
 # For each step, a slider and the places along it to click in turn. None clicks an edge.
 MOVES = [
@@ -47,7 +45,7 @@ STOPWATCH = """() => {
 
 def spot(page: Page, slider: str | None, share: float) -> list[float]:
     if slider is None:
-        return page.locator(VIEW).evaluate(SPOT, [530, 531])
+        return page.locator(LEARN_VIEW).evaluate(SPOT, [530, 531])
     whole = page.get_by_test_id("stSlider").filter(has_text=slider).first
     box, thumb = whole.bounding_box(), whole.get_by_role("slider").bounding_box()
     return [box["x"] + 8 + share * (box["width"] - 16), thumb["y"] + thumb["height"] / 2]

@@ -6,13 +6,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from benchmarks.driving import COMMAND, database_in, launch_chromium, serve
+from benchmarks.driving import COMMAND, database_in, launch_chromium, ready, serve
 from cfx_core.ads.example import example_model
 from cfx_core.study.links import personal_link
 from cfx_core.study.population import EXAMPLE_ADS, Population
 from cfx_core.study.sampling import draw_study
 from cfx_core.study.store import Store
-from tests.browser.test_study import ready
 
 LAPS = 40
 # The milliseconds from a key press to the frame that shows the next item, which is drawn before

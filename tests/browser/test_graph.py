@@ -2,28 +2,16 @@ import networkx as nx
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.driving import choose, settle, upload
+from benchmarks.driving import GRAPH_VIEW, choose, settle, spot, upload
 
-VIEW = ".st-key-graph_view .view"
-SPOT = """(root, ids) => {
-    const { network } = root.view, box = root.getBoundingClientRect();
-    const spots = ids.map((id) => network.canvasToDOM(network.getPosition(id)));
-    return ["x", "y"].map((axis) => box[axis] + 1 + (spots[0][axis] + spots.at(-1)[axis]) / 2);
-}"""
 REMOVED = """(root) => Object.values(root.view.network.body.edges)
     .filter((edge) => edge.options.dashes).map((edge) => [edge.fromId, edge.toId]).sort()"""
 
 
 def open_graph(page, query=""):
     page.goto(f"/graph{query}")
-    page.locator(f"{VIEW} canvas").wait_for(timeout=120_000)
+    page.locator(f"{GRAPH_VIEW} canvas").wait_for(timeout=120_000)
     settle(page)
-
-
-def spot(page, *nodes):
-    """Where a node, or the middle of an edge, is on the screen once the camera is still."""
-    page.wait_for_timeout(400)
-    return page.locator(VIEW).evaluate(SPOT, list(nodes))
 
 
 def sentence(page):
@@ -32,11 +20,11 @@ def sentence(page):
 
 def highlighted(page):
     settle(page)
-    return page.locator(VIEW).evaluate(REMOVED)
+    return page.locator(GRAPH_VIEW).evaluate(REMOVED)
 
 
 def places(page):
-    return page.locator(VIEW).evaluate("(root) => root.view.network.getPositions()")
+    return page.locator(GRAPH_VIEW).evaluate("(root) => root.view.network.getPositions()")
 
 
 def test_clicking_a_node_highlights_its_edges_and_no_node_moves(page):
@@ -83,7 +71,7 @@ def test_clicking_an_edge_restores_or_cuts_it_and_the_probabilities_move(page):
 def test_the_tabs_and_the_whole_graph(page):
     open_graph(page)
     page.get_by_text("Show the true motif").first.click()
-    expect(page.locator(VIEW).first).to_contain_text("True motif")
+    expect(page.locator(GRAPH_VIEW).first).to_contain_text("True motif")
     page.get_by_role("tab", name="Compare").first.click()
     expect(page.locator(".view.small canvas")).to_have_count(6)
     expect(page.get_by_text("Equally small answers").first).to_be_visible()
@@ -138,7 +126,7 @@ def test_an_uploaded_graph_stays_text_survives_a_visit_and_downloads(page, brows
     answer = sentence(page).text_content()
 
     page.get_by_role("link", name="Home").first.click()
-    expect(page.locator(VIEW)).to_have_count(0)
+    expect(page.locator(GRAPH_VIEW)).to_have_count(0)
     page.get_by_test_id("stTopNavLink").filter(has_text="Explain a node").click()
     expect(sentence(page)).to_have_text(answer)
     expect(page.get_by_text("Allow 1 refused change again").first).to_be_visible()

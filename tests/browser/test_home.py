@@ -1,16 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import settle
-from tests.browser.test_graph import SPOT
-
-VIEW = ".st-key-home_graph .view"
-
-
-def click_in_graph(page, *nodes):
-    settle(page)
-    page.wait_for_timeout(400)  # for the camera
-    page.mouse.click(*page.locator(VIEW).evaluate(SPOT, list(nodes)))
+from benchmarks.driving import click_in_graph, settle
 
 
 def test_both_examples_are_live_and_come_back_from_their_link(page):

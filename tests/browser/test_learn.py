@@ -2,11 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.driving import choose, settle
+from benchmarks.driving import LEARN_VIEW, SPOT, choose, settle
 from pages.parts.learn.navigation import STEPS
-from tests.browser.test_graph import REMOVED, SPOT
-
-VIEW = ".st-key-learn_graph .view"
+from tests.browser.test_graph import REMOVED
 
 
 def headline(page):
@@ -33,9 +31,9 @@ def nudge(page, slider, key):
 
 
 def click_edge(page, one, other):
-    page.locator(f"{VIEW} canvas").wait_for()
+    page.locator(f"{LEARN_VIEW} canvas").wait_for()
     page.wait_for_timeout(400)
-    page.mouse.click(*page.locator(VIEW).evaluate(SPOT, [one, other]))
+    page.mouse.click(*page.locator(LEARN_VIEW).evaluate(SPOT, [one, other]))
     settle(page)
 
 
@@ -96,7 +94,7 @@ def baselines(page):
     expect(headline(page)).to_contain_text("Remove the edge ")
     choose(page, "Method", "Remove one hop")
     expect(headline(page)).to_contain_text("Remove 3 edges")
-    assert len(page.locator(VIEW).evaluate(REMOVED)) == 3
+    assert len(page.locator(LEARN_VIEW).evaluate(REMOVED)) == 3
 
 
 def flip(page):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import COMMAND, database_in, serve, settle
+from benchmarks.driving import COMMAND, database_in, ready, serve, settle
 from cfx_core.study.content import Rating, Verdict
 from cfx_core.study.store import Store
 from cfx_core.tables import read_table
@@ -36,12 +36,6 @@ def visit(browser):
     yield open_link
     for context in contexts:
         context.close()
-
-
-def ready(page, number):
-    """Wait until this item is showing and takes a rating."""
-    page.locator(f'.ballot[data-number="{number}"][aria-busy=false]').wait_for()
-    return page
 
 
 def join(page, name):
