@@ -12,7 +12,7 @@ from zipfile import ZipFile
 
 from cfx_core.errors import InputError, listing, require_choice
 from cfx_core.tables import limits
-from cfx_core.tables.layout import HEAD_ROWS, Row
+from cfx_core.tables.layout import HEAD_ROWS, FileRow
 from cfx_core.tables.numbers import AMBIGUOUS
 from cfx_core.tables.spelling import is_blank, match_names, name_key
 from cfx_core.tables.workbooks import ods, xls, xlsb, xlsx
@@ -31,7 +31,9 @@ def sheet_names(data: bytes) -> list[str]:
         return _Book(data).visible
 
 
-def read_rows(data: bytes, name: str | None, known: set[str], path: str | None) -> Iterator[Row]:
+def read_rows(
+    data: bytes, name: str | None, known: set[str], path: str | None
+) -> Iterator[FileRow]:
     """The rows of the sheet called `name`, or else of the one sheet with a table."""
     with _refuse_if_damaged():
         book = _Book(data)
@@ -63,7 +65,7 @@ class _Book:
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
         ]
 
-    def rows(self, name: str) -> Iterator[Row]:
+    def rows(self, name: str) -> Iterator[FileRow]:
         name = str(next(iter(match_names(self._book.sheet_names, [name])), name))
         require_choice("sheet", name, self._book.sheet_names)
         formatting = self._survey(name) or Formatting(merged=[])
@@ -81,7 +83,7 @@ class _Book:
 
 def _as_shown(
     rows: Iterable[list[Any]], per_cent: PerCentCells, first_column: int
-) -> Iterator[Row]:
+) -> Iterator[FileRow]:
     """The values as text, with 0.12 as 12% where the sheet shows it so."""
     for line, cells in enumerate(rows, start=1):
         texts = [_text(cell) for cell in cells]
@@ -90,12 +92,12 @@ def _as_shown(
             if 0 <= at < len(cells) and type(cells[at]) in (int, float):
                 # In binary, 0.07 * 100 is not 7.
                 texts[at] = _text(float(Decimal(texts[at]) * 100)) + "%"
-        yield Row(line, texts)
+        yield FileRow(line, texts)
 
 
 def _fill_merged(
-    rows: Iterable[Row], merged: list[MergedRange], first_column: int
-) -> Iterator[Row]:
+    rows: Iterable[FileRow], merged: list[MergedRange], first_column: int
+) -> Iterator[FileRow]:
     """Give the value of a cell that is merged down a column to each of its rows.
 
     Nothing is filled sideways or into an otherwise empty row: that would repeat titles and headers.
