@@ -10,7 +10,7 @@ from threading import Event
 import joblib
 import psutil
 import pytest
-from cfx_core.clock import alarm
+from cfx_core.budget import Budget
 
 from cfx_core import jobs, workers
 from cfx_core.errors import InputError
@@ -152,8 +152,6 @@ def test_work_stays_here_if_it_is_quick_and_moves_if_not(monkeypatch):
 
 def test_waiting_for_a_core_spends_no_time_limit_in_a_worker():
     def work(progress):
-        from cfx_core.budget import Budget
-
         budget = Budget(seconds=0.25, progress=progress)
         time.sleep(0.3)
         return not budget.left
@@ -220,7 +218,7 @@ def test_too_many_jobs_are_refused_until_some_end():
 
 
 def test_the_alarm_rings_only_when_its_time_is_up():
-    with alarm(0) as at_once, alarm(3600) as later, alarm(0.01) as soon:
-        while not soon[0]:
-            pass
-        assert at_once[0] and not later[0]
+    at_once, later, soon = Budget(seconds=0), Budget(seconds=3600), Budget(seconds=0.01)
+    with at_once.with_alarm(), later.with_alarm(), soon.with_alarm():
+        eventually(lambda: soon.alarm[0])
+        assert at_once.alarm[0] and not later.alarm[0]
