@@ -10,9 +10,9 @@ from threading import Event
 import joblib
 import psutil
 import pytest
-from cfx_core.budget import Budget
 
 from cfx_core import jobs, workers
+from cfx_core.budget import Budget
 from cfx_core.errors import InputError
 from cfx_core.jobs import Job, SharedResult, WaitingLine, no_progress
 from cfx_core.locations import APP_FOLDER
