@@ -48,8 +48,7 @@ def _asked_again(case: Case, slot: str, doing: str, **changes: Any) -> Result | 
     question = replace(result.question, **changes)
 
     def work(progress: Progress) -> Result:
-        progress(0.5, doing)
-        return explainer.ask(result.record, question)
+        return explainer.ask(result.record, question, lambda share, _: progress(share, doing))
 
     return job_result(slot, (result, repr(changes)), searching(question, work))
 
@@ -179,9 +178,8 @@ def _draw_method(case: Case, method: str) -> None:
 
     def work(progress: Progress) -> tuple[Result, float]:
         explainer.prepare(method, question.target, seed=question.seed, progress=progress)
-        progress(1.0, "Answering")
         started = perf_counter()
-        return explainer.ask(record, question), perf_counter() - started
+        return explainer.ask(record, question, progress), perf_counter() - started
 
     slot, inputs = f"record_method_{method}", (explainer, case.result)
     done = job_result(slot, inputs, searching(question, work), wait_seconds=0.5)
