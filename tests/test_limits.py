@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cfx_core.tables import limits
+from cfx_core import guards
 
 ROOT = Path(__file__).parents[1]
 STATED = (ROOT / "docs" / "files.md").read_text("utf-8").partition("## Limits")[2]
@@ -71,4 +71,4 @@ def test_the_manual_states_each_limit():
 
 def test_an_upload_may_be_as_large_as_a_table():
     settings = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text("utf-8"))
-    assert settings["server"]["maxUploadSize"] * 2**20 == limits.FILE_BYTES
+    assert settings["server"]["maxUploadSize"] * 2**20 == guards.TABLE_FILE.most

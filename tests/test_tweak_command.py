@@ -116,7 +116,7 @@ def test_a_model_without_trees_and_a_learnt_method(run):
     saved = ("--model", "m.cfx")
     assert "allow more changes" in run("--max-changes", "0", model=saved)[2]
     code, _, notes = run("--method", "exact", model=saved)
-    assert code == 1 and "need trees" in notes
+    assert code == 1 and "needs trees" in notes
 
 
 def test_sheets_of_one_workbook_which_is_never_overwritten(run, capfd):

@@ -8,9 +8,10 @@ from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 from resiliparse.parse.html import ElementNode, HTMLTree
 
+from cfx_core import guards
 from cfx_core.errors import InputError
 
-MOST_BYTES, MOST_TAGS, MOST_ATTRIBUTES, DEEPEST = 5_000_000, 100_000, 1000, 400
+MOST_TAGS, MOST_ATTRIBUTES, DEEPEST = 100_000, 1000, 400
 
 _NOT_TYPED_IN = ("hidden", "checkbox", "radio", "submit", "button", "reset", "image")
 _COUNTED = {
@@ -53,7 +54,7 @@ class LandingPage:
 
 
 def decode_page(data: bytes) -> str:
-    _require_size(len(data))
+    guards.LANDING_PAGE.check(len(data))
     return bytes_to_str(data, detect_encoding(data, from_html_meta=True) or "utf-8").removeprefix(
         "\ufeff"
     )
@@ -84,13 +85,8 @@ def _select(root: ElementNode, css: str) -> list[ElementNode]:
     return root.query_selector_all(css).values()
 
 
-def _require_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise InputError(f"The page's HTML is over the limit of {MOST_BYTES // 10**6} MB.")
-
-
 def _parse(html: str) -> HTMLTree:
-    _require_size(len(html))
+    guards.LANDING_PAGE.check(len(html))
     if html.count("<") > MOST_TAGS:
         raise InputError(f"The page has more than {MOST_TAGS:,} tags.")
     # The parser compares each attribute of a tag with every other.

@@ -9,7 +9,15 @@ from sklearn.ensemble import RandomForestClassifier
 from cfx_core.ads.catalogue import FEATURES, HISTORY
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular import Bundle, Question, Rules, Schema, hold_out, measure_quality
+from cfx_core.tabular import (
+    Bundle,
+    Question,
+    Rules,
+    Schema,
+    fit_in_stages,
+    hold_out,
+    measure_quality,
+)
 
 GOOD, POOR, OUTCOME = "high quality", "low quality", "quality"
 AIM, MOST_CHANGES, FEWEST_ADS = 0.6, 3, 40
@@ -76,13 +84,17 @@ def fit_bundle(table: pd.DataFrame, progress: Progress = no_progress) -> Bundle:
         max_depth=DEPTH,
         min_samples_leaf=int(np.clip(len(seen) // 200, 1, 5)),
         max_samples=min(len(seen), _MOST_ADS_PER_TREE),
-        warm_start=True,
         random_state=0,
     )
-    for stage in range(_STAGES):
-        progress(stage / _STAGES, f"Learning from {len(table):,} ads")
-        forest.set_params(n_estimators=TREES * (stage + 1) // _STAGES)
-        forest.fit(features.iloc[seen], outcomes[seen])
+    doing = f"Learning from {len(table):,} ads"
+    fit_in_stages(
+        forest,
+        features.iloc[seen],
+        outcomes[seen],
+        TREES,
+        _STAGES,
+        lambda share: progress(share, doing),
+    )
     return Bundle(
         forest,
         table[[*_NO_FEATURES, *FEATURES]].assign(**{OUTCOME: outcomes}),

@@ -1,18 +1,20 @@
 """A team's own ads: a table with their dwell times, and a zip of their landing pages."""
 
+import io
 import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
 import pandas as pd
 
+from cfx_core import guards
 from cfx_core.ads.features import Ad, Reading, feature_table, read_ad
-from cfx_core.ads.landing_page import MOST_BYTES, decode_page
+from cfx_core.ads.landing_page import decode_page
 from cfx_core.ads.model import AdModel, fit_bundle
 from cfx_core.ads.synthetic import SAMPLE_PREFIX
 from cfx_core.errors import InputError, listing
@@ -20,9 +22,7 @@ from cfx_core.jobs import Progress, no_progress
 from cfx_core.tables import category_key, parse_number, read_table
 from cfx_core.tables.reader import TableFile
 from cfx_core.tables.spelling import NO_VALUE, name_key
-from cfx_core.tabular import open_zip
 
-MOST_ADS = 20_000
 NEEDED, OPTIONAL = ("title", "text", "page", "dwell time"), ("past dwell time", "past bounce rate")
 _HEADERS = {
     "title": r"(ad)?(title|headline|heading)",
@@ -33,7 +33,8 @@ _HEADERS = {
     "past bounce rate": r"(past|previous|historical)bounce(rate)?",
 }
 _TEXTS = ("title", "text", "page")
-_READING_SHARE = 0.6
+_READING_SHARE = 0.6  # of the progress bar
+_DAMAGED_ZIP = "The zip file is damaged, has a password, or is no zip file."
 
 
 def guess_columns(table: pd.DataFrame) -> dict[str, Hashable | None]:
@@ -65,8 +66,7 @@ def train_on_ads(
 
 
 def _by_role(table: pd.DataFrame, columns: Mapping[str, Hashable | None]) -> pd.DataFrame:
-    if len(table) > MOST_ADS:
-        raise InputError(f"The table has more than {MOST_ADS:,} ads. Use a part of it.")
+    guards.ADS.check(len(table))
     if missing := [role for role in NEEDED if columns.get(role) not in table]:
         raise InputError(f"The table needs a column for the {listing(missing)} of each ad.")
     chosen = {role: name for role, name in columns.items() if name is not None}
@@ -110,8 +110,8 @@ class _Pages:
     """A zip file's pages, found by any end of their path, in any case, with or without `.html`."""
 
     def __init__(self, data: bytes) -> None:
-        with _zip_faults():
-            self._archive = open_zip(data)
+        with guards.refuse_if_damaged(_DAMAGED_ZIP):
+            self._archive = guards.open_zip(io.BytesIO(data), guards.UNZIPPED_PAGES)
         self._by_ending: dict[tuple[str, ...], list[zipfile.ZipInfo]] = defaultdict(list)
         for entry in self._archive.infolist():
             if not entry.is_dir() and not entry.filename.startswith("__MACOSX/"):
@@ -127,8 +127,8 @@ class _Pages:
         if others:
             paths = listing([entry.filename, others[0].filename])
             raise InputError(f"It could be either of {paths}. Give its folder in the table too.")
-        with _zip_faults(), self._archive.open(entry) as file:
-            html = decode_page(file.read(MOST_BYTES + 1))
+        with guards.refuse_if_damaged(_DAMAGED_ZIP), self._archive.open(entry) as file:
+            html = decode_page(guards.read_bytes(file, guards.LANDING_PAGE))
         if not html.strip():
             raise InputError("The page is empty.")
         return html
@@ -143,13 +143,3 @@ def _entry_name(entry: zipfile.ZipInfo) -> str:
 
 def _path_parts(path: str) -> tuple[str, ...]:
     return PurePosixPath(re.sub(r"\.html?$", "", category_key(path.replace("\\", "/")))).parts
-
-
-@contextmanager
-def _zip_faults() -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # each compression method fails in its own way
-        raise InputError("The zip file is damaged, has a password, or is no zip file.") from error

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from cfx_core import guards
 from cfx_core.commands.progress import note, show_progress
 from cfx_core.errors import InputError, listing, require_choice
 from cfx_core.export import to_csv, to_csv_file
@@ -30,7 +31,6 @@ from cfx_core.tabular import (
     is_bundle,
     load_bundle,
     load_model,
-    read_bytes,
     report,
     rules_table,
     rules_to_relax,
@@ -110,7 +110,7 @@ def _bundle(options: Namespace) -> Bundle:
             raise InputError("Give --train TABLE and --target COLUMN, or --model FILE.")
         table = _read(options.train)
         return train(table, options.target, options.kind, progress=show_progress)
-    data = read_bytes(options.model)
+    data = guards.read_bytes(options.model, guards.MODEL_FILE)
     if is_bundle(data):
         if options.train or options.target:
             raise InputError("A .cfx file brings its own table: leave out --train and --target.")
@@ -118,7 +118,7 @@ def _bundle(options: Namespace) -> Bundle:
     model = load_model(io.BytesIO(data))
     if options.train is None:
         raise InputError("This model needs the table that it was trained on: give --train TABLE.")
-    return adopt(model, _read(options.train), options.target)
+    return adopt(model, _read(options.train), options.target, model_file=data)
 
 
 def _with_rules(bundle: Bundle, options: Namespace) -> Bundle:

@@ -7,8 +7,8 @@ import networkx as nx
 import numpy as np
 from torch_geometric.data import Data
 
+from cfx_core import guards
 from cfx_core.errors import InputError, require_choice
-from cfx_core.graph.io import size_limits as limits
 from cfx_core.graph.io.data import make_graph
 from cfx_core.graph.neighbourhood import decode, encode
 
@@ -71,7 +71,7 @@ def generate(
             f"A graph needs at least {FEWEST_BASE_NODES} base nodes, one motif and a seed from 0."
         )
     size = base_nodes + motifs * len(recipe.motif)
-    limits.require_at_most(limits.NODES, size, "nodes")
+    guards.NODES.check(size)
 
     generator = np.random.default_rng(seed)
     firsts = np.arange(base_nodes, size, len(recipe.motif))

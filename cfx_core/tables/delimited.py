@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from cfx_core import guards
 from cfx_core.errors import InputError
-from cfx_core.tables import limits
 from cfx_core.tables.layout import HEAD_ROWS, FileRow
 from cfx_core.tables.numbers import is_number
 from cfx_core.tables.spelling import name_key
@@ -26,8 +26,8 @@ def read_rows(text: str, known: set[str]) -> tuple[Iterator[FileRow], str]:
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = _find_separator(text[:_HEAD_CHARACTERS], known)
-    limits.require_at_most(limits.CELLS, text.count(separator), "cells")
-    limits.require_at_most(limits.ROWS, max(map(text.count, "\r\n")) - 1, "rows")
+    guards.CELLS.check(text.count(separator))
+    guards.ROWS.check(max(map(text.count, "\r\n")) - 1)
     return _rows(text, separator), separator
 
 
@@ -73,7 +73,7 @@ def _refuse_wide_lines(lines: Iterable[str], separator: str) -> Iterator[str]:
     in_one_cell = csv.field_size_limit()
     for line in lines:
         if len(line) > in_one_cell:
-            limits.require_at_most(limits.COLUMNS, line.count(separator) - in_one_cell, "columns")
+            guards.COLUMNS.check(line.count(separator) - in_one_cell)
         yield line
 
 

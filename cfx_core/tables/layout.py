@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from cfx_core import guards
 from cfx_core.errors import InputError, listing
-from cfx_core.tables import limits, totals
+from cfx_core.tables import totals
 from cfx_core.tables.dates import is_date
 from cfx_core.tables.numbers import is_number
 from cfx_core.tables.spelling import NO_VALUE, is_blank, name_key, trim
@@ -51,7 +52,7 @@ def find_table(
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         raise InputError("The file is empty.")
-    limits.require_at_most(limits.COLUMNS, max(len(row.cells) for row in head), "columns")
+    guards.COLUMNS.check(max(len(row.cells) for row in head))
     start = _header_position(head, known)
     header = head[start]
     body = _refuse_second_header(header, chain(head[start + 1 :], rows))
@@ -188,8 +189,8 @@ def _blocks(rows: Iterator[FileRow], width: int) -> Iterator[pd.DataFrame]:
     count = 0
     while block := list(islice(rows, _BLOCK_CELLS // max(width, 1))):
         count += len(block)
-        limits.require_at_most(limits.ROWS, count, "rows")
-        limits.require_at_most(limits.CELLS, count * width, "cells")
+        guards.ROWS.check(count)
+        guards.CELLS.check(count * width)
         cells = [row.cells if len(row.cells) == width else _fit(row, width) for row in block]
         lines = np.array([row.line for row in block])
         yield pd.DataFrame(np.array(cells, dtype=object), index=lines, dtype="str")

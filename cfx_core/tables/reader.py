@@ -9,8 +9,9 @@ from typing import IO, Any
 
 import pandas as pd
 
+from cfx_core import guards
 from cfx_core.errors import InputError
-from cfx_core.tables import delimited, limits
+from cfx_core.tables import delimited
 from cfx_core.tables.columns import Cells, Column, Kind, read_column
 from cfx_core.tables.layout import find_table
 from cfx_core.tables.per_cent import on_scale_of
@@ -166,13 +167,10 @@ def file_content(source: TableFile, name: str) -> bytes | str:
     if source.seekable():
         source.seek(0)
     try:
-        content = source.read(limits.FILE_BYTES + 1)
+        content = source.read(guards.TABLE_FILE.most + 1)
     except UnicodeDecodeError:
         raise InputError("The file was opened with the wrong encoding. Pass its path.") from None
-    if len(content) > limits.FILE_BYTES:
-        raise InputError(
-            f"The file is larger than {limits.FILE_BYTES // 2**20} MB. Use a part of the table."
-        )
+    guards.TABLE_FILE.check(len(content))
     return content
 
 

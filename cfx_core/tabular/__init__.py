@@ -13,7 +13,7 @@ from cfx_core.tabular.methods.epsilon.survey import (
     working_candidates,
 )
 from cfx_core.tabular.methods.registry import METHODS
-from cfx_core.tabular.models.files import load_model, open_zip, read_bytes
+from cfx_core.tabular.models.files import load_model
 from cfx_core.tabular.models.model import Prediction
 from cfx_core.tabular.question import rules_table
 from cfx_core.tabular.question.costs import ADDITIVE_COSTS, TALK_COSTS
@@ -28,7 +28,7 @@ from cfx_core.tabular.training.comparison import compare_models
 from cfx_core.tabular.training.defaults import first_row_to_fix, usual_target
 from cfx_core.tabular.training.saving import is_bundle, load_bundle, save_bundle
 from cfx_core.tabular.training.screening import find_column
-from cfx_core.tabular.training.train import KINDS, hold_out, measure_quality, train
+from cfx_core.tabular.training.train import KINDS, fit_in_stages, hold_out, measure_quality, train
 
 __all__ = [
     "ADDITIVE_COSTS",
@@ -59,14 +59,13 @@ __all__ = [
     "explain_batch",
     "find_column",
     "first_row_to_fix",
+    "fit_in_stages",
     "hold_out",
     "is_bundle",
     "load_bundle",
     "load_model",
     "measure_quality",
-    "open_zip",
     "paths_looked_up",
-    "read_bytes",
     "report",
     "rules_table",
     "rules_to_relax",

@@ -89,7 +89,7 @@ def test_a_saved_page_reads_the_same_in_any_encoding(encoding):
         ({"html": "%PDF-1.7 <a"}, "not HTML"),
         ({"html": "<div>" * (landing_page.DEEPEST + 1)}, "nested"),
         ({"html": "<br>" * (landing_page.MOST_TAGS + 1)}, "100,000 tags"),
-        ({"html": "<p>" + "a" * landing_page.MOST_BYTES}, "5 MB"),
+        ({"html": "<p>" + "a" * 5_000_000}, "5 MB"),
         ({"html": None}, "must each be text"),
         ({"title": "a" * 501}, "at most 500"),
         ({"past_bounce_rate": 140}, "0 to 100"),

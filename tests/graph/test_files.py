@@ -8,9 +8,8 @@ import pytest
 import torch
 from scipy import sparse
 
-from cfx_core import GraphExplainer, InputError, load_gcn, load_graph
+from cfx_core import GraphExplainer, InputError, guards, load_gcn, load_graph
 from cfx_core.export import to_excel
-from cfx_core.graph.io import size_limits as limits
 from cfx_core.graph.io.files import folder_files, read_features
 from cfx_core.graph.io.from_tables import build_graph
 from cfx_core.graph.io.networkx_files import read_graph_file
@@ -332,7 +331,7 @@ def test_graph_files_are_read_without_their_drawing(tmp_path, monkeypatch, endin
     assert (graph.x.ravel().tolist(), graph.y.tolist()) == ([30, 40, 50, 60], [0, 0, 1, 1])
     assert f"not features: '{next(iter(drawing))}'" in " ".join(graph.notes)
     assert load_graph(path).y is None  # Gephi's y is no class
-    monkeypatch.setattr(limits, "GRAPH_FILE_BYTES", 100)
+    monkeypatch.setattr(guards.GRAPH_FILE, "most", 100)
     with pytest.raises(InputError, match="can be up to"):
         load_graph(path)
 

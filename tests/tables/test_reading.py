@@ -247,7 +247,8 @@ def test_a_column_that_is_there_twice_is_read_once_with_a_note():
 def test_per_cent_columns_are_listed_by_their_final_names():
     text = "Rate;fee;share;offer\n12%;$5;0.12;5% off\n7.5%;$6;0.07;none\n"
     assert read(text).attrs == {"percent_columns": ["Rate"]}
-    assert read(text, like=pd.DataFrame({"rate": [0.1]})).attrs == {"percent_columns": ["rate"]}
+    assert read(text, like=pd.DataFrame({"rate": [10]})).attrs == {"percent_columns": ["rate"]}
+    assert list(read(text, like=pd.DataFrame({"rate": [0.1]}))["rate"]) == [0.12, 0.075]
     assert read(text, text_columns=["rate"]).attrs == {}
     assert read(CLEAN).attrs == {}
 

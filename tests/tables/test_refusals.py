@@ -5,8 +5,8 @@ import pickle
 
 import pytest
 
-from cfx_core import InputError
-from cfx_core.tables import limits, read_table
+from cfx_core import InputError, guards
+from cfx_core.tables import read_table
 
 
 @pytest.mark.parametrize(
@@ -59,16 +59,16 @@ def test_a_missing_file_and_a_file_of_another_kind(tmp_path):
 @pytest.mark.parametrize(
     ("limit", "size", "message"),
     [
-        ("FILE_BYTES", 12, "larger than"),
-        ("ROWS", 2, "more than 1 rows"),
-        ("COLUMNS", 2, "more than 1 columns"),
-        ("CELLS", 4, "more than 3 cells"),
+        (guards.TABLE_FILE, 12, "larger than"),
+        (guards.ROWS, 2, "more than 1 rows"),
+        (guards.COLUMNS, 2, "more than 1 columns"),
+        (guards.CELLS, 4, "more than 3 cells"),
     ],
 )
 def test_a_table_is_read_up_to_each_limit_and_no_further(monkeypatch, limit, size, message):
     file = io.BytesIO(b"a,b\n1,2\n3,4\n")
-    monkeypatch.setattr(limits, limit, size)
+    monkeypatch.setattr(limit, "most", size)
     assert read_table(file).shape == (2, 2)
-    monkeypatch.setattr(limits, limit, size - 1)
+    monkeypatch.setattr(limit, "most", size - 1)
     with pytest.raises(InputError, match=message):
         read_table(file)

@@ -28,7 +28,7 @@ from sklearn.svm import SVC, SVR, LinearSVC
 from xgboost import XGBClassifier
 
 import cfx_core as cfx
-from cfx_core.tabular.models import files
+from cfx_core import guards
 from cfx_core.tabular.training.adoption import adopt
 from tests.bad_files import assert_some_damage_is_refused
 from tests.tabular.test_brute_force import FAMILIES, one_hot, ordinal, world
@@ -244,7 +244,7 @@ def test_xgboost_never_gets_a_bad_index(saved, field):
 
 
 def test_a_file_that_unzips_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(files, "MOST_BYTES", 10**6)
+    monkeypatch.setattr(guards.UNZIPPED_MODEL, "most", 10**6)
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("schema.json", " " * 2 * 10**6)
@@ -264,6 +264,27 @@ def test_a_saved_bundle_opens_whole(loans, applicant, kind):
     assert (opened.schema.ordered, opened.schema.labels) == (schema.ordered, schema.labels)
     answers = [each.explainer.explain(applicant, rules=each.rules) for each in (bundle, opened)]
     assert answers[0].tweaks[0].record.equals(answers[1].tweaks[0].record)
+
+
+def model_inside(bundle):
+    cfx.save_bundle(bundle, file := io.BytesIO())
+    return zipfile.ZipFile(file).read("model")
+
+
+def test_a_model_from_a_file_is_saved_as_it_came_until_it_changes(loans):
+    rows, outcomes = loans[["income", "debt"]], loans.decision
+    data = skops.io.dumps(RandomForestClassifier(3).fit(rows, outcomes))
+    adopted = adopt(load(data), rows.join(outcomes), "decision", model_file=data)
+    opened = saved_and_opened(adopted)
+    in_a_worker = pickle.loads(pickle.dumps(opened))
+    opened.explainer.explain(rows.dropna().iloc[0])
+    for bundle in (adopted, opened.with_rules(cfx.Rules(max_changes=1)), in_a_worker):
+        assert model_inside(bundle) == data
+
+    other = RandomForestClassifier(2).fit(rows, outcomes)
+    assert len(load(model_inside(replace(opened, model=other))).estimators_) == 2
+    opened.model.fit(rows, outcomes.str.upper())
+    assert "GRANTED" in load(model_inside(opened)).classes_
 
 
 def test_a_file_of_format_1_opens(applicant):

@@ -12,9 +12,9 @@ import pandas as pd
 from scipy import sparse
 from torch_geometric.data import Data
 
+from cfx_core import guards
 from cfx_core.errors import InputError
 from cfx_core.export import to_csv_file
-from cfx_core.graph.io import size_limits as limits
 from cfx_core.graph.io.data import SPLITS, UNUSED, has_plain_features
 from cfx_core.graph.io.edge_lists import read_edge_list
 from cfx_core.graph.io.from_tables import (
@@ -102,7 +102,10 @@ def folder_contents(path: Path) -> Mapping[str, File]:
 def unzip(file: File) -> dict[str, IO[bytes]]:
     """Return the graph's files in a zip `file`, in memory, by their names in lower case."""
     files: dict[str, IO[bytes]] = {}
-    with limits.small_archive(file, "The zip file is damaged."), ZipFile(file) as archive:
+    with (
+        guards.refuse_if_damaged("The zip file is damaged."),
+        guards.open_zip(file, guards.UNZIPPED_GRAPH) as archive,
+    ):
         for member in archive.namelist():
             name = Path(member).name.lower()
             if name in files:
@@ -228,14 +231,13 @@ def read_features(file: File) -> FeatureMatrix:
     Returns:
         The dense matrix, and its rows' ids if the file has them.
     """
-    with limits.small_archive(
-        file, "The features are not a sparse matrix of numbers in .npz form."
-    ):
+    with guards.refuse_if_damaged("The features are not a sparse matrix of numbers in .npz form."):
+        guards.check_zip(file, guards.UNZIPPED_GRAPH)
         matrix = sparse.load_npz(file)
         if hasattr(matrix, "check_format"):
             matrix.check_format()  # an index out of range would crash the process
         rows, columns = matrix.shape
-        limits.require_at_most(limits.FEATURE_VALUES, rows * columns, "feature values")
+        guards.FEATURE_VALUES.check(rows * columns)
         values = np.asarray_chkfinite(matrix.astype(np.float32).toarray())
         if hasattr(file, "seek"):
             file.seek(0)

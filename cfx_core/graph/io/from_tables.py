@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from torch_geometric.data import Data
 
+from cfx_core import guards
 from cfx_core.errors import InputError, listing
-from cfx_core.graph.io import size_limits as limits
 from cfx_core.graph.io.data import SPLITS, UNUSED, make_graph
 from cfx_core.graph.io.names import match_ids
 from cfx_core.graph.io.node_features import (
@@ -87,7 +87,9 @@ class GraphTables(NamedTuple):
             find_column(self.nodes, ["motif"]),
         )
         distinct = self.nodes[name].nunique()
-        return not is_reserved and 1 < distinct <= min(limits.CLASSES, len(self.nodes) - 1)
+        return not is_reserved and 1 < distinct <= min(
+            guards.NODE_CLASSES.most, len(self.nodes) - 1
+        )
 
 
 def find_column(table: pd.DataFrame, names: Iterable[Hashable]) -> Hashable | None:
@@ -119,8 +121,8 @@ def build_graph(
         The graph, with the extras that `cfx_core.graph.io.data` describes.
     """
     edges, nodes, notes = tables.edges, tables.nodes, list(tables.notes)
-    limits.require_at_most(limits.NODES, len(nodes), "nodes")
-    limits.require_at_most(limits.EDGES, len(edges), "edges")
+    guards.NODES.check(len(nodes))
+    guards.EDGES.check(len(edges))
     ids = _node_ids(nodes.iloc[:, 0])
     # Numbered nodes go in order, so that with ids 0, 1, 2... a node's id is its row in `x`.
     order = np.argsort(ids) if ids.dtype.kind == "i" else np.arange(len(ids))
@@ -134,7 +136,7 @@ def build_graph(
     extras["node_order"] = "saved" if rows_have_ids else _node_order(order[pairs], len(nodes))
     if label is not None:
         y, classes = pd.factorize(nodes[label].convert_dtypes(), sort=True)
-        limits.require_at_most(limits.CLASSES, len(classes), f"classes in the column '{label}'")
+        guards.NODE_CLASSES.check(len(classes), column=label)
         extras |= {"y": y, "class_names": classes.tolist()}
     if split is not None:
         extras |= _masks(nodes[split], notes)

@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import fromstring
 
@@ -12,8 +11,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from cfx_core import guards
 from cfx_core.errors import InputError, listing
-from cfx_core.graph.io import size_limits as limits
 from cfx_core.graph.io.from_tables import GraphTables
 from cfx_core.tables.columns import Kind
 from cfx_core.tables.reader import decoded, read_cells
@@ -32,10 +31,7 @@ def read_graph_file(file: str | PathLike | IO[bytes], ending: str) -> GraphTable
         The edges and the nodes, with their attributes as columns.
     """
     title = FORMATS[ending]
-    with Path(file).open("rb") if isinstance(file, str | PathLike) else file as opened:
-        content = opened.read(limits.GRAPH_FILE_BYTES + 1)
-    if len(content) > limits.GRAPH_FILE_BYTES:
-        raise InputError(f"{title} can be up to {limits.GRAPH_FILE_BYTES >> 20} MB. Use CSV files.")
+    content = guards.read_bytes(file, guards.GRAPH_FILE, kind=title)
     try:
         graph = _parse_gml(content) if ending == "gml" else _parse_xml(content, ending)
     except Exception as error:  # NetworkX trusts what it reads, and so fails in many ways

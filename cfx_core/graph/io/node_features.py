@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from torch_geometric.data import Data
 
+from cfx_core import guards
 from cfx_core.errors import InputError, listing
-from cfx_core.graph.io import size_limits as limits
 from cfx_core.graph.io.data import has_plain_features
 from cfx_core.graph.models.signature import FeatureColumn
 from cfx_core.tables import category_key, is_date_column
@@ -113,7 +113,7 @@ def feature_matrix(table: pd.DataFrame, features: Sequence[FeatureColumn]) -> np
         A matrix with a row for each node.
     """
     width = sum(1 if each.categories is None else len(each.categories) for each in features)
-    limits.require_at_most(limits.FEATURE_VALUES, width * len(table), "feature values")
+    guards.FEATURE_VALUES.check(width * len(table))
     blocks = [np.empty((len(table), 0), np.float32)]
     for name, categories, mean in features:
         if categories is None:

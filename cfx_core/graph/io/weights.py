@@ -1,6 +1,7 @@
 """Reads and writes weights.npz, which holds a GCN as plain arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import IO
@@ -8,8 +9,8 @@ from typing import IO
 import numpy as np
 import torch
 
+from cfx_core import guards
 from cfx_core.errors import InputError
-from cfx_core.graph.io.size_limits import small_archive
 from cfx_core.graph.models.gcn import GCN
 from cfx_core.graph.models.signature import SIGNATURE_ARRAYS, Signature
 
@@ -32,7 +33,7 @@ def load_gcn(file: str | PathLike | IO[bytes]) -> GCN:
     Returns:
         The model, in evaluation mode.
     """
-    with small_archive(file, _DAMAGED), np.load(file, allow_pickle=False) as stored:
+    with _open_arrays(file) as stored:
         numbers = set(stored.files) - set(SIGNATURE_ARRAYS)
         arrays = {name: stored[name].astype(np.float32) for name in numbers}
     model, signature = _model_shaped_like(arrays), load_signature(file)
@@ -53,8 +54,16 @@ def load_gcn(file: str | PathLike | IO[bytes]) -> GCN:
 
 def load_signature(file: str | PathLike | IO[bytes]) -> Signature | None:
     """Return the names that a weights `file` keeps, or None if it holds only numbers."""
-    with small_archive(file, _DAMAGED), np.load(file, allow_pickle=False) as stored:
+    with _open_arrays(file) as stored:
         return Signature.from_arrays(stored) if "names" in stored else None
+
+
+@contextmanager
+def _open_arrays(file: guards.File) -> Iterator[np.lib.npyio.NpzFile]:
+    with guards.refuse_if_damaged(_DAMAGED):
+        guards.check_zip(file, guards.UNZIPPED_GRAPH)
+        with np.load(file, allow_pickle=False) as stored:
+            yield stored
 
 
 def _require_shape(arrays: Mapping[str, np.ndarray], name: str, shape: tuple[int, ...]) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from xml.parsers.expat import ParserCreate
 from zipfile import ZipFile
 
-from cfx_core.tables import limits
+from cfx_core import guards
 from cfx_core.tables.workbooks.formats import Formatting, MergedRange, PerCentCells
 
 CONTENT = "content.xml"
@@ -45,7 +45,7 @@ class _SheetScanner:
 
     def _fill(self, kind: str) -> None:
         self._last_filled_row, self._width = self._rows.stop, max(self._width, self._columns.stop)
-        limits.require_modest_area(self._earlier_rows + self._last_filled_row, self._width)
+        guards.check_sheet_area(self._earlier_rows + self._last_filled_row, self._width)
         if kind == "percentage":
             for row in self._rows:
                 self._per_cent[row + 1] += self._columns

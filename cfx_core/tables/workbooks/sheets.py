@@ -8,10 +8,9 @@ from decimal import Decimal
 from functools import partial
 from itertools import islice
 from typing import Any
-from zipfile import ZipFile
 
+from cfx_core import guards
 from cfx_core.errors import InputError, listing, require_choice
-from cfx_core.tables import limits
 from cfx_core.tables.layout import HEAD_ROWS, FileRow
 from cfx_core.tables.numbers import AMBIGUOUS
 from cfx_core.tables.spelling import is_blank, match_names, name_key
@@ -121,12 +120,7 @@ def _surveyor(data: bytes) -> Callable[[str], Formatting | None]:
     """A function from a sheet's name to its formatting. It refuses a sheet too large to load."""
     if data.startswith(_OLD_EXCEL):
         return xls.survey(data).get
-    archive = ZipFile(io.BytesIO(data))
-    if sum(part.file_size for part in archive.infolist()) > limits.UNZIPPED_BYTES:
-        raise InputError(
-            f"The workbook unzips to more than {limits.UNZIPPED_BYTES // 2**20} MB. "
-            "Save the table as CSV, or use a part of it."
-        )
+    archive = guards.open_zip(io.BytesIO(data), guards.UNZIPPED_WORKBOOK)
     if ods.CONTENT in archive.namelist():
         return ods.survey(archive).get
     return partial(xlsb.survey if xlsb.CONTENT in archive.namelist() else xlsx.survey, archive)

@@ -2,7 +2,7 @@
 
 import io
 
-from cfx_core.tables import limits
+from cfx_core import guards
 from cfx_core.tables.workbooks.formats import Formatting, is_per_cent
 
 
@@ -25,5 +25,5 @@ def survey(data: bytes) -> dict[str, Formatting]:
             if styles
         }
         sheets[sheet.name] = Formatting(per_cent)
-    limits.require_modest_area(rows, columns)  # all its sheets are loaded at once
+    guards.check_sheet_area(rows, columns)  # all its sheets are loaded at once
     return sheets

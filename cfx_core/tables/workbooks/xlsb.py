@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from struct import unpack_from
 from zipfile import ZipFile
 
-from cfx_core.tables import limits
+from cfx_core import guards
 from cfx_core.tables.workbooks.formats import Formatting, is_per_cent
 from cfx_core.tables.workbooks.xlsx import BUILT_IN_PER_CENT, linked_part
 
@@ -30,7 +30,7 @@ def survey(archive: ZipFile, sheet: str) -> Formatting:
             column, style = unpack_from("<IH", body)
             if row > rows or column >= columns:
                 rows, columns = max(rows, row), max(columns, column + 1)
-                limits.require_modest_area(rows, columns)
+                guards.check_sheet_area(rows, columns)
             if style in styles:
                 cells[row].append(column)
     return Formatting(cells, merged)

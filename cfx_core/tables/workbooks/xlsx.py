@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, fromstring
 from xml.parsers.expat import ParserCreate
 from zipfile import ZipFile
 
-from cfx_core.tables import limits
+from cfx_core import guards
 from cfx_core.tables.workbooks.formats import Formatting, PerCentCells, is_per_cent
 
 # A sheet's stated size may be missing, and it counts cells that have only a colour or a border.
@@ -29,7 +29,7 @@ def _scan_usual_cells(content: bytes, styles: list[bytes]) -> PerCentCells:
     last_rows = {cell[1]: cell[2] for cell in _FILLED_CELL.finditer(content)}
     if last_rows:
         rows, last_column = max(map(int, last_rows.values())), max(map(_column, last_rows))
-        limits.require_modest_area(rows, last_column + 1)
+        guards.check_sheet_area(rows, last_column + 1)
     cells = defaultdict(list)
     if styles:
         styled = re.compile(rb'c r="([A-Z]+)(\d+)"[^<>]*?\ss="(?:%b)"' % b"|".join(styles))
@@ -65,7 +65,7 @@ class _SheetScanner:
         elif tag in ("v", "is"):  # the cell's value, or its text
             self._height = max(self._height, self._row)
             self._width = max(self._width, self._column + 1)
-            limits.require_modest_area(self._height, self._width)
+            guards.check_sheet_area(self._height, self._width)
             if self._style in self._per_cent_styles:
                 self.per_cent[self._row].append(self._column)
 

@@ -3,21 +3,19 @@
 import io
 import json
 import re
-import zipfile
-from functools import cache
+from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
-from typing import IO, Any
+from typing import Any, Self
 
+import joblib
+
+from cfx_core import guards
 from cfx_core.errors import InputError
 from cfx_core.tabular.models.audit import audit, refusal, trusted_types
 from cfx_core.tabular.models.boosters import library_of
 from cfx_core.tabular.models.lightgbm_trees import read_lightgbm
 from cfx_core.tabular.models.trees import require_few_trees
 from cfx_core.tabular.models.xgboost_trees import read_xgboost, stop_at_best_round
-
-MOST_BYTES = 1_000_000_000  # unzipped
-File = str | Path | IO[bytes]
 
 _PICKLE_STARTS = (b"\x80", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"ZF", b"ccopy_reg")
 _HOW_TO_SAVE = (
@@ -27,52 +25,28 @@ _HOW_TO_SAVE = (
 )
 
 
-def read_bytes(source: File) -> bytes:
-    if isinstance(source, str | Path):
-        _require_modest(Path(source).stat().st_size, "The model file")
-        return Path(source).read_bytes()
-    data = source.read(MOST_BYTES + 1)
-    _require_modest(len(data), "The model file")
-    return data
-
-
-def _require_modest(size: int, what: str) -> None:
-    if size > MOST_BYTES:
-        raise InputError(f"{what} is over the limit of {MOST_BYTES // 10**6:,} MB.")
-
-
-def open_zip(data: bytes) -> zipfile.ZipFile:
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    _require_modest(sum(entry.file_size for entry in archive.infolist()), "Unzipped, the file")
-    return archive
-
-
-def load_model(source: File) -> Any:
+def load_model(source: guards.File) -> Any:
     """A model from a skops file, XGBoost's JSON or LightGBM's text. Pickles are refused."""
-    data = read_bytes(source)
+    data = guards.read_bytes(source, guards.MODEL_FILE)
     if not data:
         raise InputError("The model file is empty.")
     if data.startswith(_PICKLE_STARTS):
         raise InputError(f"CFX opens no pickle, as a pickle can run any code. {_HOW_TO_SAVE}")
     start = data[:200].decode("utf-8-sig", errors="replace").lstrip()
-    try:
+    with guards.refuse_if_damaged(f"The model file is damaged, or is no model. {_HOW_TO_SAVE}"):
         if start.startswith("PK"):
             return _load_skops(data)
         if re.match(r'\{\s*"', start):
             return _load_xgboost(data)
         if start.startswith("tree"):
             return _load_lightgbm(data)
-    except InputError:
-        raise
-    except Exception as error:  # each library fails in its own ways on a damaged file
-        raise InputError(f"The model file is damaged, or is no model. {_HOW_TO_SAVE}") from error
     raise InputError(f"This is no skops, XGBoost JSON or LightGBM text file. {_HOW_TO_SAVE}")
 
 
 def dump_model(model: Any) -> bytes:
     """The form that `load_model` reads."""
     if library_of(model) is None:
-        return _skops().dumps(model)
+        return import_module("skops.io").dumps(model)
     if hasattr(model, "fit"):
         raise InputError("Give the model's Booster to save: get_booster() or booster_.")
     if library_of(model) == "xgboost":
@@ -80,25 +54,33 @@ def dump_model(model: Any) -> bytes:
     return model.model_to_string().encode()
 
 
-class _QuickZipFile(zipfile.ZipFile):
-    def namelist(self) -> Any:
-        return self.NameToInfo.keys()
+@dataclass(frozen=True)
+class ModelFile:
+    """The file that a model came from, kept because skops is slow to write many trees again.
 
+    Attributes:
+        content: The file's bytes.
+        checksum: Of the model as it was read, to tell if it has since been replaced or refitted.
+    """
 
-@cache
-def _skops() -> Any:
-    """Slow to import, and seldom needed."""
-    # It looks through a new list of the file's parts for each array that it saves, which for
-    # 10,000 trees takes a minute.
-    vars(import_module("skops.io._persist"))["ZipFile"] = _QuickZipFile
-    return import_module("skops.io")
+    content: bytes
+    checksum: str
+
+    @classmethod
+    def of(cls, model: Any, content: bytes | None) -> Self | None:
+        """Keep the `content` that `model` was read from. None for a booster: those save quickly."""
+        return cls(content, joblib.hash(model)) if content and not library_of(model) else None
+
+    def holds(self, model: Any) -> bool:
+        """Whether `model` is still the one in this file."""
+        return joblib.hash(model) == self.checksum
 
 
 def _load_skops(data: bytes) -> Any:
-    schema = open_zip(data).read("schema.json")
+    schema = guards.open_zip(io.BytesIO(data), guards.UNZIPPED_MODEL).read("schema.json")
     require_few_trees(schema.count(b'"Tree"') + schema.count(b'"TreePredictor"'))
     del schema
-    skops = _skops()
+    skops = import_module("skops.io")  # slow to import, and seldom needed
     try:
         model = skops.loads(data, trusted=list(trusted_types()))
     except skops.exceptions.UntrustedTypesFoundException:

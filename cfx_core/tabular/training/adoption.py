@@ -8,6 +8,7 @@ import pandas as pd
 from cfx_core.tabular.data.categories import with_booleans
 from cfx_core.tabular.data.schema import Schema, with_one_hot_groups
 from cfx_core.tabular.models.boosters import library_of
+from cfx_core.tabular.models.files import ModelFile
 from cfx_core.tabular.models.model import Model, first_calls
 from cfx_core.tabular.models.readings import accuracy_in_words, in_models_units, settle_xgboost
 from cfx_core.tabular.models.wrappers import input_width
@@ -15,13 +16,20 @@ from cfx_core.tabular.training.bundle import Bundle
 from cfx_core.tabular.training.screening import columns_to_leave_out, find_column
 
 
-def adopt(estimator: Any, table: pd.DataFrame, outcome: Hashable | None = None) -> Bundle:
+def adopt(
+    estimator: Any,
+    table: pd.DataFrame,
+    outcome: Hashable | None = None,
+    *,
+    model_file: bytes | None = None,
+) -> Bundle:
     """Bundle a model from a file with a table from a file, once the two are seen to fit.
 
     Args:
         estimator: A model from `load_model`.
         table: Its training table, from `read_table`.
         outcome: The table's column of true outcomes, if it has one.
+        model_file: The bytes that `estimator` was loaded from. They make saving quicker.
 
     Returns:
         A bundle whose table is in the model's units, and whose description gives its accuracy.
@@ -41,4 +49,7 @@ def adopt(estimator: Any, table: pd.DataFrame, outcome: Hashable | None = None) 
         if outcomes is not None:
             description += f". On this table: {accuracy_in_words(model, table, outcomes)}"
     schema = with_one_hot_groups(Schema(), table[model.columns.names])
-    return Bundle(estimator, table, outcome, description, left_out, schema=schema)
+    original = ModelFile.of(estimator, model_file)
+    return Bundle(
+        estimator, table, outcome, description, left_out, schema=schema, model_file=original
+    )

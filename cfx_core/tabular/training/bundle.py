@@ -9,6 +9,7 @@ import pandas as pd
 
 from cfx_core.tabular.data.schema import Schema, with_one_hot_groups
 from cfx_core.tabular.explainer import TabularExplainer
+from cfx_core.tabular.models.files import ModelFile
 from cfx_core.tabular.question.rules import Rules
 
 
@@ -25,6 +26,7 @@ class Bundle:
     rules: Rules = field(default_factory=Rules)
     target: Any = None  # the outcome that is usually wanted
     is_synthetic: bool = False
+    model_file: ModelFile | None = field(default=None, repr=False)  # that the model came from
 
     def __post_init__(self) -> None:
         if self.schema.one_hot is None:

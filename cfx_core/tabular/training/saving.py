@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from pyarrow import parquet
 
+from cfx_core import guards
 from cfx_core.errors import InputError
-from cfx_core.tables.limits import CELLS, require_at_most
 from cfx_core.tabular.data.schema import Schema
-from cfx_core.tabular.models.files import File, dump_model, load_model, open_zip, read_bytes
+from cfx_core.tabular.models.files import ModelFile, dump_model, load_model
 from cfx_core.tabular.question.question import target_from_json
 from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.training.bundle import Bundle
@@ -33,12 +33,14 @@ def save_bundle(bundle: Bundle, file: str | Path | IO[bytes]) -> None:
         if isinstance(column.cat.categories, pd.IntervalIndex):
             raise InputError(f"To save this model, give the bands of '{name}' `labels=` in pd.cut.")
     settings = {each.name: getattr(bundle, each.name) for each in fields(bundle)}
-    model, table = dump_model(settings.pop("model")), settings.pop("table").to_parquet()
+    model, original = settings.pop("model"), settings.pop("model_file")
+    content = original.content if original and original.holds(model) else dump_model(model)
+    table = settings.pop("table").to_parquet()
     settings |= {"format": FORMAT, "schema": asdict(bundle.schema), "rules": asdict(bundle.rules)}
     text = json.dumps(settings, indent=1, default=_plain)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(_SETTINGS, text)
-        archive.writestr(_MODEL, model)
+        archive.writestr(_MODEL, content)
         archive.writestr(_TABLE, table)
 
 
@@ -50,24 +52,22 @@ def is_bundle(data: bytes) -> bool:
     return data.startswith(b"PK") and _SETTINGS.encode() in data[:100]
 
 
-def load_bundle(source: File) -> Bundle:
-    try:
-        archive = open_zip(read_bytes(source))
+def load_bundle(source: guards.File) -> Bundle:
+    with guards.refuse_if_damaged("This is no saved CFX model, or it is damaged."):
+        data = guards.read_bytes(source, guards.MODEL_FILE)
+        archive = guards.open_zip(io.BytesIO(data), guards.UNZIPPED_MODEL)
         settings = json.loads(archive.read(_SETTINGS))
         if settings.pop("format") > FORMAT:
             raise InputError("This file was saved by a newer CFX. Upgrade to open it.")
         settings["rules"] = Rules.from_json(settings["rules"])
         settings["schema"] = Schema(**settings["schema"])
         settings["target"] = target_from_json(settings["target"])
-        model = load_model(io.BytesIO(archive.read(_MODEL)))
-        return Bundle(model, _read_table(archive.read(_TABLE)), **settings)
-    except (InputError, FileNotFoundError, PermissionError):
-        raise
-    except Exception as error:  # zip, JSON and Parquet each fail in their own ways
-        raise InputError("This is no saved CFX model, or it is damaged.") from error
+        content = archive.read(_MODEL)
+        model, table = load_model(io.BytesIO(content)), _read_table(archive.read(_TABLE))
+        return Bundle(model, table, **settings, model_file=ModelFile.of(model, content))
 
 
 def _read_table(data: bytes) -> pd.DataFrame:
     shape = parquet.read_metadata(io.BytesIO(data))
-    require_at_most(CELLS, shape.num_rows * shape.num_columns, "cells")
+    guards.CELLS.check(shape.num_rows * shape.num_columns)
     return pd.read_parquet(io.BytesIO(data))

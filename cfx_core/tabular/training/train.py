@@ -1,6 +1,6 @@
 """Trains the talk's three models, or one that is not trees, on a user's table."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -57,7 +57,7 @@ class _Recipe:
         if self.kind == "gbdt":
             leaf = int(np.clip(len(rows) // 20, 2, 20))
             model = getattr(ensemble, f"HistGradientBoosting{task}")(
-                early_stopping=False, min_samples_leaf=leaf, warm_start=True, **shared
+                early_stopping=False, min_samples_leaf=leaf, **shared
             )
         else:
             share = 0.33 if self.is_regression else "sqrt"
@@ -67,18 +67,48 @@ class _Recipe:
             model = getattr(ensemble, f"RandomForest{task}")(
                 max_features=share,
                 min_samples_leaf=leaf,
-                warm_start=True,
                 max_samples=drawn,
                 **shared,
             )
-        # Large tables grow in stages, so that there is progress to show and a moment to cancel.
         stages = int(np.clip(rows.size // 20_000, 1, 5 if self.kind == "gbdt" else 25))
-        size = "max_iter" if self.kind == "gbdt" else "n_estimators"
-        for stage in range(stages):
-            progress(stage / stages, f"Training: {self}")
-            with one_thread():
-                model.set_params(**{size: _TREES * (stage + 1) // stages}).fit(rows, outcomes)
-        return model
+        return fit_in_stages(
+            model,
+            rows,
+            outcomes,
+            _TREES,
+            stages,
+            lambda share: progress(share, f"Training: {self}"),
+        )
+
+
+def fit_in_stages(
+    model: Any,
+    rows: Any,
+    outcomes: np.ndarray,
+    trees: int,
+    stages: int,
+    report: Callable[[float], None],
+) -> Any:
+    """Fit an ensemble a few trees at a time, so that it can show progress and be cancelled.
+
+    Args:
+        model: A random forest or histogram gradient boosting model, not yet fitted.
+        rows: The training rows.
+        outcomes: Their true outcomes.
+        trees: How many trees it should have in the end.
+        stages: In how many steps they are added.
+        report: Called before each step with the share that is done.
+
+    Returns:
+        `model`, fitted.
+    """
+    size = "max_iter" if hasattr(model, "max_iter") else "n_estimators"
+    for stage in range(stages):
+        report(stage / stages)
+        model.set_params(warm_start=True, **{size: trees * (stage + 1) // stages})
+        with one_thread():
+            model.fit(rows, outcomes)
+    return model
 
 
 def train(
