@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-# Spreadsheets run a cell that starts like this, some after dropping quotes or spaces. Text that has
-# apostrophes there already gets one more, so that taking one off gives it back.
+# Spreadsheets run a cell that starts like this, some even after quotes or spaces. An apostrophe
+# stops that. Text that already starts with one gets another, so that removing one restores it.
 _FORMULA = r"""['"]*+[=+\-@]|['" ]*+="""
 _NUMBER = r"'*+[+-][\d.]+(?:[eE][+-]?\d+)?$"
 _AT_START = rf"(?!{_NUMBER})(?={_FORMULA}|'*+[\t\r])"
@@ -33,7 +33,7 @@ def to_csv(table: pd.DataFrame) -> str:
 
 
 def to_csv_file(table: pd.DataFrame) -> bytes:
-    """`to_csv` with the byte-order mark that Excel needs to read accents."""
+    """`table` as the bytes of a CSV file, with the mark that Excel needs to read accents."""
     return to_csv(table).encode("utf-8-sig")
 
 

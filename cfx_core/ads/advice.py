@@ -1,4 +1,4 @@
-"""A change to an ad in a strategist's words. The text here is never markup."""
+"""Words the changes to an ad. All text here is plain, never markup."""
 
 from collections.abc import Hashable, Mapping
 from typing import Any
@@ -10,23 +10,24 @@ from cfx_core.tabular import Change, Tweak, wording
 from cfx_core.text import percent
 
 _MOST_WORDS = 8
-# To share more key terms, the words to see are those that the ad lacks.
+# Advice to share more key terms lists the page's terms that the ad lacks, not the shared ones.
 _WORDS_TO_SEE = {"NUM_CONCEPTS_SHARED": ("NUM_CONCEPTS_PAGE_ONLY", "Try")}
 
 
 def shown(name: Hashable, value: Any) -> str:
+    """The `value` of the feature `name` as users see it: a number, yes, no or unknown."""
     if pd.isna(value):
         return "unknown"
     return ("yes" if value else "no") if FEATURES[str(name)].is_switch else wording.show(value)
 
 
 def score(quality: float, aim: float) -> str:
-    """In whole per cent, unless that would round a miss up to the aim."""
+    """`quality` as a percentage, with decimals if rounding would make it seem to reach `aim`."""
     return percent(quality, aim) if quality < aim else f"{quality:.0%}"
 
 
 def advice(change: Change) -> str:
-    """Such as "Cut images from 12 to 6", or "Add a tap-to-call button"."""
+    """`change` as advice, such as "Cut images from 12 to 6" or "Add a tap-to-call button"."""
     feature, is_up = FEATURES[str(change.feature)], change.direction > 0
     if feature.is_switch:
         return f"{'Add' if is_up else 'Remove'} {feature.label}"
@@ -37,7 +38,15 @@ def advice(change: Change) -> str:
 
 
 def how_to(change: Change, found: Mapping[str, list[str]]) -> str:
-    """The way to make `change`, with the words in question where the feature counts words."""
+    """Say how to make a change.
+
+    Args:
+        change: The change to one feature.
+        found: Feature -> the words of the ad or page that it counts.
+
+    Returns:
+        Instructions, followed by the words concerned if the feature counts words.
+    """
     name = str(change.feature)
     way = FEATURES[name].more if change.direction > 0 else FEATURES[name].less
     source, lead = _WORDS_TO_SEE.get(name, (name, "Found"))
@@ -46,7 +55,7 @@ def how_to(change: Change, found: Mapping[str, list[str]]) -> str:
 
 
 def consequences(tweak: Tweak) -> str:
-    """The totals and ratios that follow from a plan's changes, if any do."""
+    """A sentence on the totals and ratios that follow from `tweak`, or "" if none do."""
     following = [change for change in tweak.changes if change.follows]
     parts = [
         f"{each.label} {wording.show(each.before)} → {wording.show(each.after)}"

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class AdFeature:
-    """A plan raises a feature only if `more` says how, and lowers it only if `less` does."""
+    """One feature of an ad, and the advice for changing it.
+
+    A plan may raise it only if `more` says how, and lower it only if `less` says how.
+    """
 
     label: str
     more: str = ""
@@ -24,7 +27,7 @@ class AdFeature:
 
 
 def _switch(label: str, how: str) -> AdFeature:
-    # Off to on is about two standard deviations, yet no harder than a modest cut in a count.
+    # Turning a switch on moves it two standard deviations, which overstates the real effort.
     return AdFeature(label, more=how, is_switch=True, difficulty=0.5)
 
 

@@ -21,7 +21,7 @@ _BUILDING = Lock()
 
 
 def example_model() -> AdModel:
-    """Trained once on each computer, and shared by every visitor."""
+    """The model of the synthetic ads: trained once, cached on disk, and shared."""
     with _BUILDING:
         return _example_model()
 
@@ -35,7 +35,7 @@ def _example_model() -> AdModel:
 
 
 def _fit(table: bytes, *made_with: object) -> Bundle:
-    """The stored result is used for as long as every argument stays the same."""
+    """Train the model. `made_with` is unused, but a change in it invalidates the disk cache."""
     return fit_bundle(pd.read_parquet(io.BytesIO(table)))
 
 

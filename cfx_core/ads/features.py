@@ -21,6 +21,8 @@ _FORMULAS = {
 
 @dataclass(frozen=True)
 class Ad:
+    """An ad's title and text, its landing page's HTML, and its history if it has one."""
+
     title: str
     body: str
     html: str
@@ -46,11 +48,14 @@ class Ad:
 
 @dataclass(frozen=True)
 class Reading:
-    parts: dict[str, float]  # the features that follow from no other
-    found: dict[str, list[str]]  # the words that some of them count
+    """What was measured in an ad and its landing page."""
+
+    parts: dict[str, float]  # every feature but the totals and ratios
+    found: dict[str, list[str]]  # feature -> the words that it counted
 
     @property
     def features(self) -> pd.Series:
+        """All the features, with the totals and ratios computed from `parts`."""
         return feature_table([self]).iloc[0].rename(None)
 
 
@@ -62,9 +67,17 @@ def ad_features(
     past_dwell_time: float | None = None,
     past_bounce_rate: float | None = None,
 ) -> pd.Series:
-    """The features of an ad and its landing page, under the names in Silvestri's talk.
+    """Measure an ad and its landing page.
 
-    The history, in seconds and per cent, is NaN where it is not given.
+    Args:
+        title: The ad's title.
+        body: The ad's text.
+        html: The landing page's HTML. It is only parsed.
+        past_dwell_time: The median time that earlier visitors stayed, in seconds.
+        past_bounce_rate: The per cent of earlier visitors who left within 5 seconds.
+
+    Returns:
+        The features, under the names in Silvestri's talk. History that is not given is NaN.
 
     >>> ad_features(title="Boots", body="Dry feet.", html="<img><img>")["NUM_IMAGES"].item()
     2.0
@@ -73,6 +86,7 @@ def ad_features(
 
 
 def read_ad(ad: Ad) -> Reading:
+    """Measure `ad` and its landing page, and keep the words that were counted."""
     page, text = read_page(ad.html), f"{ad.title}\n{ad.body}"
     found = language.listed_words(text) | language.key_terms(text, page.main_text)
     main_words = len(language.words(page.main_text))
@@ -97,6 +111,7 @@ def _or_unknown(value: float | None) -> float:
 
 
 def feature_table(readings: Iterable[Reading]) -> pd.DataFrame:
+    """A row for each of `readings`, with a column for every feature."""
     table = pd.DataFrame([each.parts for each in readings], columns=list(FEATURES), dtype=float)
     for name, formula in _FORMULAS.items():
         table[name] = formula(table)

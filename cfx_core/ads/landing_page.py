@@ -1,4 +1,4 @@
-"""What a landing page's HTML holds. It is only parsed: nothing is rendered, run or fetched."""
+"""Measures a landing page's HTML. It is only parsed: nothing is rendered, run or fetched."""
 
 import re
 from collections import Counter
@@ -48,12 +48,15 @@ _HOW_TO_GET_IT = "In your browser, save the page as “HTML only”, or copy its
 
 @dataclass(frozen=True)
 class LandingPage:
+    """A page's text, with and without menus and footers, and its counts by feature."""
+
     main_text: str
     all_text: str
     counts: dict[str, int]
 
 
 def decode_page(data: bytes) -> str:
+    """The text of an HTML file's `data`, in the encoding that it declares or seems to have."""
     guards.LANDING_PAGE.check(len(data))
     return bytes_to_str(data, detect_encoding(data, from_html_meta=True) or "utf-8").removeprefix(
         "\ufeff"
@@ -61,6 +64,7 @@ def decode_page(data: bytes) -> str:
 
 
 def read_page(html: str) -> LandingPage:
+    """Extract the text of `html`, and count its links, images, fields and other parts."""
     tree = _parse(html)
     root = _root(tree)
     for unseen in _select(root, "noscript, template"):
@@ -111,7 +115,10 @@ def _adapts_to_width(root: ElementNode) -> bool:
 
 
 def _link_counts(root: ElementNode) -> dict[str, int]:
-    """The site is the page's stated address, or else the one that most of its links lead to."""
+    """Count internal and external links.
+
+    The page's own site is its canonical address, or else the host that most of its links lead to.
+    """
     hosts = Counter(_host(link.getattr("href") or "") for link in _select(root, "a"))
     hosts.pop(None, None)
     stated = root.query_selector('link[rel="canonical" i][href], base[href]')

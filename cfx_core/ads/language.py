@@ -1,4 +1,4 @@
-"""What an ad's words say. Word lists and key terms stand in for Yahoo's own classifiers."""
+"""Measures an ad's wording. Word lists and key terms stand in for Yahoo's own classifiers."""
 
 import re
 import unicodedata
@@ -25,6 +25,7 @@ _PAGE_TERMS, _FEWEST_USES = 15, 3
 
 
 def words(text: str) -> list[str]:
+    """The words of `text`. "Don't", "1,000" and "one-off" are one word each."""
     return _WORD.findall(unicodedata.normalize("NFC", text))
 
 
@@ -38,7 +39,10 @@ def listed_words(text: str) -> dict[str, list[str]]:
 
 
 def reading_grade(text: str) -> int:
-    """The Automated Readability Index. Scores that count syllables would download a dictionary."""
+    """The school grade needed to read `text`, from 0 to 20.
+
+    It is the Automated Readability Index. Scores that count syllables would download a dictionary.
+    """
     # A title, heading or list item ends a sentence, though it has no full stop.
     lines = (" ".join(line.split()) for line in text[:_GRADED_CHARACTERS].splitlines())
     prose = " ".join(line + "." * line[-1].isalnum() for line in lines if line)
@@ -48,7 +52,16 @@ def reading_grade(text: str) -> int:
 
 
 def key_terms(ad: str, page: str) -> dict[str, list[str]]:
-    """The ad's terms that the page uses or lacks, and the page's commonest that the ad lacks."""
+    """Compare the meaningful words of an ad and its page.
+
+    Args:
+        ad: The ad's title and text.
+        page: The page's main text.
+
+    Returns:
+        Feature -> its terms: those in both, those only in the ad, and the page's most common ones
+        that the ad lacks.
+    """
     in_ad, on_page = _terms(ad), _terms(page)
     commonest = sorted(on_page, key=lambda term: -len(on_page[term]))[:_PAGE_TERMS]
     repeated = [term for term in commonest if len(on_page[term]) >= _FEWEST_USES]
@@ -60,7 +73,7 @@ def key_terms(ad: str, page: str) -> dict[str, list[str]]:
 
 
 def _terms(text: str) -> dict[str, list[str]]:
-    """Each word that carries meaning, without a plural's s, and its uses."""
+    """Term -> each occurrence of it. A term is a word without a final s, and no stop word."""
     terms: dict[str, list[str]] = {}
     for word, count in Counter(words(text.lower())).items():
         if len(word) > 2 and word.isalpha() and word not in ENGLISH_STOP_WORDS:

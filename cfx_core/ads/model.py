@@ -23,7 +23,7 @@ GOOD, POOR, OUTCOME = "high quality", "low quality", "quality"
 AIM, MOST_CHANGES, FEWEST_ADS = 0.6, 3, 40
 TREES, DEPTH = 1000, 16
 _STAGES = 10
-_MOST_ADS_PER_TREE = 2000  # keeps the forest's size, and so a plan's time, level
+_MOST_ADS_PER_TREE = 2000  # bounds the forest's size, and so the time to find a plan
 _NO_FEATURES = {"title": "text", "body": "text", "dwell time": "the outcome is made from it"}
 
 SCHEMA = Schema(
@@ -43,6 +43,8 @@ RULES = Rules(
 
 @dataclass(frozen=True, eq=False)
 class AdModel:
+    """A bundle that was trained on ads, and the question to ask it."""
+
     bundle: Bundle
 
     def __post_init__(self) -> None:
@@ -52,15 +54,18 @@ class AdModel:
 
     @property
     def ads(self) -> pd.DataFrame:
+        """The titles and texts of the training ads."""
         return self.bundle.table[["title", "body"]]
 
     @property
     def origin(self) -> str:
+        """A sentence on what the model was trained on."""
         kind = "synthetic ads" if self.bundle.is_synthetic else "of your own ads"
         return f"The model learnt from {len(self.ads):,} {kind}."
 
     @property
     def meaning(self) -> str:
+        """A sentence on what its predicted quality means."""
         median = self.bundle.table["dwell time"].median()
         return (
             "Quality is the model's chance that visitors stay on the page longer than they do for "
@@ -68,14 +73,30 @@ class AdModel:
         )
 
     def question(self, rules: Rules | None = None, aim: float = AIM) -> Question:
-        """History stays locked whatever the `rules` say."""
+        """Make the question to ask about an ad.
+
+        Args:
+            rules: The rules, by default the model's own. An ad's history is locked in any case.
+            aim: The probability of high quality to reach.
+
+        Returns:
+            The question.
+        """
         rules = rules or self.bundle.rules
         rules = replace(rules, locked=list(dict.fromkeys([*HISTORY, *rules.locked])))
         return Question(GOOD, rules=rules, min_probability=aim)
 
 
 def fit_bundle(table: pd.DataFrame, progress: Progress = no_progress) -> Bundle:
-    """Train on four fifths of `table`: each ad's title, body, dwell time and features."""
+    """Train the forest on four fifths of the ads, and test it on the rest.
+
+    Args:
+        table: A row for each ad, with its title, body, dwell time and features.
+        progress: Called with the share done and a description.
+
+    Returns:
+        The forest with its table, schema and rules.
+    """
     if len(table) < FEWEST_ADS:
         raise InputError(f"Training needs {FEWEST_ADS} ads with a dwell time, not {len(table)}.")
     outcomes = _split_at_median(table["dwell time"])

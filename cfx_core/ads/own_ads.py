@@ -38,7 +38,14 @@ _DAMAGED_ZIP = "The zip file is damaged, has a password, or is no zip file."
 
 
 def guess_columns(table: pd.DataFrame) -> dict[str, Hashable | None]:
-    """Role -> the column that its header suggests. A unit in brackets is ignored."""
+    """Guess what each column holds from its header, ignoring a unit in brackets.
+
+    Args:
+        table: A team's table of ads.
+
+    Returns:
+        Each role of `NEEDED` and `OPTIONAL` -> its column, or None.
+    """
     keys = {name: re.sub(r"\(.*\)|\[.*\]|-", "", name_key(name)) for name in table}
     return {
         role: next((name for name, key in keys.items() if key and re.fullmatch(words, key)), None)
@@ -53,9 +60,16 @@ def train_on_ads(
     *,
     progress: Progress = no_progress,
 ) -> AdModel:
-    """Train the talk's model on the rows of the file `table` that have a dwell time.
+    """Train the talk's model on a team's own ads.
 
-    `pages` is a zip file. `columns` names the column for each role in `NEEDED` and `OPTIONAL`.
+    Args:
+        table: A file with a row for each ad. Rows without a dwell time are left out.
+        pages: A zip file of their landing pages.
+        columns: Each role of `NEEDED` and `OPTIONAL` -> its column, as from `guess_columns`.
+        progress: Called with the share done and a description.
+
+    Returns:
+        The trained model.
     """
     ads = _by_role(read_table(table, text_columns=map(columns.get, _TEXTS)), columns)
     features = feature_table(_read_all(ads, _Pages(pages), progress))
@@ -83,7 +97,7 @@ def _by_role(table: pd.DataFrame, columns: Mapping[str, Hashable | None]) -> pd.
 
 
 def _number(cell: Any, column: Hashable, row: Hashable) -> float:
-    """Also a duration as analytics tools write it: 62 s, 1m 2s, 1:02 or 00:01:02."""
+    """A cell as a number. A duration such as 62 s, 1m 2s, 1:02 or 00:01:02 gives seconds."""
     if pd.isna(cell) or str(cell).lower() in NO_VALUE:
         return float("nan")
     number = parse_number(cell) if isinstance(cell, str) else cell
@@ -107,7 +121,7 @@ def _read_all(ads: pd.DataFrame, pages: "_Pages", progress: Progress) -> Iterato
 
 
 class _Pages:
-    """A zip file's pages, found by any end of their path, in any case, with or without `.html`."""
+    """Finds a page in a zip file by name. Folders, letter case and `.html` may be left out."""
 
     def __init__(self, data: bytes) -> None:
         with guards.refuse_if_damaged(_DAMAGED_ZIP):

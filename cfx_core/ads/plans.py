@@ -1,4 +1,4 @@
-"""Plans that lift an ad's predicted quality, each different enough to be a real choice."""
+"""Plans that raise an ad's predicted quality, each with a different main change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,26 +14,42 @@ MOST_PLANS = 3
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`tweak` has its most telling change first. If it falls short of the aim, `whole` does not."""
+    """Changes to make to an ad.
+
+    Attributes:
+        tweak: The changes, the most effective first.
+        whole: Only if `tweak` is a first stage that misses the aim: all the changes that reach it.
+    """
 
     tweak: Tweak
     whole: Tweak | None = None
 
     @property
     def later(self) -> list[Change]:
+        """The changes that remain after a first stage."""
         return self.whole.chosen[len(self.tweak.chosen) :] if self.whole else []
 
 
 def quality(tweak: Tweak) -> float:
+    """The predicted probability of high quality after `tweak`."""
     return tweak.prediction.probabilities[GOOD]
 
 
 def next_plan(
     model: AdModel, features: pd.Series, question: Question, earlier: Sequence[Plan] = ()
 ) -> Plan | None:
-    """The least effort that does without the main change of each `earlier` plan.
+    """Find the plan of least effort that avoids the main change of each earlier plan.
 
-    Where the cap on changes puts the aim out of reach, the only plan is a first stage.
+    If the aim cannot be reached within the limit on changes, the only plan is a first stage.
+
+    Args:
+        model: The model of ad quality.
+        features: The ad's features.
+        question: The aim and the rules, from `AdModel.question`.
+        earlier: The plans found so far.
+
+    Returns:
+        The plan, or None if there are no more or the ad needs none.
     """
     if len(earlier) == MOST_PLANS or any(plan.whole for plan in earlier):
         return None
@@ -41,7 +57,7 @@ def next_plan(
     rules = replace(question.rules, locked=[*question.rules.locked, *used])
     result = model.bundle.explainer.ask(features, replace(question, rules=rules))
     if result.tweaks:
-        return Plan(_most_telling_first(model, features, result.tweaks[0]))
+        return Plan(_most_effective_first(model, features, result.tweaks[0]))
     if earlier or result.status is Status.ALREADY_MET:
         return None
     return _first_stage(model, features, question)
@@ -52,7 +68,7 @@ def _first_stage(model: AdModel, features: pd.Series, question: Question) -> Pla
     uncapped = explainer.ask(features, replace(question, rules=replace(rules, max_changes=None)))
     if not uncapped.tweaks:
         return None
-    whole = _most_telling_first(model, features, uncapped.tweaks[0])
+    whole = _most_effective_first(model, features, uncapped.tweaks[0])
     first = whole.chosen[: rules.max_changes]
     if first == whole.chosen:
         return Plan(whole)
@@ -61,8 +77,8 @@ def _first_stage(model: AdModel, features: pd.Series, question: Question) -> Pla
     return Plan(replace(stage, changes=(*first, *following)), whole)
 
 
-def _most_telling_first(model: AdModel, features: pd.Series, tweak: Tweak) -> Tweak:
-    """Ordered by what the model predicts after each change alone."""
+def _most_effective_first(model: AdModel, features: pd.Series, tweak: Tweak) -> Tweak:
+    """Sort the changes of `tweak` by the quality that each gives on its own."""
     each_alone = pd.DataFrame([_with_changes(model, features, [change]) for change in tweak.chosen])
     predictions = model.bundle.explainer.predict_each(each_alone)
     alone = [

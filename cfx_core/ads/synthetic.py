@@ -91,10 +91,11 @@ class _Writer:
     product: str
 
     def has(self, chance: float) -> bool:
+        """True with the probability `chance`."""
         return self.random.random() < chance
 
     def some(self, usual: float) -> range:
-        """1, 2... up to a number that is `usual` on average, and now and then far more."""
+        """The numbers from 1 to a random count, which averages `usual` but can be far larger."""
         return range(1, 1 + self.random.negative_binomial(3, 3 / (3 + usual)))
 
     def pick(self, choices: Sequence[str]) -> str:
@@ -140,14 +141,14 @@ class _Writer:
 
 
 def synthetic_ad(number: int) -> Ad:
-    """The same number always gives the same ad. It has no history."""
+    """The made-up ad with this `number`, which is always the same. It has no history."""
     random = np.random.default_rng([0, number])
     writer = _Writer(random, str(random.choice(list(phrases.TRADES))))
     return Ad(*writer.creative(), writer.page())
 
 
 def appeal(features: pd.DataFrame) -> pd.Series:
-    """What an ad adds to the logarithm of its dwell time. docs/ads.md lists these terms."""
+    """The made-up effect of `features` on the logarithm of dwell time. See docs/ads.md."""
     of = features
     return (
         0.45 * of["VIEW_PORT"]
@@ -182,7 +183,7 @@ def synthetic_table(count: int = COUNT) -> pd.DataFrame:
 
 
 def sample_files(count: int = 200) -> tuple[bytes, bytes]:
-    """The first ads as a team would bring them: a CSV table, and a zip of their pages."""
+    """The first `count` ads as files to upload: a CSV table, and a zip of their pages."""
     names = [f"{SAMPLE_PREFIX}{number + 1}.html" for number in range(count)]
     table = synthetic_table(count).assign(page=names)
     headers = {

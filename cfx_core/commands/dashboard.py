@@ -11,11 +11,12 @@ from cfx_core.errors import InputError
 from cfx_core.locations import APP_FOLDER
 
 LOOPBACK, USUAL_PORT = "127.0.0.1", 8501
-# Likeliest first: the last is where containers and virtual machines usually sit.
+# In order of preference. The last range is mostly used by containers and virtual machines.
 _LOCAL_NETWORKS = [IPv4Network(each) for each in ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12")]
 
 
 def register(parser: ArgumentParser) -> None:
+    """Add the dashboard's options to the top-level `parser`."""
     parser.add_argument("--port", type=int, help="the dashboard's port (default: 8501 or the next)")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser window")
     parser.add_argument(
@@ -30,9 +31,10 @@ def register(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    """Serve the dashboard with the parsed `options` until it is stopped. Returns the exit code."""
     address, port = LOOPBACK, options.port
     if options.share is not None:
-        # Links that were handed out must work next time too, so the port never moves on.
+        # Links that were handed out must work next time too, so a taken port is an error.
         address, port = _address_to_share(options.share), port or USUAL_PORT
         _require_free(address, port)
         _announce(address, port)
@@ -112,6 +114,6 @@ def _announce(address: str, port: int) -> None:
     else:
         site = f"http://{address}:{port}"
         print(f"CFX is shared. On the same network, open {site} or scan this:")
-        # Blocks are half the size, but a Windows code page may lack them.
+        # The compact QR code uses block characters, which a Windows code page may lack.
         segno.make_qr(site).terminal(compact=sys.stdout.encoding.lower() == "utf-8", border=2)
     print("Anyone who can reach it can use it. A study opens only by its links.", flush=True)

@@ -8,6 +8,7 @@ from cfx_core.errors import require_choice
 
 
 def register(commands: _SubParsersAction) -> None:
+    """Add `cfx experiments` and its options to `commands`."""
     summary = "run the talk's experiments on the examples"
     parser = commands.add_parser(
         "experiments", help=summary, description=f"{summary.capitalize()}."
@@ -35,6 +36,7 @@ def register(commands: _SubParsersAction) -> None:
 
 
 def run(options: Namespace) -> int:
+    """Run the command with the parsed `options`, and return its exit code."""
     from cfx_core.experiments.examples import NAMES, run_example
 
     for name in options.names:

@@ -4,11 +4,13 @@ from argparse import Namespace, _SubParsersAction
 
 
 def register(commands: _SubParsersAction) -> None:
+    """Add `cfx prepare` and its options to `commands`."""
     parser = commands.add_parser("prepare", help="compile the searches ahead of their first use")
     parser.set_defaults(run=run)
 
 
 def run(options: Namespace) -> int:
+    """Run the command with the parsed `options`, and return its exit code."""
     from cfx_core.ads.example import example_model
     from cfx_core.graph.examples import warm_up as warm_up_graphs
     from cfx_core.tabular import examples

@@ -6,6 +6,7 @@ from cfx_core.commands.dashboard import LOOPBACK, USUAL_PORT
 
 
 def register(commands: _SubParsersAction) -> None:
+    """Add `cfx studies` and its options to `commands`."""
     parser = commands.add_parser("studies", help="recover the links of every stored study")
     parser.add_argument(
         "--site",
@@ -17,6 +18,7 @@ def register(commands: _SubParsersAction) -> None:
 
 
 def run(options: Namespace) -> int:
+    """Run the command with the parsed `options`, and return its exit code."""
     from cfx_core.study.links import both_links, personal_link
     from cfx_core.study.store import open_store
 

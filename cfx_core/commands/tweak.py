@@ -5,6 +5,7 @@ from pathlib import Path
 
 
 def register(commands: _SubParsersAction) -> None:
+    """Add `cfx tweak` and its options to `commands`."""
     parser = commands.add_parser(
         "tweak",
         help="find the smallest change for each record of a table",
@@ -59,6 +60,7 @@ def _question_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    """Run the command with the parsed `options`, and return its exit code."""
     from cfx_core.commands.tweak_run import tweak
 
     return tweak(options)

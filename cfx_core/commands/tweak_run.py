@@ -1,4 +1,4 @@
-"""What `cfx tweak` does. It is apart from its options so that `--help` imports none of this."""
+"""Runs `cfx tweak`. Its options are in tweak.py, so that `--help` need not import the engine."""
 
 import io
 import sys
@@ -45,7 +45,14 @@ _MOST_TO_DIAGNOSE = 5
 
 
 def tweak(options: Namespace) -> int:
-    """Returns 1 if a row could not be read; the other rows are answered all the same."""
+    """Explain each record of a file, and write the answers.
+
+    Args:
+        options: The parsed command line.
+
+    Returns:
+        The exit code: 1 if a row could not be read, though the others are still answered.
+    """
     _check_outputs(options)
     bundle = _with_rules(_bundle(options), options)
     note(f"Model: {bundle.in_words}")
@@ -94,7 +101,7 @@ def _check_outputs(options: Namespace) -> None:
 
 
 def _read(path: Path, read: Callable[[Path], pd.DataFrame] = read_table) -> pd.DataFrame:
-    """The command reads several tables, so a message says which one is at fault."""
+    """Read a table. Errors and notes name the file, as the command reads several."""
     try:
         table = read(path)
     except InputError as error:

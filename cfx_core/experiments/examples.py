@@ -16,12 +16,22 @@ USUAL_RECORDS = 100
 
 @cache
 def stored(name: str) -> Report:
+    """The report that ships with CFX for the example `name`, one of `NAMES`."""
     require_choice("experiment", name, NAMES)
     return Report.load(FOLDER / name)
 
 
 def run_example(name: str, most: int | None = None, progress: Progress = no_progress) -> Report:
-    """On at most `most` records or nodes: by default 100 records, or every test node."""
+    """Run an example's experiment again.
+
+    Args:
+        name: One of `NAMES`.
+        most: How many records or nodes to explain. By default, 100 records or every test node.
+        progress: Called with the share done and a description.
+
+    Returns:
+        The report, in the same form as the stored one.
+    """
     require_choice("experiment", name, NAMES)
     progress(0.0, "Loading the model")
     if name in GRAPHS:
@@ -29,7 +39,7 @@ def run_example(name: str, most: int | None = None, progress: Progress = no_prog
     return _run_table(name, USUAL_RECORDS if most is None else most, progress)
 
 
-# Both import the engine only now, so that reading stored results waits for nothing.
+# These two import the engine late, so that stored results load quickly.
 def _run_table(name: str, most: int, progress: Progress) -> Report:
     from cfx_core.ads.example import example_model
     from cfx_core.experiments.tables import run_table

@@ -17,7 +17,18 @@ def run_graph(
     most_nodes: int | None = None,
     progress: Progress = no_progress,
 ) -> Report:
-    """The tables "nodes", with a row for each method and node, and "methods", the paper's table."""
+    """Run every graph method on the test nodes.
+
+    Args:
+        explainer: The graph and its model.
+        settings: Method -> its settings, where they differ from the defaults.
+        most_nodes: How many test nodes to sample. By default, all.
+        progress: Called with the share done and a description.
+
+    Returns:
+        A report with the tables "nodes", a row for each method and node, and "methods", the paper's
+        table.
+    """
     tested = held_out_nodes(explainer)
     nodes, settings = sample(tested, most_nodes), {**_EXACT, **(settings or {})}
     runs = run_methods(explainer, nodes, settings=settings, progress=progress)
@@ -35,7 +46,7 @@ def run_graph(
             "methods": settings,
             "versions": versions("torch", "torch-geometric"),
         },
-        # Without times, the same question gives the same files.
+        # Timings are dropped, so that a second run writes identical files.
         {
             "methods": summarise(runs).drop(columns="median_seconds"),
             "nodes": runs.drop(columns="seconds"),

@@ -25,6 +25,7 @@ _GRAPH_ROWS = {
 
 
 def coverage_table() -> pd.DataFrame:
+    """A row for each ε, with the share of ads that feature tweaking could flip."""
     return pd.DataFrame(COVERAGE.items(), columns=["epsilon", "coverage"])
 
 

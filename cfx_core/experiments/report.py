@@ -18,20 +18,25 @@ _DECIMALS = 6
 
 @dataclass(frozen=True, eq=False)
 class Report:
+    """An experiment's settings, and its result tables by name."""
+
     settings: dict[str, Any]
     tables: dict[str, pd.DataFrame]
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        """Read the report that `save` wrote to `folder`."""
         tables = {path.stem: pd.read_csv(path) for path in sorted(folder.glob("*.csv"))}
         return cls(json.loads((folder / _SETTINGS).read_text("utf-8")), tables)
 
     def save(self, folder: Path) -> None:
+        """Write a CSV file for each table, and settings.json, to `folder`."""
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in self._files().items():
             (folder / name).write_text(text, "utf-8", newline="")
 
     def as_zip(self) -> bytes:
+        """The files of `save`, as one zip file."""
         file = io.BytesIO()
         with ZipFile(file, "w", ZIP_DEFLATED) as archive:
             for name, text in self._files().items():
@@ -39,9 +44,11 @@ class Report:
         return file.getvalue()
 
     def as_workbook(self) -> bytes:
+        """An Excel file with a sheet for the settings and one for each table."""
         return to_excel({"settings": self.settings_table(), **self.tables})
 
     def settings_table(self) -> pd.DataFrame:
+        """The settings as rows of a name and a value."""
         flat = pd.json_normalize(self.settings, sep=": ").iloc[0]
         values = [", ".join(map(str, x)) if isinstance(x, list) else str(x) for x in flat]
         return pd.DataFrame({"setting": flat.index, "value": values})
@@ -52,4 +59,5 @@ class Report:
 
 
 def versions(*packages: str) -> dict[str, str]:
+    """The installed versions of CFX, numpy and `packages`, by name."""
     return {name: version(name) for name in ("cfx", "numpy", *packages)}

@@ -1,4 +1,4 @@
-"""Which records or nodes an experiment uses, when it is not to use them all."""
+"""A repeatable random sample of an experiment's records or nodes."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -13,7 +13,15 @@ SEED = 0
 
 
 def sample(items: Sequence[T], most: int | None) -> list[T]:
-    """In their own order. A larger sample holds every smaller one."""
+    """Draw a seeded sample. A larger sample contains every smaller one.
+
+    Args:
+        items: What to draw from.
+        most: The sample's largest size, or None for all.
+
+    Returns:
+        The chosen items, in their original order.
+    """
     if most is not None and most < 1:
         raise InputError(f"A sample must hold at least 1, not {most}.")
     chosen = np.random.default_rng(SEED).permutation(len(items))[:most]

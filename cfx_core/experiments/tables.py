@@ -21,10 +21,16 @@ _RECORDS_SHARE = 0.6  # of the progress bar
 def run_table(
     bundle: Bundle, *, most_records: int | None = None, progress: Progress = no_progress
 ) -> Report:
-    """Tweak the records that lack the bundle's wanted outcome, under the bundle's rules.
+    """Tweak the records that lack the wanted outcome, by feature tweaking and exactly.
 
-    The tables are "records", and from it "coverage" and "costs"; and "models", if the table
-    has enough outcomes to compare models on.
+    Args:
+        bundle: A tree model, with its table, wanted outcome and rules.
+        most_records: How many records to sample. By default, all.
+        progress: Called with the share done and a description.
+
+    Returns:
+        A report with the table "records", its summaries "coverage" and "costs", and "models" if
+        there are enough outcomes to compare models on.
     """
     require_trees(bundle)
     target = usual_target(bundle)
@@ -58,12 +64,14 @@ def run_table(
 
 
 def require_trees(bundle: Bundle, remedy: str = "") -> None:
+    """Refuse a `bundle` whose model has no trees. `remedy` ends the message."""
     if "epsilon" not in bundle.explainer.methods:
         need = "Feature tweaking needs a decision tree, a forest or boosted trees."
         raise InputError(f"{need} {remedy}".strip())
 
 
 def checksum(features: pd.DataFrame) -> str:
+    """A hash of `features`, which shows whether a stored report was made from them."""
     return f"{pd.util.hash_pandas_object(features).sum():x}"
 
 

@@ -1,4 +1,4 @@
-"""One record's part in the talk's figures: all its ε-transformations, and the exact answer."""
+"""Measures one record for the talk's figures: its ε-transformations, and the exact answer."""
 
 from dataclasses import replace
 from typing import Any
@@ -16,15 +16,26 @@ from cfx_core.tabular import (
 )
 
 EPSILONS = list(COVERAGE)
-# The exact search minimises the feature rate and the Euclidean distance. Under each other cost,
-# the more alike of those two answers is measured.
+# The exact search can minimise only the feature rate and the Euclidean distance. Each other cost
+# is measured on the answer for whichever of those two it resembles more.
 _EXACT_COSTS = dict.fromkeys(TALK_COSTS, "l2") | {"feature_rate": "count", "jaccard": "count"}
 
 
 def measure_record(
     explainer: TabularExplainer, record: pd.Series, question: Question, progress: Progress
 ) -> list[dict[str, Any]]:
-    """A row for each ε and one for the exact search, with the least of each cost."""
+    """Measure feature tweaking at each ε, and the exact search, on one record.
+
+    Args:
+        explainer: The model.
+        record: A record that lacks the wanted outcome.
+        question: The wanted outcome and the rules.
+        progress: Called with the share done and a description.
+
+    Returns:
+        A row for each ε and one for the exact search: whether it flips the record, and the least of
+        each cost.
+    """
     rows = []
     for epsilon in EPSILONS:
         asked = replace(question, epsilon=epsilon)

@@ -1,1 +1,1 @@
-"""Rating studies: drawing suggestions, storing a team's ratings, and what those say."""
+"""Rating studies: drawing suggestions, storing a team's ratings, and analysing them."""

@@ -1,4 +1,8 @@
-"""What a study is made of. Its suggestions hold the very words that raters see."""
+"""The types that make up a study. A suggestion holds the exact text that raters see.
+
+Stored studies depend on the field names of `About` and `Suggestion`, and on the field order of
+`Advice` and `BeforeAfterRow`.
+"""
 
 import re
 from dataclasses import dataclass
@@ -9,11 +13,13 @@ from typing import Any, NamedTuple
 from cfx_core.errors import InputError
 
 LONGEST_TITLE, LONGEST_NAME, LONGEST_COMMENT = 100, 60, 1000
-# Control characters, and halves of an emoji: databases and spreadsheets refuse them.
+# Control characters and lone surrogates: databases and spreadsheets refuse them.
 _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Verdict(StrEnum):
+    """A rater's judgement of a suggestion."""
+
     HELPFUL = "helpful"
     NON_HELPFUL = "non_helpful"
     NEUTRAL = "neutral"  # non-helpful, but it would do no harm
@@ -21,7 +27,7 @@ class Verdict(StrEnum):
 
     @property
     def kind(self) -> "Verdict":
-        """Which of the talk's three ratings this is."""
+        """The verdict as one of the talk's three ratings, in which neutral is non-helpful."""
         return Verdict.NON_HELPFUL if self is Verdict.NEUTRAL else self
 
     @property
@@ -30,6 +36,8 @@ class Verdict(StrEnum):
 
 
 class Advice(NamedTuple):
+    """One change of a suggestion: the feature's name and label, and the advice as a sentence."""
+
     feature: str
     label: str
     words: str
@@ -61,19 +69,31 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class Item:
+    """A suggestion to rate, with where it came from. Raters see only the suggestion."""
+
     suggestion: Suggestion
     row: int  # of the ad or record in its table, from 1
-    methods: tuple[str, ...]  # all that made this same suggestion; none, for a first stage
+    methods: tuple[str, ...]  # those that made it; none for an own ad's first stage
 
 
 @dataclass(frozen=True)
 class Rating:
+    """One rater's judgement of one suggestion."""
+
     verdict: Verdict
     blocked: tuple[str, ...] = ()  # the features whose change cannot be made
     comment: str = ""
 
     def checked(self, suggestion: Suggestion) -> "Rating":
-        """This rating of `suggestion`, as it is stored."""
+        """Check this rating and clean it for storing.
+
+        Args:
+            suggestion: The suggestion that was rated.
+
+        Returns:
+            The rating with a cleaned comment, and with only blocked features that the suggestion
+            changes.
+        """
         blocked: tuple[str, ...] = ()
         if self.verdict is Verdict.NON_ACTIONABLE:
             blocked = tuple(a.feature for a in suggestion.advice if a.feature in self.blocked)
@@ -91,7 +111,7 @@ class About:
     is_synthetic: bool
     methods: list[str]
     asked: int  # ads or records that every method was asked about
-    setup: dict[str, Any]  # what it takes to ask again: see `stored_model`
+    setup: dict[str, Any]  # the question and schema: see `stored_model.setup`
 
 
 @dataclass(frozen=True)
@@ -106,7 +126,7 @@ class Draft:
 
 @dataclass(frozen=True)
 class Study:
-    """What its owner knows of a study."""
+    """A stored study as its owner sees it, with the secret keys of its two links."""
 
     title: str
     rate_key: str
@@ -118,7 +138,7 @@ class Study:
 
 @dataclass(frozen=True)
 class Invitation:
-    """What a rater may know of a study."""
+    """A study as a rater sees it: without its keys or its methods."""
 
     title: str
     size: int
@@ -129,6 +149,16 @@ class Invitation:
 
 
 def tidy(text: str, what: str, longest: int) -> str:
+    """Clean typed text for storing, and refuse it if it is too long.
+
+    Args:
+        text: What the user typed.
+        what: Its name in a message, such as "A comment".
+        longest: The most characters allowed.
+
+    Returns:
+        The text without control characters and outer spaces.
+    """
     text = _UNSTORABLE.sub("", text).strip()
     if len(text) > longest:
         raise InputError(f"{what} can have {longest:,} characters, not {len(text):,}.")
@@ -136,6 +166,7 @@ def tidy(text: str, what: str, longest: int) -> str:
 
 
 def one_line(text: str, what: str, longest: int) -> str:
+    """Like `tidy`, for a required field of one line: runs of white space become one space."""
     if line := " ".join(tidy(text, what, longest).split()):
         return line
     raise InputError(f"{what} is needed.")

@@ -44,7 +44,7 @@ class StorageError(InputError):
 
 
 def configured_url() -> str:
-    """The setting, or else a file in the user's data folder."""
+    """The database's URL: `CFX_DATABASE_URL`, or else a file in the user's data folder."""
     if url := os.environ.get(SETTING, "").strip():
         return url
     folder = user_data_path("cfx", appauthor=False)
@@ -59,7 +59,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self._engine = _engine(url)
         self._is_sqlite = self._engine.dialect.name == "sqlite"
-        # SQLite takes one writer at a time. Its own waiting polls, and so can starve one of many.
+        # SQLite takes one writer at a time. It waits by polling, which can starve a thread.
         self._one_writer: AbstractContextManager[Any] = Lock() if self._is_sqlite else nullcontext()
         try:
             self._prepare()
@@ -69,6 +69,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
+        """A connection in a transaction. A failure inside it becomes a `StorageError`."""
         with _failures_in_words(), self._engine.begin() as connection:
             if not self._is_sqlite:
                 connection.exec_driver_sql(f"SET LOCAL lock_timeout = {1000 * WAIT_SECONDS:.0f}")

@@ -1,4 +1,4 @@
-"""Turns a study's ratings into rules, and asks its model again under them."""
+"""Turns a study's ratings into rules, and finds its suggestions again under those rules."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -13,14 +13,14 @@ from cfx_core.study.results import Results
 from cfx_core.study.store import Store
 from cfx_core.tabular import Feature, Result, Rules, Schema, explain_batch, rules_table
 
-LOCKING_SHARE = 0.1  # of a feature's ratings: in a large team, one stray tick locks nothing
+LOCKING_SHARE = 0.1  # of a feature's ratings, so that one stray tick locks nothing
 MOST_RETRIED = 30
 _HARDEST, _MOST_DIFFICULT = 5.0, 1000.0
 
 
 @dataclass(frozen=True)
 class Retrial:
-    """One suggestion that raters saw, and what its method says under the new rules."""
+    """A suggestion that raters saw, and the advice for the same row under the new rules."""
 
     item: Item
     advice: tuple[Advice, ...]
@@ -32,15 +32,21 @@ class Retrial:
 
 
 def features_to_lock(results: Results) -> list[str]:
+    """The features that enough ratings in `results` marked as impossible to change."""
     table = results.features
     return list(table.loc[table["non_actionable"] / table["ratings"] >= LOCKING_SHARE, "feature"])
 
 
 def harder(results: Results, locked: Collection[str]) -> dict[str, float]:
-    """Feature -> a factor on its cost, for those that were helpful less often than not.
+    """Find the features that were rated helpful less than half the time.
 
-    The factor is the odds against helpful, with one rating added to each side so that a few
-    ratings move it little.
+    Args:
+        results: The study's results.
+        locked: Features to leave out, because they will be locked.
+
+    Returns:
+        Feature -> a factor on its cost. The factor is the odds against helpful, with one rating
+        added to each side so that a few ratings move it little.
     """
     table = results.features.set_index("feature")
     table = table[~table.index.isin(list(locked))]
@@ -49,7 +55,15 @@ def harder(results: Results, locked: Collection[str]) -> dict[str, float]:
 
 
 def learnt_rules(results: Results, locked: Collection[str]) -> Rules:
-    """The study's own rules, with these features locked and the unhelpful ones made harder."""
+    """Make rules from a study's ratings.
+
+    Args:
+        results: The study's results.
+        locked: The features to lock.
+
+    Returns:
+        The study's own rules, with `locked` locked and the unhelpful features made harder.
+    """
     rules = stored_model.kept_question(results.study.about).rules
     difficulty = {
         name: min(rules.difficulty.get(name, 1.0) * factor, _MOST_DIFFICULT)
@@ -63,7 +77,7 @@ def learnt_rules(results: Results, locked: Collection[str]) -> Rules:
 
 
 def rules_file(results: Results, rules: Rules) -> pd.DataFrame:
-    """The table that /record and `cfx tweak` read. It needs no model."""
+    """`rules` as the table that /record and `cfx tweak` read, for the features of `results`."""
     setup = results.study.about.setup
     features = [Feature(name, name) for name in setup["features"]]
     schema = Schema(ordered=setup["ordered"], derived=setup["derived"])
@@ -71,14 +85,24 @@ def rules_file(results: Results, rules: Rules) -> pd.DataFrame:
 
 
 def retried_method(results: Results) -> str:
-    """The one that answered most often."""
+    """The method of `results` that made the most suggestions."""
     return max(results.study.about.methods, key=lambda method: len(results.made_by(method)))
 
 
 def retry(
     store: Store, results: Results, rules: Rules, progress: Progress = no_progress
 ) -> list[Retrial]:
-    """The first of the study's suggestions, found again under `rules`."""
+    """Find the study's first `MOST_RETRIED` suggestions again, under new rules.
+
+    Args:
+        store: Where the study's model and records are stored.
+        results: The study's results.
+        rules: The new rules.
+        progress: Called with the share done and a description.
+
+    Returns:
+        The old and the new advice for each of those suggestions.
+    """
     about, method = results.study.about, retried_method(results)
     items = list(results.made_by(method).values())[:MOST_RETRIED]
     progress(0.0, "Opening the study's model")
@@ -103,7 +127,7 @@ def retry(
 
 
 def feature_counts(retrials: list[Retrial]) -> pd.DataFrame:
-    """Feature label -> the suggestions that change it, before and after."""
+    """For each feature's label, how many of `retrials` change it before and after."""
     before = [each.label for trial in retrials for each in trial.item.suggestion.advice]
     after = [each.label for trial in retrials for each in trial.advice]
     counts = {"before": pd.Series(before).value_counts(), "after": pd.Series(after).value_counts()}

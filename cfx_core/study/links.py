@@ -9,25 +9,29 @@ INVITATION, PERSONAL, RESULTS = "study", "rater", "results"  # the names in a li
 
 
 def rating_link(site: str, study: Study) -> str:
+    """The address on `site` at which anyone can join `study` as a rater."""
     return f"{site}/rate?{INVITATION}={study.rate_key}"
 
 
 def personal_link(site: str, rater_key: str) -> str:
+    """The address on `site` at which the rater with `rater_key` carries on."""
     return f"{site}/rate?{PERSONAL}={rater_key}"
 
 
 def results_link(site: str, study: Study) -> str:
+    """The address on `site` at which the owner of `study` reads its results."""
     return f"{site}/studies?{RESULTS}={study.results_key}"
 
 
 def results_key_in(link: str) -> str:
-    """Whatever the link's host: that changes when the app is shared or moved."""
+    """The key in a results `link`. Its host is ignored, as the app may have moved."""
     if found := re.search(rf"[?&]{RESULTS}=(\w+)", link):
         return found[1]
     raise InputError(f"This is no results link. Those end in /studies?{RESULTS}= and a key.")
 
 
 def both_links(site: str, study: Study) -> str:
+    """The rating link and the results link of `study` on `site`, as text to save."""
     return (
         f"Study: {study.title}\n"
         f"Made on {study.created:%Y-%m-%d}{', now closed' * study.is_closed}\n"

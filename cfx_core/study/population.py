@@ -1,4 +1,4 @@
-"""What a study can be drawn from: the ads, or a batch of records."""
+"""The ads or records that a study is drawn from, and how their suggestions are worded."""
 
 from dataclasses import dataclass, replace
 
@@ -17,21 +17,34 @@ EXAMPLE_ADS = "ads"
 
 @dataclass(frozen=True, eq=False)
 class Population:
+    """The rows that a study samples, with the model and the question to ask about them."""
+
     bundle: Bundle
     records: pd.DataFrame
     question: Question
     ads: pd.DataFrame | None = None  # the records' titles and bodies, if they are ads
-    example: str | None = None  # a built-in model's name: a study need not keep that model
-    own_row: int | None = None  # of the owner's own ad, which is rated whatever the draw
+    example: str | None = None  # a built-in model's name; such a model is not stored
+    own_row: int | None = None  # the row of the owner's own ad, which is always included
 
     @classmethod
     def of_ads(
         cls, model: AdModel, example: str | None = None, *, question: Question | None = None
     ) -> "Population":
+        """The training ads of an ad model.
+
+        Args:
+            model: The model.
+            example: Its name, if it is built in.
+            question: What to ask. By default, the model's usual question.
+
+        Returns:
+            A population with a row for each ad.
+        """
         question = question or model.question()
         return cls(model.bundle, model.bundle.features, question, model.ads, example)
 
     def with_own_ad(self, ad: Ad, features: pd.Series) -> "Population":
+        """A copy with the owner's `ad` and its `features` added as a row that is always rated."""
         words = pd.DataFrame({"title": [ad.title], "body": [ad.body]})
         records = pd.concat([self.records, features.to_frame().T], ignore_index=True)
         ads = pd.concat([self.ads, words], ignore_index=True)
@@ -43,13 +56,21 @@ class Population:
 
     @property
     def methods(self) -> list[str]:
-        """Those that suit the model and the question's cost, with the question's own first."""
+        """The methods that suit the model and the question's cost, the question's own first."""
         question = self.question
         able = [m for m in self.bundle.explainer.methods if question.cost in METHODS[m].costs]
         return sorted(able, key=lambda method: method != question.method)
 
     def suggestion(self, row: int, result: Result) -> Suggestion:
-        """The best answer for this row, which counts from 1, as raters will see it."""
+        """Word an answer for raters.
+
+        Args:
+            row: The record's row, from 1.
+            result: A result for it that has a tweak.
+
+        Returns:
+            Its best tweak, as advice and a before/after table.
+        """
         tweak = result.tweaks[0]
         title, body = f"Record {row}", ""
         if self.ads is not None:
@@ -64,6 +85,17 @@ class Population:
 
 
 def advice_in(tweak: Tweak, subject: str, title: str, body: str) -> tuple[Advice, ...]:
+    """Word the changes of a tweak.
+
+    Args:
+        tweak: The tweak.
+        subject: "ad" or "record".
+        title: The ad's title. Advice may quote words from it.
+        body: The ad's text, likewise.
+
+    Returns:
+        Advice for each chosen change, leaving out totals and ratios that only follow.
+    """
     return tuple(
         Advice(str(each.feature), str(each.label), *_words(each, subject, f"{title}\n{body}"))
         for each in tweak.chosen

@@ -40,7 +40,7 @@ _SUGGESTIONS = [
 
 
 class Practice:
-    """Answers as the store does, for one visitor, from memory."""
+    """A `RatingStore` for the practice study, which keeps one visitor's ratings in memory."""
 
     def __init__(self) -> None:
         self._ratings: dict[int, Rating] = {}

@@ -1,4 +1,4 @@
-"""A rater's way through a study: which item is showing, and what a rating or a step does to it."""
+"""One rater's position in a study, and how rating, skipping and going back move it."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,7 +8,7 @@ from cfx_core.study.store import RaterProgress
 
 
 class RatingStore(Protocol):
-    """The store, or the practice study that stands in for it."""
+    """What a rater needs of a store. Both `Store` and the practice study provide it."""
 
     def progress_of(self, rater_key: str) -> RaterProgress: ...
     def view(self, rater_key: str, number: int) -> tuple[Suggestion, Rating | None]: ...
@@ -17,21 +17,28 @@ class RatingStore(Protocol):
 
 @dataclass
 class RatingSession:
+    """One rater's visit to a study. `key` is the key of their personal link."""
+
     store: RatingStore
     key: str
     number: int = 0  # of the item that is showing; one past the last at the end
 
     def resume(self, after: int = 0) -> None:
-        """Go to the first item after this one that has no rating, or else to the end."""
+        """Go to the first unrated item after item number `after`, or else to the end."""
         progress = self.store.progress_of(self.key)
         end = progress.study.size + 1
         self.number = next((n for n in range(after + 1, end) if n not in progress.rated), end)
 
     def act(self, number: int, rating: Rating | None = None, step: int | None = None) -> None:
-        """Rate item `number`, then take `step` from it, or go on to the next without a rating.
+        """Store a rating, move to another item, or both.
 
-        The item is named, not assumed, so a request that comes twice changes nothing more. If the
-        rating cannot be stored, this raises and the item stays.
+        The caller names the item, so a request that arrives twice does no harm. If the rating
+        cannot be stored, this raises and the position stays.
+
+        Args:
+            number: The item that the rater acted on.
+            rating: Their rating of it, if any.
+            step: How many items to move by. By default, to the next unrated one.
         """
         if rating is not None:
             self.store.rate(self.key, number, rating)

@@ -1,4 +1,4 @@
-"""What a study's ratings say, as tables."""
+"""The statistics of a study's ratings, as tables."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,17 +18,20 @@ _SYNTHETIC = "The model learnt from synthetic data."
 
 @dataclass(frozen=True, eq=False)
 class Results:
+    """A study's items and votes, read at one moment, and the tables computed from them."""
+
     study: Study
     items: dict[int, Item]
     votes: list[Vote]
 
     @classmethod
     def read(cls, store: Store, results_key: str) -> "Results":
+        """Read from `store` the study that `results_key` opens."""
         return cls(store.study(results_key), store.items(results_key), store.votes(results_key))
 
     @cached_property
     def ratings(self) -> pd.DataFrame:
-        """A row for each vote, for counting."""
+        """A row for each vote, in the form that the statistics use."""
         rows = [
             (v.item, self.items[v.item].row, v.rater.number, v.rating.verdict, v.rating.blocked)
             for v in self.votes
@@ -39,6 +42,7 @@ class Results:
 
     @cached_property
     def shares(self) -> pd.DataFrame:
+        """Each kind of rating's share, with its interval and the talk's figure."""
         every = self.ratings
         non_helpful = every[every["kind"] == Verdict.NON_HELPFUL]
         lines = [
@@ -68,11 +72,12 @@ class Results:
 
     @cached_property
     def alpha(self) -> float:
+        """Krippendorff's alpha: the raters' agreement beyond chance."""
         return statistics.krippendorff_alpha(self.ratings)
 
     @cached_property
     def features(self) -> pd.DataFrame:
-        """Helpful ratings over all ratings of the suggestions that change a feature."""
+        """For each feature, the helpful share of the ratings of suggestions that change it."""
         changing: dict[tuple[str, str], list[int]] = {}
         for number, item in self.items.items():
             for advice in item.suggestion.advice:
@@ -89,6 +94,7 @@ class Results:
 
     @cached_property
     def methods(self) -> pd.DataFrame:
+        """For each method, how many rows it answered and the helpful share of their ratings."""
         rows = []
         for method in self.study.about.methods:
             made = self.made_by(method)
@@ -132,15 +138,16 @@ class Results:
 
     @cached_property
     def log(self) -> pd.DataFrame:
-        """A row for each rating, for reading."""
+        """A row for each rating, in words, for export."""
         described = {number: self._described(number) for number in self.items}
         return pd.DataFrame(described[vote.item] | self._said(vote) for vote in self.votes)
 
     def made_by(self, method: str) -> dict[int, Item]:
+        """The items that `method` suggested, by their number."""
         return {number: item for number, item in self.items.items() if method in item.methods}
 
     def sheets(self) -> dict[str, pd.DataFrame]:
-        """Everything, for export."""
+        """Every table that has rows, by its sheet's name, for export."""
         about = self.study.about
         facts = {
             "Study": self.study.title,

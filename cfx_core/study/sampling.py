@@ -15,6 +15,7 @@ from cfx_core.study import stored_model
 from cfx_core.study.content import About, Draft, Item, Suggestion
 from cfx_core.study.population import Population
 from cfx_core.tabular import Result, explain_batch, wording
+from cfx_core.text import counted
 
 USUAL_SIZE, LARGEST_SIZE = 100, 1000
 _TRIES_FOR_EACH, _ROWS_AT_ONCE = 3, 256
@@ -28,10 +29,20 @@ def draw_study(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Draft:
-    """Suggestions for `size` rows, or for as many as have one, in a random order.
+    """Sample low-scoring rows, and find each method's suggestion for them.
 
     A row that no method can answer is replaced by another. Methods that make the same suggestion
-    share one item. The owner's own ad comes on top of `size`.
+    share one item.
+
+    Args:
+        population: The rows, the model and the question.
+        methods: The names of the methods to compare.
+        size: How many rows to sample. The owner's own ad is extra.
+        seed: Fixes the sample and its order.
+        progress: Called with the share done and a description.
+
+    Returns:
+        A study to store, shuffled. It is smaller than `size` if too few rows have a suggestion.
     """
     methods = list(dict.fromkeys(methods))
     if not methods:
@@ -124,7 +135,7 @@ def _items(population: Population, row: int, results: dict[str, Result]) -> list
 
 
 def _own_items(population: Population, row: int, methods: list[str]) -> list[Item]:
-    """Where no method has a suggestion, the plan of "Improve an ad" counts for none of them."""
+    """Items for the owner's ad. If no method answers, its plan is shown, credited to none."""
     if results := _ask(population, [row], methods, 0, 1, no_progress).get(row):
         return _items(population, row, results)
     features = population.records.iloc[row - 1]
@@ -139,8 +150,9 @@ def _own_items(population: Population, row: int, methods: list[str]) -> list[Ite
 
 def _why_none(population: Population, asked: int) -> str:
     if asked:
+        rows = counted(asked, f"low-scoring {population.subject}")
         return (
-            f"No suggestion was found for any of {asked:,} low-scoring {population.subject}s. "
+            f"No suggestion was found for the {rows} tried. "
             "Choose another method, or loosen the rules."
         )
     return f"There is nothing to rate: no readable {population.subject} lacks the wanted outcome."

@@ -10,16 +10,25 @@ LEVEL = 0.95
 
 
 class Estimate(NamedTuple):
+    """A value with the ends of its confidence interval."""
+
     value: float
     low: float
     high: float
 
 
 def share(hits: pd.Series, clusters: pd.Series) -> Estimate:
-    """The share of `hits`, with Wilson's interval on the effective number of ratings.
+    """Estimate a share, with Wilson's interval on the effective number of ratings.
 
-    Ratings of one ad go together, so they are worth fewer independent ones: as many as would
-    give the variance seen between the clusters, and never more than there are.
+    Ratings of one ad are correlated, so they count as fewer independent ones: as many as would give
+    the variance seen between the clusters, and never more than there are.
+
+    Args:
+        hits: For each rating, whether it counts towards the share.
+        clusters: For each rating, the ad or record that it is about.
+
+    Returns:
+        The share and its interval, or NaN if there are no ratings.
     """
     if hits.empty:
         return Estimate(np.nan, np.nan, np.nan)
@@ -29,7 +38,7 @@ def share(hits: pd.Series, clusters: pd.Series) -> Estimate:
     if count == 1:
         return Estimate(value, 0.0, 1.0)
     variance = count / (count - 1) * ((sums - value * sizes) ** 2).sum() / total**2
-    effective = total**2 / (sizes**2).sum()  # no spread to go by: take each cluster as of one mind
+    effective = total**2 / (sizes**2).sum()  # with no variance, a cluster counts as one rating
     if variance > 1e-15:
         effective = min(total, value * (1 - value) / variance)
     z = _quantile(count - 1)
@@ -40,9 +49,16 @@ def share(hits: pd.Series, clusters: pd.Series) -> Estimate:
 
 
 def mean_difference(differences: pd.Series) -> Estimate:
-    """The mean of paired differences between shares, with Student's interval.
+    """Estimate the mean of paired differences, with Student's interval.
 
-    One pair at each extreme is added for the interval, so that a few equal ones prove nothing.
+    The interval includes two extra differences, -1 and 1. Without them, a few equal differences
+    would give an interval of no width.
+
+    Args:
+        differences: Differences between two shares, each from -1 to 1.
+
+    Returns:
+        The mean and its interval, or NaN if there are no differences.
     """
     if differences.empty:
         return Estimate(np.nan, np.nan, np.nan)
@@ -57,14 +73,28 @@ def _quantile(degrees_of_freedom: int) -> float:
 
 
 def agreement_by_item(ratings: pd.DataFrame) -> pd.Series:
-    """Item -> the share of its pairs of raters who gave the same `kind`, where it has a pair."""
+    """Measure how far raters agree on each item.
+
+    Args:
+        ratings: A row for each rating, with the columns `item` and `kind`.
+
+    Returns:
+        Item -> the share of its pairs of raters who agree, for items with two or more ratings.
+    """
     counts = ratings.groupby(["item", "kind"]).size()
     agreeing, sizes = (counts * (counts - 1)).groupby("item").sum(), counts.groupby("item").sum()
     return (agreeing / (sizes * (sizes - 1)))[sizes > 1]
 
 
 def krippendorff_alpha(ratings: pd.DataFrame) -> float:
-    """For nominal `kind`s. NaN where no item has two ratings, or all of those are the same."""
+    """Measure agreement beyond chance, for nominal ratings.
+
+    Args:
+        ratings: A row for each rating, with the columns `rater`, `item` and `kind`.
+
+    Returns:
+        Alpha, or NaN if no item has two ratings or all such ratings are the same.
+    """
     from nltk.metrics.agreement import AnnotationTask  # takes a second to import
 
     paired = ratings[ratings.duplicated("item", keep=False)]

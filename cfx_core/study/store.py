@@ -1,4 +1,8 @@
-"""Studies, raters and ratings in the database. Each request is allowed by a secret key."""
+"""Stores studies, raters and ratings. Each request needs the secret key from a link.
+
+A results key allows an owner's requests, a rate key allows joining, and a rater key allows one
+rater's requests. An unknown key raises `UnknownLink`.
+"""
 
 import json
 import secrets
@@ -41,7 +45,7 @@ class UnknownLink(InputError):
 
 @dataclass(frozen=True)
 class RaterProgress:
-    """One rater's place in a study."""
+    """Which items of a study one rater has rated."""
 
     study: Invitation
     name: str
@@ -50,7 +54,7 @@ class RaterProgress:
 
 @dataclass(frozen=True)
 class Rater:
-    number: int  # from 1, in order of joining: it tells namesakes apart
+    number: int  # from 1, in order of joining; tells apart raters of the same name
     name: str
     key: str
 
@@ -61,6 +65,8 @@ class Rater:
 
 @dataclass(frozen=True)
 class Vote:
+    """A stored rating, with its item's number, its rater and its time."""
+
     item: int
     rater: Rater
     rating: Rating
@@ -68,18 +74,22 @@ class Vote:
 
 
 class Store:
+    """The studies in the SQLite or PostgreSQL database at `url`."""
+
     def __init__(self, url: str) -> None:
         self.database = Database(url)
 
     # For the host
 
     def all_studies(self) -> list[Study]:
+        """Every study with its keys, oldest first. Only the command line may show these."""
         with self.database.reading() as db:
             return [_study(row) for row in db.execute(select(studies).order_by(studies.c.id))]
 
     # For owners
 
     def create(self, title: str, draft: Draft) -> Study:
+        """Store `draft` under `title`, and return the study with its new keys."""
         row = {
             "title": one_line(title, "A title", LONGEST_TITLE),
             "rate_key": _new_key(),
@@ -105,10 +115,12 @@ class Store:
         return _study(made)
 
     def study(self, results_key: str) -> Study:
+        """The study that `results_key` opens."""
         with self.database.reading() as db:
             return _study(_owned(db, results_key))
 
     def items(self, results_key: str) -> dict[int, Item]:
+        """The items of the study that `results_key` opens, by their number."""
         with self.database.reading() as db:
             own = select(items).where(items.c.study_id == _owned(db, results_key).id)
             rows = db.execute(own.order_by(items.c.number)).all()
@@ -118,15 +130,17 @@ class Store:
         }
 
     def raters(self, results_key: str) -> list[Rater]:
+        """The raters of the study that `results_key` opens, in order of joining."""
         with self.database.reading() as db:
             return list(_raters(db, _owned(db, results_key).id).values())
 
     def votes(self, results_key: str) -> list[Vote]:
+        """The ratings of the study that `results_key` opens, by item and then by rater."""
         with self.database.reading() as db:
             study_id = _owned(db, results_key).id
             own = select(ratings).join(raters).where(raters.c.study_id == study_id)
             rows = db.execute(own.order_by(ratings.c.item_number, ratings.c.rater_id)).all()
-            team = _raters(db, study_id)  # second, so that it has everyone who rated
+            team = _raters(db, study_id)  # read last, so that it has everyone who rated
         if not team.keys() >= {row.rater_id for row in rows}:
             raise UnknownLink  # deleted between the two reads
         return [
@@ -141,22 +155,25 @@ class Store:
         return {int(at): record for at, record in json.loads(row.records).items()}, row.file
 
     def set_closed(self, results_key: str, is_closed: bool) -> None:
+        """Close or reopen the study that `results_key` opens. A closed one takes no ratings."""
         with self.database.writing() as db:
             own = update(studies).where(studies.c.id == _owned(db, results_key).id)
             db.execute(own.values(closed_at=_now() if is_closed else None))
 
     def delete(self, results_key: str) -> None:
+        """Delete the study that `results_key` opens, with its raters, ratings and model."""
         with self.database.writing() as db:
             db.execute(delete(studies).where(studies.c.id == _owned(db, results_key).id))
 
     # For raters
 
     def invitation(self, rate_key: str) -> Invitation:
+        """What a rater may see of the study that `rate_key` opens."""
         with self.database.reading() as db:
             return _invitation(_found(db, select(studies), studies.c.rate_key, rate_key))
 
     def join(self, rate_key: str, name: str) -> str:
-        """Add a rater, and return the key of their personal link."""
+        """Add a rater called `name` to the study of `rate_key`, and return their rater key."""
         row = {"name": one_line(name, "A name", LONGEST_NAME), "rater_key": _new_key()}
         with self.database.writing() as db:
             study = _found(db, select(studies), studies.c.rate_key, rate_key)
@@ -169,6 +186,7 @@ class Store:
         return row["rater_key"]
 
     def progress_of(self, rater_key: str) -> RaterProgress:
+        """The study, the name and the rated items of the rater with `rater_key`."""
         with self.database.reading() as db:
             place = select(studies, raters.c.name, raters.c.id.label("rater_id")).join(raters)
             row = _found(db, place, raters.c.rater_key, rater_key)
@@ -176,7 +194,7 @@ class Store:
             return RaterProgress(_invitation(row), row.name, set(db.scalars(rated)))
 
     def view(self, rater_key: str, number: int) -> tuple[Suggestion, Rating | None]:
-        """An item, and this rater's own rating of it."""
+        """Item `number`'s suggestion, and its rating by the rater with `rater_key`, if any."""
         with self.database.reading() as db:
             row = _item_for(db, rater_key, number)
             own = (ratings.c.rater_id == row.rater_id, ratings.c.item_number == number)
@@ -184,7 +202,7 @@ class Store:
         return _suggestion(row), _rating(rating) if rating else None
 
     def rate(self, rater_key: str, number: int, rating: Rating) -> None:
-        """Commit a rating, in place of this rater's earlier one of the item."""
+        """Store `rating` of item `number`, replacing any earlier one by the same rater."""
         with self.database.writing() as db:
             item = _item_for(db, rater_key, number)
             if item.closed_at:

@@ -1,4 +1,4 @@
-"""What a study keeps so that its model can be asked again after a restart. No pickles."""
+"""The model, question and records that a study stores, so that it can be re-run. No pickles."""
 
 import io
 import json
@@ -18,7 +18,7 @@ LARGEST_MODEL = 100_000_000  # bytes
 
 
 def setup(population: Population) -> dict[str, Any]:
-    """The question, and as much of the schema as a table of rules shows."""
+    """The question of `population`, and the schema that a rules table needs, as JSON values."""
     schema = population.bundle.schema
     return _as_json(
         {
@@ -32,14 +32,26 @@ def setup(population: Population) -> dict[str, Any]:
 
 
 def plain_record(population: Population, row: int) -> dict[str, Any]:
-    """Only what the model reads: names and other extra columns stay out of the database."""
+    """One record as JSON values, for storing.
+
+    Args:
+        population: What the study is drawn from.
+        row: The record's row, from 1.
+
+    Returns:
+        Only the model's features, so that names and other columns stay out of the database.
+    """
     records = population.bundle.explainer.matched(population.records.iloc[[row - 1]])
     own = records.loc[:, records.columns.isin(population.bundle.features.columns)]
     return _as_json(own.astype(object).iloc[0].to_dict())
 
 
 def model_file(population: Population) -> bytes | None:
-    """None for a built-in example, and for a model that a .cfx file cannot hold."""
+    """The model of `population` as a .cfx file, for storing.
+
+    Returns:
+        None for a built-in example, and for a model that is too large or cannot be saved.
+    """
     if population.example:
         return None
     file = io.BytesIO()
@@ -51,10 +63,20 @@ def model_file(population: Population) -> bytes | None:
 
 
 def kept_question(about: About) -> Question:
+    """The question that was stored in a study's `about`."""
     return Question.from_json(about.setup["question"])
 
 
 def kept_bundle(about: About, file: bytes | None) -> Bundle:
+    """Open a study's model.
+
+    Args:
+        about: The study's description, which may name a built-in example.
+        file: Its stored .cfx file, if it has one.
+
+    Returns:
+        The model with its table. An `InputError` says so if the model was not stored.
+    """
     if about.setup["example"] == EXAMPLE_ADS:
         return example_model().bundle
     if file is None:

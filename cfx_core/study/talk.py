@@ -1,4 +1,4 @@
-"""What Silvestri's talk reports of Yahoo's strategists. The ads are private: these are quoted."""
+"""The ratings by Yahoo's strategists, quoted from Silvestri's talk. Its ads are private."""
 
 ADS = 100
 HELPFUL, NON_HELPFUL, NON_ACTIONABLE = 0.573, 0.423, 0.004

@@ -14,7 +14,7 @@ from cfx_core.tables.spelling import NO_VALUE, SPREADSHEET_ERRORS, merge_spellin
 
 _EXACT_INTEGERS = 2**53
 _ZERO_PADDED = re.compile(r"\n0\d+\n")
-_FEW = 12  # distinct values: so few numbers may be levels, and so few words may be slips
+_FEW = 12  # distinct values: this few numbers may be levels, and this few words may be typos
 
 
 class Kind(Enum):
@@ -24,12 +24,12 @@ class Kind(Enum):
     NUMBERS = auto()
     CATEGORIES = auto()
     AS_TYPED = auto()
-    EXTRA = auto()  # only carried along, so never a reason to refuse the file
+    EXTRA = auto()  # not used by the model, so never a reason to refuse the file
 
 
 @dataclass(frozen=True)
 class Ambiguity:
-    """A column whose values depend on a decimal mark that it does not show itself."""
+    """Both readings of a column such as 1.234, whose cells don't show the decimal mark."""
 
     by_mark: dict[str, Any]
     message: str
@@ -46,7 +46,7 @@ class Column:
 
 
 class Cells:
-    """A column as its distinct texts, so that each is examined once."""
+    """A column stored as its distinct texts and a code for each row, so each is parsed once."""
 
     def __init__(self, name: Any, cells: pd.Series) -> None:
         self.name = name
@@ -58,11 +58,13 @@ class Cells:
         self.texts: list[str] = texts if self.are_plain else [trim(text) for text in texts]
 
     def as_text(self, *, merge: bool) -> Any:
+        """The column as text. With `merge`, spellings of one category become the same."""
         texts = merge_spellings(self.texts, self.counts.tolist()) if merge else self.texts
         kept = [text if text and text not in SPREADSHEET_ERRORS else None for text in texts]
         return pd.array(kept, dtype="str").take(self.codes)
 
     def as_numbers(self, values: np.ndarray, is_word: np.ndarray) -> Any:
+        """The column, given each distinct text's value. Texts marked in `is_word` stay text."""
         if is_word.any():
             mixed = np.where(is_word, np.array(self.texts, dtype=object), values.astype(object))
             return pd.Series(mixed[self.codes], dtype=object)
@@ -79,7 +81,15 @@ class Cells:
 
 
 def read_column(cells: Cells, kind: Kind) -> Column:
-    """Convert `cells` to numbers or text, as `kind` says or else as most of them are."""
+    """Convert a column of text cells to numbers or categories.
+
+    Args:
+        cells: The column.
+        kind: What it is known to hold. If unknown, the majority of its cells decides.
+
+    Returns:
+        Its values, or both readings of them if its decimal mark is unclear.
+    """
     if kind in (Kind.AS_TYPED, Kind.CATEGORIES):
         return Column(cells.as_text(merge=kind is Kind.CATEGORIES))
     try:

@@ -33,6 +33,7 @@ _YEAR_MONTH_DAY = re.compile(rf"{_YEAR}(?:0[1-9]|1[012])(?:0[1-9]|[12]\d|3[01])"
 
 
 def is_date(value: object) -> bool:
+    """Whether `value` is a date object, or text that is written as a date."""
     return isinstance(value, datetime.date) or bool(_DATE.fullmatch(str(value)))
 
 
@@ -49,7 +50,7 @@ def is_date_column(column: pd.Series) -> bool:
 
 
 def _are_date_numbers(numbers: pd.Series) -> bool:
-    """20240131 shows by itself. 45322 could be any amount, so there the name must say so."""
+    """Whether numbers are dates. 20240131 is one; 45322 only under a date-like name."""
     if numbers.empty or pd.api.types.is_bool_dtype(numbers):
         return False
     if all(_YEAR_MONTH_DAY.fullmatch(f"{number:.15g}") for number in numbers):

@@ -21,7 +21,15 @@ _HEAD_CHARACTERS = 2**20
 
 
 def read_rows(text: str, known: set[str]) -> tuple[Iterator[FileRow], str]:
-    """The rows of `text`, and the separator between their cells."""
+    """Split delimited text into rows.
+
+    Args:
+        text: The file's text.
+        known: The `name_key` of each expected column, which helps to find the separator.
+
+    Returns:
+        The rows, and the separator between their cells.
+    """
     if declared := _SEPARATOR_LINE.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
@@ -52,7 +60,7 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 
 
 def _split_with_stray_quotes(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    """Quotes are part of the text where they would join lines that are whole rows already."""
+    """Split lines, treating a quote as text if it would join two complete rows."""
     lines_of_row: list[str] = []
 
     def remember(line: str) -> str:
@@ -69,7 +77,7 @@ def _split_with_stray_quotes(lines: Iterable[str], separator: str) -> Iterator[l
 
 
 def _refuse_wide_lines(lines: Iterable[str], separator: str) -> Iterator[str]:
-    """Refuse a line of too many cells before it is split, which takes twenty times its size."""
+    """Refuse a line of too many cells early: split, it takes 20 times the memory."""
     in_one_cell = csv.field_size_limit()
     for line in lines:
         if len(line) > in_one_cell:

@@ -21,11 +21,14 @@ _ANSWERS = {"yes", "no", "true", "false"}
 
 
 class FileRow(NamedTuple):
+    """One row of a file: its line number, and its cells as text."""
+
     line: int
     cells: list[str]
 
     @property
     def filled(self) -> list[str]:
+        """The cells that are not empty."""
         return [text for text in map(trim, self.cells) if text]
 
 
@@ -128,7 +131,7 @@ def _require_names(header: FileRow, below: list[FileRow]) -> None:
 
 
 def _is_record(header: FileRow, below: list[FileRow]) -> bool:
-    """Whether a row of words has its columns' own categories, as in Ana, Bern, yes."""
+    """Whether the supposed header is a record: its words recur in the columns below it."""
     if _has_word_over_numbers(header, below):
         return False
     recurring = []
@@ -143,7 +146,7 @@ def _is_record(header: FileRow, below: list[FileRow]) -> bool:
 def _notes_on_doubtful_title(
     above: list[FileRow], header: FileRow, below: list[FileRow]
 ) -> list[str]:
-    """One column of names such as "Lee, Bo" looks just like a title above two columns."""
+    """Warn if a skipped title may be the header of a column such as "Lee, Bo"."""
     if [(row.line, len(row.cells)) for row in above] != [(header.line - 1, 1)]:
         return []
     if _has_word_over_numbers(header, below):
@@ -185,7 +188,7 @@ def _pad_last_rows(
 
 
 def _blocks(rows: Iterator[FileRow], width: int) -> Iterator[pd.DataFrame]:
-    """Pack the rows a block at a time: as Python strings they take ten times the file's size."""
+    """The rows as compact data frames. As Python strings they take ten times the file's size."""
     count = 0
     while block := list(islice(rows, _BLOCK_CELLS // max(width, 1))):
         count += len(block)
@@ -220,7 +223,7 @@ def _name_columns(
     """The named table, without empty columns and copies of columns, and notes on the copies."""
     empty = [at for at, name in enumerate(names) if not name and not any(map(trim, table[at]))]
     named = {at: name for at, name in enumerate(names) if at not in empty}
-    if named.get(0) == "":  # pandas and R save their row labels so
+    if named.get(0) == "":  # pandas and R save row labels in an unnamed column
         named[0] = "row"
     for at, name in named.items():
         if not name:
@@ -243,7 +246,7 @@ def _name_columns(
 
 
 def _refuse_footnote(table: pd.DataFrame) -> None:
-    """A footnote would pass for one more record."""
+    """Refuse a note below the table, which would otherwise be read as a record."""
     last = FileRow(table.index[-1], table.iloc[-1].tolist())
     if len(table) < 2 or table.shape[1] < 2 or len(last.filled) != 1:
         return

@@ -49,11 +49,12 @@ def parse_number(text: str) -> float | None:
 
 
 def is_number(text: str) -> bool:
+    """Whether `text` is a number with either decimal mark."""
     return not all(map(math.isnan, readings(text)))
 
 
 def readings(text: str) -> tuple[float, float]:
-    """The value with a decimal point and with a decimal comma, each NaN where it makes no sense."""
+    """`text` read with a decimal point and with a decimal comma, each NaN if it is invalid."""
     if not text.isascii():
         text = "".join(map(_narrow, text.translate(_TYPOGRAPHY)))
     if bracketed := _ACCOUNTANTS_MINUS.fullmatch(text):

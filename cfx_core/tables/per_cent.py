@@ -1,4 +1,4 @@
-"""A file's 12% is read as 12. This makes it 0.12 for a model that learnt it so."""
+"""Converts per cent columns, which are read as 12, to 0.12 for a model trained on fractions."""
 
 from collections.abc import Hashable
 from decimal import Decimal

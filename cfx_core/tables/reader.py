@@ -1,4 +1,4 @@
-"""From a user's file to a DataFrame."""
+"""Reads a user's file into a DataFrame."""
 
 import math
 import os
@@ -155,7 +155,15 @@ def source_name(source: TableFile) -> str:
 
 
 def file_content(source: TableFile, name: str) -> bytes | str:
-    """All of the file, unless it is past the limit of size."""
+    """Read a table's file whole, unless it is too large.
+
+    Args:
+        source: A path or an open file.
+        name: Its path or name, without a sheet.
+
+    Returns:
+        Its bytes, or its text if it was opened as text.
+    """
     if isinstance(source, str | os.PathLike):
         try:
             with Path(name).open("rb") as file:
@@ -198,7 +206,7 @@ def decoded(content: bytes | str) -> str:
 
 
 def _settle_decimal_mark(columns: dict[Hashable, Column], separator: str) -> dict[Hashable, Any]:
-    """Read 1.234 as the file's other numbers are written. Commas between cells imply points."""
+    """Read an ambiguous 1.234 with the decimal mark of the file's other columns."""
     marks = {mark for column in columns.values() for mark in column.marks}
     if separator == ",":
         marks.add(".")

@@ -1,4 +1,4 @@
-"""When two spellings are the same column name, the same category, or an empty cell."""
+"""Decides when two spellings mean the same column or category, and which cells are empty."""
 
 import re
 import unicodedata
@@ -33,7 +33,7 @@ def trim(cell: str) -> str:
 
 
 def is_blank(cells: Iterable[str]) -> bool:
-    """Whether a row says nothing: it is empty, or ruled off with dashes."""
+    """Whether a row's `cells` are all empty, or only a line of dashes."""
     return not "".join(cells).lstrip(_PADDING + "-–—")
 
 
@@ -125,7 +125,16 @@ def match_names(headers: Iterable[Hashable], names: Iterable[Hashable]) -> dict[
 
 
 def match_columns(table: pd.DataFrame, names: Iterable[Hashable]) -> pd.DataFrame:
-    """Rename the columns that differ from `names` only in letter case, spaces or underscores."""
+    """Match a table's columns to expected names.
+
+    Args:
+        table: The table.
+        names: The expected names.
+
+    Returns:
+        The table with columns renamed that differ from a name only in letter case, spaces or
+        underscores.
+    """
     return table.rename(columns=match_names(table.columns, names))
 
 

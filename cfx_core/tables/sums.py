@@ -11,14 +11,14 @@ import pandas as pd
 from cfx_core.tables.numbers import column_readings, readings
 from cfx_core.tables.spelling import trim
 
-_SAMPLE = 50  # records show what an ordinary row looks like
+_SAMPLE = 50  # how many records are enough to show what an ordinary row looks like
 _LARGEST = 1e300  # larger numbers would overflow a sum
 _DISPLAY_ERROR = 0.002  # exports add the exact values, and show them rounded
 
 
 @dataclass(frozen=True)
 class Records:
-    """Some rows of a table of text cells. Each column is read once for all selections."""
+    """A selection of rows of text cells. Selections share a cache of the parsed columns."""
 
     table: pd.DataFrame
     positions: np.ndarray
@@ -28,6 +28,7 @@ class Records:
         return len(self.positions)
 
     def select(self, which: slice | np.ndarray) -> "Records":
+        """The rows that `which`, a slice or a mask, picks from these."""
         return replace(self, positions=self.positions[which])
 
     def sample(self, column: int) -> pd.Series:
@@ -42,9 +43,9 @@ class Records:
 
 
 class Comparison:
-    """A number, as text, and the column of records above it.
+    """Compares one cell's number with the column of records above it.
 
-    The decimal mark is not known yet, so a test passes if it does with either mark.
+    The decimal mark is not known yet, so each test passes if it holds with either mark.
     """
 
     def __init__(self, text: str, records: Records, column: int) -> None:
@@ -64,7 +65,7 @@ class Comparison:
 
     @property
     def is_sum_of_gains_and_losses(self) -> bool:
-        """Whether it is such a sum, which `cells_added` misses if it is the size of a record."""
+        """Whether it sums a column of mixed signs. Such a sum can be as small as a record."""
         return any(
             values.min() < 0 < values.max()
             and not _are_signs(values)
@@ -74,6 +75,7 @@ class Comparison:
 
     @property
     def is_mean(self) -> bool:
+        """Whether it is the column's mean, to the decimals that it shows."""
         return any(
             abs(number - values.mean()) <= _last_digit(number) * 0.51 + abs(number) * 1e-9
             for number, values in self._whole
@@ -81,7 +83,7 @@ class Comparison:
 
     @property
     def fits_totals(self) -> bool:
-        """Whether it is a sum, a mean, or a rate of two sums, which lies among the rows' rates."""
+        """Whether a totals row could hold it: a sum, a mean, or a rate within the rows' range."""
         return (
             self.is_mean
             or any(
@@ -117,7 +119,7 @@ def _read(cells: pd.Series) -> list[np.ndarray]:
 
 
 def _are_signs(values: np.ndarray) -> bool:
-    """Codes of -1, 0 and 1 often add up to one of themselves."""
+    """Whether the values are codes of -1, 0 and 1, whose sum often matches by chance."""
     return bool(np.isin(values, [-1, 0, 1]).all())
 
 
@@ -128,7 +130,7 @@ def _could_be_sum(number: float, some_values: np.ndarray) -> bool:
 
 
 def _is_sum(number: float, values: np.ndarray) -> bool:
-    """A sum no larger than one of its parts, as in 0, 1 and 1, could be one more record."""
+    """Whether `number` is the sum of `values` and larger than each, so is no record."""
     stands_out = len(values) == 1 or abs(number) > np.abs(values).max()
     return bool(stands_out) and _is_near_sum(number, values)
 

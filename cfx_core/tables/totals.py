@@ -1,7 +1,7 @@
 """Finds the rows of totals and averages with which many exports end.
 
-A label is never enough, as a firm may be called Total. Nor is a sum, as the edge 3,5 may follow
-1,2 and 2,3. The weaker the label, the more the numbers must show.
+A label alone is no proof, as a firm may be called Total. Nor is a sum alone, as the edge 3,5 may
+follow 1,2 and 2,3. The less clear the label, the more cells must add up.
 """
 
 import re
@@ -87,6 +87,7 @@ class _Row:
         )
 
     def is_called(self, *labels: re.Pattern[str]) -> bool:
+        """Whether the row's label matches one of the patterns `labels`."""
         return any(label.fullmatch(self.label.lower()) for label in labels)
 
     @cached_property
@@ -96,7 +97,7 @@ class _Row:
 
     @cached_property
     def is_bare_label(self) -> bool:
-        """Whether it has a label and no words of its own. All rows may share one, like "USD"."""
+        """Whether its label is its only text, apart from text that all rows have, like "USD"."""
         return bool(self.label) and all(
             self._sample(column) == {text.lower()} or _TOTAL.fullmatch(text.lower())
             for column, text in self.words.items()
@@ -135,6 +136,7 @@ class _Row:
         )
 
     def has_label_of_a_record(self) -> bool:
+        """Whether a record above has the same label, which is then a category."""
         return self.label.lower() in self._sample(self.label_column)
 
     def share_explained(self) -> float:
@@ -159,7 +161,7 @@ class _Row:
 
 
 def _has_value(text: str) -> bool:
-    """Reports fill empty cells with dashes. "NA" and "None" may be a record's id or category."""
+    """Whether a cell is filled. A dash is not; "NA" and "None" are, as they may be ids."""
     return not is_blank([text]) and text not in SPREADSHEET_ERRORS
 
 
@@ -198,7 +200,7 @@ def _left_out_note(rows: list[_Row]) -> str:
 
 
 def _notes_on_lookalike(last: _Row) -> list[str]:
-    """Point out a last row that stays although it may be totals. Refuse one too large to stay."""
+    """Warn of a kept last row that may be totals. Refuse it if it dwarfs the rest."""
     if last.has_id or not last.numbers or len(last.records) < 2:
         return []
     if last.is_bare_label and last.is_called(_TOTAL, _REPORT_TOTAL):

@@ -14,11 +14,12 @@ MergedRange = tuple[tuple[int, int], tuple[int, int]]
 
 @dataclass
 class Formatting:
-    """What a survey found in one sheet."""
+    """The per cent cells and the merged cells of one sheet."""
 
     per_cent: PerCentCells = field(default_factory=dict)
     merged: list[MergedRange] | None = None  # None leaves it to calamine to find them
 
 
 def is_per_cent(number_format: str) -> bool:
+    """Whether a spreadsheet's `number_format` shows 0.12 as 12%."""
     return "%" in _LITERAL.sub("", number_format)

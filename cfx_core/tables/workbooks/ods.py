@@ -11,6 +11,7 @@ CONTENT = "content.xml"
 
 
 def survey(archive: ZipFile) -> dict[str, Formatting]:
+    """Sheet name -> its formatting, for the workbook `archive`. Refuses one that is too large."""
     walk, parser = _SheetScanner(), ParserCreate()
     parser.StartElementHandler = walk.visit
     with archive.open(CONTENT) as content:
@@ -19,7 +20,7 @@ def survey(archive: ZipFile) -> dict[str, Formatting]:
 
 
 class _SheetScanner:
-    """Follows the rows and cells, each of which may stand for a run of equal ones."""
+    """Tracks the position while the XML is parsed. One tag may stand for many equal cells."""
 
     def __init__(self) -> None:
         self.sheets: dict[str, Formatting] = {}

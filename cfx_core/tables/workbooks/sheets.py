@@ -21,6 +21,7 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 def is_workbook(data: bytes) -> bool:
+    """Whether a file's `data` starts as a workbook does."""
     return data.startswith((_ZIP, _OLD_EXCEL))
 
 
@@ -33,7 +34,17 @@ def sheet_names(data: bytes) -> list[str]:
 def read_rows(
     data: bytes, name: str | None, known: set[str], path: str | None
 ) -> Iterator[FileRow]:
-    """The rows of the sheet called `name`, or else of the one sheet with a table."""
+    """Read one sheet of a workbook.
+
+    Args:
+        data: The file's content.
+        name: The sheet, or None for the only one that holds a table.
+        known: The `name_key` of each expected column, which helps to choose the sheet.
+        path: The file's path, for the message that asks for a sheet.
+
+    Returns:
+        The sheet's rows, with their cells as text.
+    """
     with _refuse_if_damaged():
         book = _Book(data)
         yield from book.rows(_table_sheet(book, known, path) if name is None else name)
@@ -45,7 +56,7 @@ def _refuse_if_damaged() -> Iterator[None]:
         yield
     except (InputError, GeneratorExit, KeyboardInterrupt, SystemExit):
         raise
-    except BaseException as error:  # the readers fail in many ways; calamine's is no Exception
+    except BaseException as error:  # calamine's panics are not an Exception
         raise InputError(
             "The file is not a workbook that can be opened: it is damaged, has a password, or is "
             "another kind of file. Save the table again as .xlsx or CSV."
@@ -127,7 +138,7 @@ def _surveyor(data: bytes) -> Callable[[str], Formatting | None]:
 
 
 def _table_sheet(book: _Book, known: set[str], path: str | None) -> str:
-    """Pass over empty sheets, then notes, then sheets without any expected column."""
+    """Choose the sheet with the table: not empty, not notes, and with expected columns."""
     if len(book.visible) == 1:
         return book.visible[0]
     heads = {name: head for name in book.visible if (head := book.head(name))}

@@ -7,6 +7,7 @@ from cfx_core.tables.workbooks.formats import Formatting, is_per_cent
 
 
 def survey(data: bytes) -> dict[str, Formatting]:
+    """Sheet name -> its formatting, for the workbook `data`. Refuses one that is too large."""
     import xlrd
 
     book = xlrd.open_workbook(

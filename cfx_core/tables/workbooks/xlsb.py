@@ -17,6 +17,7 @@ _FILLED_CELLS = {*range(2, 12), 62}
 
 
 def survey(archive: ZipFile, sheet: str) -> Formatting:
+    """The formatting of `sheet` in the workbook `archive`. Refuses a sheet that is too large."""
     styles, cells = _per_cent_styles(archive), defaultdict(list)
     merged = []
     row = rows = columns = 0

@@ -17,6 +17,7 @@ BUILT_IN_PER_CENT = {"9", "10"}
 
 
 def survey(archive: ZipFile, sheet: str) -> Formatting:
+    """The formatting of `sheet` in the workbook `archive`. Refuses a sheet that is too large."""
     content = archive.read(_sheet_part(archive, sheet))
     styles = _per_cent_styles(archive)
     scan = _scan_any_cells if _UNUSUAL_CELL.search(content) else _scan_usual_cells
@@ -46,7 +47,7 @@ def _scan_any_cells(content: bytes, styles: list[bytes]) -> PerCentCells:
 
 
 class _SheetScanner:
-    """Follows the rows and cells. One with no address comes next after the one before it."""
+    """Tracks the position while the XML is parsed. A cell with no address follows the last."""
 
     def __init__(self, per_cent_styles: set[str]) -> None:
         self.per_cent: PerCentCells = defaultdict(list)
@@ -94,6 +95,7 @@ def _sheet_part(archive: ZipFile, name: str) -> str:
 
 
 def linked_part(archive: ZipFile, origin: str, link: str) -> str:
+    """The path in `archive` of the part that `origin` refers to by the id `link`."""
     links = {to.get("Id"): to.attrib["Target"] for to in _xml(archive, f"_rels/{origin}.rels")}
     return "xl/" + links[link].removeprefix("/").removeprefix("xl/")
 
