@@ -29,7 +29,7 @@ from tests.bad_files import binary_workbook, opendocument, zipped
 
 SPARE_BYTES = 750 * 2**20
 ROWS = pd.DataFrame({"x": np.arange(400.0) % 300})
-FOREST = RandomForestRegressor(1, bootstrap=False).fit(ROWS, ROWS.x)  # one tree of 599 nodes
+FOREST = RandomForestRegressor(1, bootstrap=False).fit(ROWS, ROWS.x)
 
 
 def table(content):
@@ -50,8 +50,9 @@ def far_off_cell():
     return cfx.read_table(zipped(parts))
 
 
-def forest_of(trees, rows):
-    forest = RandomForestRegressor(1, bootstrap=False).fit(ROWS.head(rows), ROWS.x.head(rows))
+def forest_of(trees, leaves):
+    rows = pd.DataFrame({"x": np.arange(float(leaves))})
+    forest = RandomForestRegressor(1, bootstrap=False).fit(rows, rows.x)
     forest.estimators_ *= trees
     return cfx.TabularExplainer(forest, ROWS)
 
@@ -107,7 +108,7 @@ CASES = {
     "trees of skops": lambda: cfx.load_model(zipped({"schema.json": '"Tree"' * 50_001})),
     "trees of XGBoost": lambda: cfx.load_model(io.BytesIO(b'{"tree_param":' * 50_001)),
     "trees of LightGBM": lambda: cfx.load_model(io.BytesIO(b"tree" + b"\nTree=0" * 50_001)),
-    "nodes of trees": lambda: forest_of(34_000, 400),
+    "nodes of trees": lambda: forest_of(1001, 10_000),
     "nodes": lambda: graph(500_001, 1),
     "generated nodes": lambda: generate("tree-grid", base_nodes=500_000, motifs=500_000),
     "edges": lambda: graph(2, 2_000_001),

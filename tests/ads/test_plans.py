@@ -19,8 +19,8 @@ def model():
     return example_model()
 
 
-def all_plans(model, features):
-    plans, question = [], replace(model.question(), time_limit=20)
+def all_plans(model, features, time_limit=20):
+    plans, question = [], replace(model.question(), time_limit=time_limit)
     while plan := next_plan(model, features, question, plans):
         plans.append(plan)
     return plans
@@ -65,7 +65,7 @@ def test_a_hopeless_ad_gets_a_first_stage_and_a_safe_brief(model):
     html = "<nav>" + "<a href=/a>x</a>" * 80 + "</nav><p>Notwithstanding.</p>" + "<input>" * 12
     ad = Ad("WIN CASH <script>alert(1)</script>", "Click here, idiot! {{ 7 * 7 }}", html)
     reading = read_ad(ad)
-    (plan,) = all_plans(model, reading.features)
+    (plan,) = all_plans(model, reading.features, time_limit=5)
     assert len(plan.tweak.chosen) == 3 < len(plan.whole.chosen) == 3 + len(plan.later)
     assert predicted(model, plan.tweak.record) == pytest.approx(quality(plan.tweak))
     assert quality(plan.tweak) < 0.6 <= quality(plan.whole)

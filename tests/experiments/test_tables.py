@@ -104,8 +104,8 @@ def test_a_run_reports_progress_and_stops_when_cancelled(bundle):
 
 
 def test_the_models_scores_are_those_that_training_reports(table, monkeypatch):
-    monkeypatch.setattr(training, "_TREES", 3)
-    monkeypatch.setattr(training, "_FOLDS", 3)
+    monkeypatch.setattr(training, "TREES", 3)
+    monkeypatch.setattr(training, "FOLDS", 3)
     best = cfx.train(table, "y", "best")
     models = compare_models(best)
     assert list(models["cross-validated"]) == list(best.trials.values())

@@ -65,7 +65,7 @@ def test_running_again_replaces_the_stored_results_until_reset(open_page, monkey
 
 
 def test_the_visitors_own_table_with_a_number_as_its_outcome(open_page, monkeypatch):
-    monkeypatch.setattr(training, "_TREES", 3)
+    monkeypatch.setattr(training, "TREES", 3)
     table = synthetic_patients(100).drop(columns="outcome")
     file = table.assign(premium=table.age * 3.5).to_csv(index=False).encode()
     app = open_page("experiments", data="own-table")

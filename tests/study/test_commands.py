@@ -11,7 +11,6 @@ import pytest
 from streamlit import net_util
 
 from cfx_core.cli import main
-from cfx_core.commands import dashboard
 from tests.study.helpers import draft
 
 
@@ -32,7 +31,7 @@ def pretend_networks(monkeypatch, **addresses):
     states = {name: SimpleNamespace(isup=name != "down") for name in addresses}
     monkeypatch.setattr(psutil, "net_if_addrs", lambda: cards)
     monkeypatch.setattr(psutil, "net_if_stats", lambda: states)
-    monkeypatch.setattr(dashboard, "_require_free", Mock())
+    monkeypatch.setattr(socket, "create_server", Mock())
 
 
 def test_the_host_recovers_every_link(own_store, capsys):

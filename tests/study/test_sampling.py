@@ -99,7 +99,7 @@ def test_what_cannot_make_a_study_is_refused(source):
         "at least one method": (source, [], 5),
         "1 to 1,000 records": (source, ["exact"], 1001),
         "Unknown method": (source, ["magic"], 5),
-        "No suggestion was found for any of 30": (stuck, ["exact"], 5),
+        "No suggestion was found for the 30 low-scoring records": (stuck, ["exact"], 5),
         "nothing to rate": (replace(source, records=well), ["exact"], 5),
     }
     for message, arguments in refusals.items():

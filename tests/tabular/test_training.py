@@ -60,7 +60,7 @@ def test_empty_cells_rows_without_an_outcome_and_a_class_of_one(loans):
 
 
 def test_cross_validation_picks_the_best_and_can_be_cancelled(loans, monkeypatch):
-    monkeypatch.setattr(training, "_TREES", 4)
+    monkeypatch.setattr(training, "TREES", 4)
     steps = []
     bundle = cfx.train(loans, "decision", "best", progress=lambda _, doing: steps.append(doing))
     assert len(bundle.trials) == 9

@@ -34,7 +34,7 @@ KINDS = {
 }
 _DEPTHS = {"tree": (6, 3, 10), "gbdt": (4, 2, 6), "forest": (10, 6, 16)}  # the default first
 MOST_VALUES = 200_000_000
-_TREES, _FOLDS = 100, 10
+TREES, FOLDS = 100, 10
 _MOST_ROWS_TO_COMPARE, _MOST_ROWS_PER_TREE = 5000, 50_000
 _MOST_SWITCHES = 50  # a column's rarer categories share one 0/1 column
 
@@ -46,7 +46,7 @@ class _Recipe:
     is_regression: bool
 
     def __str__(self) -> str:
-        trees = "" if self.kind == "tree" else f"{_TREES} trees, "
+        trees = "" if self.kind == "tree" else f"{TREES} trees, "
         return f"{KINDS[self.kind]} ({trees}depth {self.depth})"
 
     def fit(self, rows: np.ndarray, outcomes: np.ndarray, progress: Progress) -> Any:
@@ -75,7 +75,7 @@ class _Recipe:
             model,
             rows,
             outcomes,
-            _TREES,
+            TREES,
             stages,
             lambda share: progress(share, f"Training: {self}"),
         )
@@ -233,18 +233,18 @@ def cross_validate(
     """Each recipe's mean AUC (R² for a number) over the folds."""
     rows, outcomes = rows[:_MOST_ROWS_TO_COMPARE], outcomes[:_MOST_ROWS_TO_COMPARE]
     rarest = len(rows) // 2 if is_regression else pd.Series(outcomes).value_counts().min()
-    if rarest < _FOLDS:
+    if rarest < FOLDS:
         raise InputError(
-            f"Cross-validation in {_FOLDS} folds needs more rows: at least {_FOLDS} of each "
+            f"Cross-validation in {FOLDS} folds needs more rows: at least {FOLDS} of each "
             "outcome, besides those held out. Choose a kind of model instead."
         )
-    folds = (KFold if is_regression else StratifiedKFold)(_FOLDS).split(rows, outcomes)
+    folds = (KFold if is_regression else StratifiedKFold)(FOLDS).split(rows, outcomes)
     recipes = [_Recipe(kind, depth, is_regression) for kind in _DEPTHS for depth in _DEPTHS[kind]]
     scores = dict.fromkeys(recipes, 0.0)
     for done, ((seen, tested), recipe) in enumerate(product(folds, recipes)):
-        share, fold = done / (_FOLDS * len(recipes)), done // len(recipes) + 1
-        progress(share, f"Fold {fold} of {_FOLDS}: {recipe}")
+        share, fold = done / (FOLDS * len(recipes)), done // len(recipes) + 1
+        progress(share, f"Fold {fold} of {FOLDS}: {recipe}")
         model = recipe.fit(rows[seen], outcomes[seen], no_progress)
         quality = measure_quality(model, rows[tested], outcomes[tested])
-        scores[recipe] += quality["R²" if is_regression else "AUC"] / _FOLDS
+        scores[recipe] += quality["R²" if is_regression else "AUC"] / FOLDS
     return scores
