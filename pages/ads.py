@@ -7,9 +7,14 @@ from pages.parts.ads.answer import draw_answer
 from pages.parts.ads.inputs import OWN, choose_example, edit_ad, is_filled_in, reading_of
 from pages.parts.ads.models import current_model, draw_model, finish_training
 from pages.parts.ads.rules import draw_options, keep_options, visitors_question
+from pages.parts.controls import Choice
 from pages.parts.layout import page
 from pages.parts.links import Address
 from pages.parts.text import input_errors, synthetic_badge
+
+_TAB = Choice(
+    "ads", "tab", ["What was measured", "Options", "Model and your own ads"], in_link=False
+)
 
 with page("Improve an ad"):
     address = Address("ads")
@@ -18,7 +23,8 @@ with page("Improve an ad"):
         model = current_model()
         if model.bundle.is_synthetic or choice != OWN:
             synthetic_badge()
-        st.caption(model.origin + " This ad is synthetic." * (choice != OWN), width="content")
+        origin = model.origin if choice == OWN else f"{model.origin} This ad is synthetic."
+        st.caption(origin, width="content")
     keep_options(address)
 
     ad = reading = None
@@ -35,9 +41,7 @@ with page("Improve an ad"):
                 icon=":material/edit:",
             )
 
-    features, options, own_model = st.tabs(
-        ["What was measured", "Options", "Model and your own ads"], key="ads_tab", on_change="rerun"
-    )
+    features, options, own_model = _TAB.draw_tabs()
     with features:
         if features.open and reading:
             table = feature_list(reading.features)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.parts.experiments import running
-from pages.parts.experiments.datasets import choose_name, load_subject
+from pages.parts.experiments.datasets import choose_name, load_dataset
 from pages.parts.experiments.graph_figures import draw_graph_figures
 from pages.parts.experiments.table_figures import draw_table_figures
 from pages.parts.layout import page
@@ -15,24 +15,24 @@ with page("Experiments"):
     toolbar = st.container(horizontal=True, vertical_alignment="center")
     with toolbar:
         name = choose_name(address)
-    subject = fresh = None
+    dataset = fresh = None
     with st.container(), input_errors():
-        if subject := load_subject(name, address):
-            if subject.stored is None:
-                running.run_controls(subject)
-            fresh = running.fresh_reports(subject, forget=address.is_reset)
+        if dataset := load_dataset(name, address):
+            if dataset.stored is None:
+                running.run_controls(dataset)
+            fresh = running.fresh_reports(dataset, forget=address.is_reset)
 
-    if subject and (reports := fresh or subject.stored):
+    if dataset and (reports := fresh or dataset.stored):
         with toolbar:
             if any(report.settings["synthetic data"] for report in reports.values()):
                 synthetic_badge()
             st.badge("Your own run" if fresh else "Stored results", color="gray")
             st.space("stretch")
             with st.container(horizontal=True, vertical_alignment="center", width="content"):
-                running.downloads(subject, reports)
-                if subject.stored:
-                    running.run_again(subject)
-        if subject.is_graph:
+                running.downloads(dataset, reports)
+                if dataset.stored:
+                    running.run_again(dataset)
+        if dataset.is_graph:
             draw_graph_figures(reports, address)
         else:
             draw_table_figures(name, reports[name], address)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.parts.layout import page
 from pages.parts.learn.navigation import choose_step, load_step
-from pages.parts.learn.step_controls import Controls
+from pages.parts.learn.step_controls import StepControls
 from pages.parts.links import Address
 from pages.parts.loading import loading
 from pages.parts.text import input_errors
@@ -17,5 +17,5 @@ with page("Learn"):
     with st.container(key="learn_lesson", gap="xsmall"), input_errors():
         with loading("Loading this step"):
             lesson = load_step(step)
-        lesson.draw(Controls(address, step))
+        lesson.draw(StepControls(address, step))
     address.write()

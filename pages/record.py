@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from pages.parts.controls import Choice
 from pages.parts.layout import page
+from pages.parts.links import Address
 from pages.parts.record.answer import draw_answer
 from pages.parts.record.batch_tab import draw_batch
 from pages.parts.record.compare_tab import draw_compare
 from pages.parts.record.inputs import choose_locks, choose_record, choose_target
-from pages.parts.record.link import TABS, keep_settings, open_address
 from pages.parts.record.model_tab import draw_model
 from pages.parts.record.options_tab import draw_options
 from pages.parts.record.searches import Case, ask
@@ -15,10 +16,13 @@ from pages.parts.record.settings import Settings
 from pages.parts.record.sources import choose_source
 from pages.parts.text import input_errors, plain
 
+TAB = Choice("record", "tab", ["Options", "Compare", "Batch", "Model"])
+
 with page("Tweak a record"):
-    address = open_address()
+    address = Address("record")
+    address.keep(TAB)
     with st.container():
-        source = choose_source()
+        source = choose_source(address)
     if source is None:
         if address.is_private:  # an example's link waits for its model
             address.write()
@@ -26,7 +30,7 @@ with page("Tweak a record"):
 
     # A fault in one input leaves everything else on the page, so that it can be put right.
     settings = Settings(source)
-    keep_settings(address, settings)
+    settings.keep_in(address)
     bundle = target = record = question = case = None
     for_answer, for_input = st.columns([2, 1], gap="large")
     with for_answer, input_errors():
@@ -47,7 +51,7 @@ with page("Tweak a record"):
                 case = Case(settings, bundle, ask("record_answer", bundle, record, question))
                 draw_answer(case)
 
-    options, compare, batch, model = st.tabs(TABS, key="record_tab", on_change="rerun")
+    options, compare, batch, model = TAB.draw_tabs()
     with options, input_errors():
         if options.open:
             draw_options(settings, case)

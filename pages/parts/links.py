@@ -1,27 +1,26 @@
 """A page's address: it names every choice that is not the default, and brings those choices back.
 
 address = Address("ads")  # under the title; draws Link and Reset
-example = address.keep("example", "ads_example", "shoes", one_of(EXAMPLES), stays=True)
+example = address.keep(EXAMPLE)  # each control, before its widget is drawn
 address.is_private = example == "own"
-address.keep("lock", "ads_locked", [], list_of(one_of(features)))  # before its widget
+address.keep(LOCKED)
 ...
 address.write()  # last
 """
 
-from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import NoReturn, TypeVar
 from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from pages.parts.checks import as_text
+from pages.parts.controls import Control
 from pages.parts.text import plain
 
-Reader = Callable[[str], Any]
-"""Turns a link's text into a value, or raises a ValueError."""
+T = TypeVar("T")
 
-_SEPARATOR = "|"
 _LONGEST_QUOTE = 60
 # Where there is room, the controls stand beside the title and cost the answer no height.
 _STYLE = """<style>
@@ -29,77 +28,34 @@ _STYLE = """<style>
 </style>"""
 
 
-def as_text(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, list):
-        return _SEPARATOR.join(map(as_text, value))
-    if isinstance(value, float):
-        return str(value).removesuffix(".0")
-    return "" if value is None else str(value)
-
-
-def one_of(options: Iterable[Any]) -> Reader:
-    def read(text: str) -> Any:
-        for option in options:
-            # The slider shows 1.0 and the talk 1.00, so a typed link may too.
-            if as_text(option) == text or (isinstance(option, float) and float(text) == option):
-                return option
-        raise ValueError(text)
-
-    return read
-
-
-def number(least: float, most: float) -> Reader:
-    """Whole numbers if `least` is an int."""
-
-    def read(text: str) -> float:
-        if not least <= (value := type(least)(text)) <= most:
-            raise ValueError(text)
-        return value
-
-    return read
-
-
-def optional(read: Reader) -> Reader:
-    return lambda text: read(text) if text else None
-
-
-def list_of(read: Reader) -> Reader:
-    return lambda text: list(dict.fromkeys(map(read, text.split(_SEPARATOR)))) if text else []
-
-
-yes_or_no = one_of([True, False])
-
-
 @dataclass
-class _Request:
+class _LinkRequest:
     """A link to follow, or a reset. It lasts until the page has been drawn to its end."""
 
     link: dict[str, str] = field(default_factory=dict)
     is_reset: bool = False
     note: str = ""
-    done: set[str] = field(default_factory=set)
+    done: set[str] = field(default_factory=set)  # the controls that have obeyed it, by name
 
 
 @dataclass
-class _Memory:
-    request: _Request | None = None
+class _AddressMemory:
+    request: _LinkRequest | None = None
     address: dict[str, str] = field(default_factory=dict)  # as last read or written
     note: str = ""
 
 
 class Address:
-    """Made anew in each run of a page. Streamlit itself writes the names that are `bound`."""
+    """Ties a page's controls to its address and to Reset. Made anew in each run of the page."""
 
     is_private = False
     """Set once the visitor's own data is in use: later choices obey Reset, but are in no link."""
 
-    def __init__(self, page: str, *, bound: Collection[str] = ()) -> None:
-        self._memory: _Memory = st.session_state.setdefault(f"links_{page}", _Memory())
-        self._bound = bound
+    def __init__(self, page: str) -> None:
+        self._memory: _AddressMemory = st.session_state.setdefault(
+            f"links_{page}", _AddressMemory()
+        )
         self._choices: dict[str, str] = {}
-        self._restored: dict[str, tuple[str, Any]] = {}
         reset_key = f"links_{page}_reset"
         self._notice_link(is_arriving=reset_key not in st.session_state)
         st.html(_STYLE)
@@ -117,7 +73,7 @@ class Address:
 
     @property
     def is_reset(self) -> bool:
-        """For what Reset undoes, but no link holds."""
+        """Whether Reset was just pressed, for a page that has more to undo than controls."""
         return bool(self._memory.request and self._memory.request.is_reset)
 
     def is_asked_for(self, *names: str) -> bool:
@@ -125,49 +81,45 @@ class Address:
         request = self._memory.request
         return bool(request and request.link.keys() & names)
 
-    def value(
-        self, name: str, current: Any, default: Any, read: Reader, *, stays: bool = False
-    ) -> Any:
-        """What a choice is now: `current`, unless a link or Reset says otherwise.
+    def keep(self, control: Control[T]) -> T:
+        """Have `control` follow a link or Reset, put it in the address, and return its value.
 
-        Reset leaves alone a choice that `stays`, such as which example is open.
+        Call this in every run of the page, before the control's widget is drawn.
         """
-        request = self._memory.request
+        current = control.value
+        value = self.resolve(control, current)
+        if value != current:
+            control.set(value)
+        return value
+
+    def resolve(self, control: Control[T], current: T) -> T:
+        """`keep` for a value that the caller holds, such as one cell of a table.
+
+        Returns:
+            `current`, unless a link or Reset says otherwise.
+        """
+        request, name = self._memory.request, control.name
+        is_in_link = control.in_link and not self.is_private
         if request and name not in request.done:
             if request.is_reset:
-                current = current if stays else default
-            elif not self.is_private:
-                try:
-                    current = read(request.link[name]) if name in request.link else default
-                except ValueError:
-                    self._refuse(request, name)
-            if request.is_reset or not self.is_private:
+                current = current if control.survives_reset else control.default
                 request.done.add(name)
-        if current != default and not self.is_private:
+            elif is_in_link:
+                current = self._read(request, control)
+                request.done.add(name)
+        if is_in_link and current != control.default:
             self._choices[name] = as_text(current)
         return current
-
-    def keep(self, name: str, key: str, default: Any, read: Reader, *, stays: bool = False) -> Any:
-        """`value` for the widget with this `key`, which must not have been drawn yet."""
-        current = st.session_state.get(key, default)
-        value = self.value(name, current, default, read, stays=stays)
-        if value != current:
-            st.session_state[key] = value
-            self._restored[name] = key, value
-        return value
 
     def write(self) -> None:
         """Put the choices in the address bar. Until this is called, a link is still being read."""
         memory, request = self._memory, self._memory.request
         if request:
             for name in request.link:
-                key, value = self._restored.get(name, (None, None))
-                # A widget drops a value that is none of its options.
-                if name not in request.done or (key and st.session_state.get(key) != value):
+                if name not in request.done:
                     self._refuse(request, name)
-        own = {name: text for name, text in self._choices.items() if name not in self._bound}
-        if own != {name: text for name, text in st.query_params.items() if name not in self._bound}:
-            st.query_params.from_dict(own)
+        if self._choices != st.query_params.to_dict():
+            st.query_params.from_dict(self._choices)
         if request or self._choices != memory.address:
             memory.note = request.note if request else ""
         memory.request, memory.address = None, self._choices
@@ -182,19 +134,28 @@ class Address:
             st.code(link, language=None, wrap_lines=True)
 
     def _notice_link(self, *, is_arriving: bool) -> None:
-        # After a quick second click the browser still reports the address before the last, so
-        # only an arrival or Back and Forward count. The menu arrives with no address.
+        # After a quick second click, the browser still reports an out-of-date address. So the
+        # address is read only on arriving at the page, and on Back and Forward. Arriving by the
+        # menu brings no address, which leaves the controls as they were.
         address, context = st.query_params.to_dict(), get_script_run_ctx()
         is_link = address if is_arriving else context and context.is_history_navigation
         if is_link and address != self._memory.address:
-            self._memory.request, self._memory.address = _Request(address), address
+            self._memory.request, self._memory.address = _LinkRequest(address), address
+
+    def _read(self, request: _LinkRequest, control: Control[T]) -> T:
+        if control.name not in request.link:
+            return control.default
+        try:
+            return control.check(request.link[control.name])
+        except ValueError:
+            self._refuse(request, control.name)
 
     def _reset(self) -> None:
-        self._memory.request = _Request(is_reset=True)
+        self._memory.request = _LinkRequest(is_reset=True)
 
-    def _refuse(self, request: _Request, name: str) -> NoReturn:
+    def _refuse(self, request: _LinkRequest, name: str) -> NoReturn:
         part = f"{name}={request.link[name]}"
         part = part if len(part) <= _LONGEST_QUOTE else f"{part[:_LONGEST_QUOTE]}…"
         note = f"This link is damaged at “{part}”, so the page opened on its default example."
-        self._memory.request = _Request(note=note)
+        self._memory.request = _LinkRequest(note=note)
         st.rerun()

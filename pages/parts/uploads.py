@@ -14,6 +14,7 @@ from cfx_core.jobs import Progress
 from cfx_core.tables.reader import TABLE_TYPES, WORKBOOK_TYPES, reader_notes
 from cfx_core.tables.workbooks.sheets import sheet_names
 from cfx_core.workers import in_worker
+from pages.parts.controls import Choice, fingerprint
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
 from pages.parts.text import plain
@@ -25,7 +26,7 @@ SMALL_FILE = 1_500_000  # bytes that are read well within a second
 
 @dataclass(frozen=True)
 class Upload:
-    id: str  # new with every upload: use it to tell when work on the file is out of date
+    id: str  # from the file's name and content: work on the file is out of date once it changes
     name: str  # ends in #SHEET once a workbook's sheet is chosen, which `read_table` understands
     data: bytes
     sheets: Sequence[str] = ()
@@ -39,13 +40,18 @@ class Upload:
 def kept_upload(
     label: str, *, key: str, types: Sequence[str] | None = TABLE_TYPES, help: str | None = None
 ) -> Upload | None:
-    """Draw the box and return this visitor's file. Streamlit itself forgets it on leaving."""
-    kept_key, sheet_key = f"{key}_kept", f"{key}_sheet"
+    """Draw the box and return this visitor's file, which Streamlit itself forgets on leaving.
+
+    Args:
+        label, help: As for `st.file_uploader`.
+        key: The page's name and the box's, such as "record_table".
+        types: The file endings to accept, or None for any.
+    """
+    kept_key = f"{key}_kept"
 
     def keep() -> None:
         file = st.session_state[key]
-        st.session_state[kept_key] = file and _upload(file.file_id, file.name, file.getvalue())
-        st.session_state[sheet_key] = None
+        st.session_state[kept_key] = file and _upload(file.name, file.getvalue())
 
     in_box = st.file_uploader(label, type=types, key=key, help=help, on_change=keep)
     kept = st.session_state.get(kept_key)
@@ -59,7 +65,7 @@ def kept_upload(
                 on_click=st.session_state.pop,
                 args=[kept_key],
             )
-    return _with_sheet(kept, sheet_key) if kept and len(kept.sheets) > 1 else kept
+    return _with_sheet(kept, key) if kept and len(kept.sheets) > 1 else kept
 
 
 def read_upload(
@@ -68,7 +74,7 @@ def read_upload(
     """`read` of the file: at once if it is small, and in a worker if not."""
     file = upload.open()
 
-    def work(progress: Progress) -> Any:  # with `T`, the worker would import this page
+    def work(progress: Progress) -> Any:  # not `T`, which would make the worker import Streamlit
         progress(0.0, f"Reading {file.name}")
         return read(file)
 
@@ -92,7 +98,8 @@ def _show_notes(read: object) -> None:
             st.info(plain(note), icon=":material/info:")
 
 
-def _upload(file_id: str, name: str, data: bytes) -> Upload:
+def _upload(name: str, data: bytes) -> Upload:
+    file_id = fingerprint(name + fingerprint(data))
     if name.rpartition(".")[2].lower() in WORKBOOK_TYPES:
         with suppress(InputError):  # reading the table will say what is wrong
             return Upload(file_id, name, data, tuple(sheet_names(data)))
@@ -100,14 +107,10 @@ def _upload(file_id: str, name: str, data: bytes) -> Upload:
 
 
 def _with_sheet(upload: Upload, key: str) -> Upload:
-    sheet = st.selectbox(
-        "Sheet",
-        upload.sheets,
-        index=None,
-        placeholder="Automatic",
-        key=key,
-        persist_state="session",
-    )
+    page, _, box = key.partition("_")
+    choice = Choice(page, f"{box}_sheet", upload.sheets, None)
+    choice.reset_on_change(upload.id)
+    sheet = choice.draw(st.selectbox, "Sheet", index=None, placeholder="Automatic")
     if sheet is None:
         return upload
     return replace(upload, id=f"{upload.id}#{sheet}", name=f"{upload.name}#{sheet}")

@@ -79,7 +79,7 @@ def test_the_visitors_own_table_with_a_number_as_its_outcome(open_page, monkeypa
 def test_a_model_without_trees_says_so_before_any_run(open_page):
     file = synthetic_patients(100).to_csv(index=False).encode()
     app = open_page("experiments", data="own-table")
-    app.session_state["record_model_kind"] = "logistic"
+    app.session_state["record_model"] = "logistic"
     app.file_uploader(key="record_table").set_value(("t.csv", file, "text/csv")).run()
     assert "Choose one under Model" in finish(app, "record_model").error[0].value
     assert "Run" not in [button.label for button in app.button]

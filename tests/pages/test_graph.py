@@ -52,9 +52,9 @@ def test_the_node_and_refusals_outlast_a_look_at_another_graph(open_page):
     app = open_page("graph", graph="tree-cycles", node="600")
     second = sentence(press(app, "I can't do that"))
     refused = app.multiselect(key="graph_protected").value
-    app.selectbox(key="graph_source").select("karate").run()
+    app.selectbox(key="graph_graph").select("karate").run()
     assert app.multiselect(key="graph_protected").value == []
-    app.selectbox(key="graph_source").select("tree-cycles").run()
+    app.selectbox(key="graph_graph").select("tree-cycles").run()
     assert app.multiselect(key="graph_protected").value == refused != []
     assert sentence(app) == second
 
@@ -73,7 +73,7 @@ def test_a_class_to_reach(open_page):
 
 @pytest.mark.parametrize("method", list(METHOD_TITLES)[1:])
 def test_each_method_can_be_chosen(open_page, method):
-    app = finish_jobs(open_page("graph").selectbox(key="graph_option_method").select(method).run())
+    app = finish_jobs(open_page("graph").selectbox(key="graph_method").select(method).run())
     assert f"-badge[{METHOD_TITLES[method]}]" in words(app)
 
 

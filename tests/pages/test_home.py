@@ -1,6 +1,6 @@
 import json
 
-from pages.parts.home.live_graph import opening_visit, picture
+from pages.parts.home.live_graph import opening_picture
 from pages.parts.home.stored_graph import OPENING
 
 
@@ -10,7 +10,7 @@ def words(app):
 
 
 def test_the_stored_opening_is_the_engines_answer():
-    stored, live = json.loads(OPENING.read_text("utf-8")), picture(opening_visit())
+    stored, live = json.loads(OPENING.read_text("utf-8")), opening_picture()
     for each in (stored, live):
         each["scene"]["nodes"] = [node | {"x": 0, "y": 0} for node in each["scene"]["nodes"]]
     assert stored == json.loads(json.dumps(live))

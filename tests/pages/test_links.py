@@ -20,7 +20,7 @@ def test_a_records_link_restores_its_values_rules_and_settings_until_reset(open_
     app = open_page("record")
     first = sentence(app)
     assert app.query_params == {}
-    app.number_input(key="record_diabetes_typed_age_False").set_value(31)
+    app.number_input(key="record_diabetes_typed_value.age").set_value(31)
     app.number_input(key="record_diabetes_probability").set_value(60)
     app.selectbox(key="record_diabetes_cost").select("l1").run()
     changed = sentence(press(app, "I can't do that: fat level"))

@@ -23,7 +23,7 @@ def errors(app):
 
 def record_page(open_page):
     app = open_page("record", data="Your own data")
-    app.session_state["record_model_kind"] = "tree"
+    app.session_state["record_model"] = "tree"
     upload(app, BOXES["table"], GOOD["table"])
     next(each for each in app.segmented_control if each.label == "Record").set_value("Upload").run()
     return upload(app, BOXES["records"], GOOD["records"])

@@ -3,7 +3,7 @@
 import pytest
 
 from cfx_core.study.database import StorageError
-from pages.parts.study.rating import VISIT
+from pages.parts.study.rating import RATING_STATE
 from tests.study.helpers import HELPFUL, NEUTRAL, draft, item, rate_all
 
 
@@ -18,7 +18,7 @@ def place(app):
 
 
 def act(app, number, rating=None, step=None):
-    app.session_state[VISIT].act(number, rating, step)
+    app.session_state[RATING_STATE].act(number, rating, step)
     return app.run()
 
 

@@ -42,11 +42,11 @@ def own_data(open_page, table):
 
 def test_typed_values_and_settings_change_the_answer(open_page):
     app = open_page("record")
-    app.selectbox(key="record_diabetes_typed_fat level_True").set_value("Low").run()
+    app.selectbox(key="record_diabetes_typed_category_value.fat level").set_value("Low").run()
     assert "fat level" not in sentence(app)
     app.number_input(key="record_diabetes_probability").set_value(90).run()
     assert "at least 90%" in sentence(app)
-    app.selectbox(key="record_diabetes_target").set_value("diabetes")
+    app.selectbox(key="record_diabetes_want").set_value("diabetes")
     app.number_input(key="record_diabetes_probability").set_value(None).run()
     assert sentence(app) == "The model already predicts “diabetes”."
 
@@ -57,7 +57,7 @@ def test_a_row_that_the_model_gets_wrong_shows_both(open_page):
         bundle.table.diagnosis == "benign"
     )
     app = open_page("record", data="Breast cancer")
-    app.number_input(key="record_breast_cancer_row_of_569").set_value(int(wrong.idxmax()) + 1).run()
+    app.number_input(key="record_breast_cancer_569_row").set_value(int(wrong.idxmax()) + 1).run()
     assert sentence(app).endswith("the model predicts “benign”.")
     assert "The data says “benign”, but the model predicts “malignant”" in on_tab(app, "Options")
 
@@ -79,12 +79,12 @@ def test_each_comparison(open_page, view, words):
 
 def test_another_kind_of_model(open_page):
     app = open_page("record")
-    assert "Decision tree (depth 6)" in on_tab(app, "Model", record_model_kind="tree")
+    assert "Decision tree (depth 6)" in on_tab(app, "Model", record_model="tree")
 
 
 def test_a_model_without_trees_answers_and_says_what_does_not_apply(open_page):
     app = open_page("record")
-    assert "none is proven smallest" in on_tab(app, "Model", record_model_kind="logistic")
+    assert "none is proven smallest" in on_tab(app, "Model", record_model="logistic")
     assert sentence(app).endswith("the model predicts “no diabetes”.")
     assert "More typical than" in on_tab(app, "Compare")
     assert "Hover" in on_tab(app, "Compare", record_diabetes_view="Effort and probability")

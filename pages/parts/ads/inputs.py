@@ -1,8 +1,6 @@
 """The ad on the page: an example or the visitor's own, either of which can be edited."""
 
-from dataclasses import fields
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -17,59 +15,53 @@ from cfx_core.ads.features import (
 from cfx_core.ads.landing_page import decode_page
 from cfx_core.ads.synthetic import synthetic_ad
 from cfx_core.errors import InputError
-from pages.parts.links import Address, one_of
+from pages.parts.checks import Check, number, optional
+from pages.parts.controls import Choice, Control
+from pages.parts.links import Address
 from pages.parts.memory import remembered
 from pages.parts.text import plain
 
 OWN = "Your own ad"
-_EXAMPLES = {
-    "Language lessons": 178,
-    "Solar panels": 13,
-    "Garden tools": 39,
-}  # ads' numbers
-_CHOICES = [*_EXAMPLES, OWN]
+# Each example's number among the synthetic ads.
+_EXAMPLES = {"Language lessons": 178, "Solar panels": 13, "Garden tools": 39}
+_EXAMPLE = Choice("ads", "example", [*_EXAMPLES, OWN], survives_reset=True)
+_BLANK = Ad("", "", "")
+_PARTS: dict[str, Check] = {
+    "title": str,
+    "body": str,
+    "html": str,
+    "past_dwell_time": optional(number(0.0, LONGEST_DWELL_TIME)),
+    "past_bounce_rate": optional(number(0.0, 100.0)),
+}
 _UPLOAD_FAULT = "ads_upload_fault"
 
 
 def choose_example(address: Address) -> str:
-    address.keep("example", "ads_example", _CHOICES[0], one_of(_CHOICES), stays=True)
-    choice = st.segmented_control(
-        "Ad",
-        _CHOICES,
-        default=_CHOICES[0],
-        required=True,
-        wrap=True,
-        key="ads_example",
-        persist_state="session",
-        label_visibility="collapsed",
+    """Draw the choice of ad, and return it."""
+    address.keep(_EXAMPLE)
+    return _EXAMPLE.draw(
+        st.segmented_control, "Ad", required=True, wrap=True, label_visibility="collapsed"
     )
-    return choice or _CHOICES[0]
 
 
 def edit_ad(choice: str, address: Address) -> Ad:
     """Draw the boxes. Each choice keeps its own edits, and Reset undoes only an example's."""
-    start = Ad("", "", "") if choice == OWN else synthetic_ad(_EXAMPLES[choice])
+    start = _BLANK if choice == OWN else synthetic_ad(_EXAMPLES[choice])
+    parts = _part_controls(choice, start)
+    for control in parts.values():
+        address.keep(control)
 
-    address.is_private = True  # no text goes into a link
-
-    def box(part: str) -> dict[str, Any]:
-        key, default = _key(choice, part), getattr(start, part)
-        if choice != OWN:
-            address.keep(part, key, default, str)
-        return {"key": key, "value": default, "persist_state": "session"}
-
-    title = st.text_input("Title", max_chars=LONGEST_TITLE, **box("title"))
-    body = st.text_area("Text", max_chars=LONGEST_BODY, height=100, **box("body"))
-    page_box = box("html")
+    title = st.text_input("Title", max_chars=LONGEST_TITLE, **parts["title"].widget())
+    body = st.text_area("Text", max_chars=LONGEST_BODY, height=100, **parts["body"].widget())
     html = st.text_area(
         "Landing page's HTML",
         height=130,
         placeholder="Paste the page's source, or upload it below",
         help="In your browser, copy “View source”, or save the page as “HTML only”. "
         "CFX only reads the HTML. It shows none of it and fetches nothing.",
-        **page_box,
+        **parts["html"].widget(),
     )
-    _upload_into(page_box["key"])
+    _upload_into(parts["html"])
     with st.expander("History, if you know it"):
         dwell_time = st.number_input(
             "Past dwell time (seconds)",
@@ -79,7 +71,8 @@ def edit_ad(choice: str, address: Address) -> Ad:
             format="%g",
             placeholder="Unknown",
             help="The median of the last 28 days. No plan changes it.",
-            **box("past_dwell_time"),
+            value=None,  # so that it can be emptied
+            **parts["past_dwell_time"].widget(),
         )
         bounce_rate = st.number_input(
             "Past bounce rate (%)",
@@ -89,7 +82,8 @@ def edit_ad(choice: str, address: Address) -> Ad:
             format="%g",
             placeholder="Unknown",
             help="The share of clicks that stayed under 5 seconds. No plan changes it.",
-            **box("past_bounce_rate"),
+            value=None,  # so that it can be emptied
+            **parts["past_bounce_rate"].widget(),
         )
     # Leaving a box is what scores the ad again; the button is somewhere to click.
     st.button("Score this ad", type="primary", icon=":material/refresh:", width="stretch")
@@ -104,8 +98,7 @@ def is_filled_in(ad: Ad) -> bool:
 
 def own_ad() -> Ad | None:
     """What the visitor has pasted, for other pages."""
-    title, body, html, *history = (st.session_state.get(_key(OWN, f.name)) for f in fields(Ad))
-    ad = Ad(title or "", body or "", html or "", *history)
+    ad = Ad(**{name: control.value for name, control in _part_controls(OWN, _BLANK).items()})
     return ad if is_filled_in(ad) else None
 
 
@@ -113,18 +106,19 @@ def reading_of(ad: Ad) -> Reading:
     return remembered("ads_reading", ad, partial(read_ad, ad))
 
 
-def _key(choice: str, part: str) -> str:
-    return f"ads_{part}_{_CHOICES.index(choice)}"
+def _part_controls(choice: str, start: Ad) -> dict[str, Control]:
+    control = partial(Control, "ads", scope=choice, in_link=False, survives_reset=choice == OWN)
+    return {name: control(name, getattr(start, name), check) for name, check in _PARTS.items()}
 
 
-def _upload_into(page_key: str) -> None:
+def _upload_into(html: Control[str]) -> None:
     """An uploaded page goes into the box, where it can be edited."""
-    key = f"{page_key}_file"
+    key = f"{html.key}_file"
 
     def fill() -> None:
         if (file := st.session_state[key]) is not None:
             try:
-                st.session_state[page_key] = decode_page(file.getvalue())
+                html.set(decode_page(file.getvalue()))
             except InputError as error:
                 st.session_state[_UPLOAD_FAULT] = str(error)
 

@@ -14,6 +14,7 @@ from cfx_core.tables import read_table
 from cfx_core.tabular import load_bundle, save_bundle
 from cfx_core.text import capital
 from cfx_core.workers import in_worker
+from pages.parts.controls import Choice
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.text import input_errors, plain
 from pages.parts.uploads import Upload, kept_upload, read_upload
@@ -75,29 +76,19 @@ def _draw_training() -> None:
     if table is None:
         return
     headers, guesses, places = [*table.columns], guess_columns(table), st.columns(3)
-    columns = {
-        role: places[at % 3].selectbox(
-            capital(role) + " (optional)" * (role in OPTIONAL),
-            headers,
-            index=None,
-            placeholder="Choose a column",
-            key=_with_default(f"ads_column_{role}_{table_file.id}", guesses[role]),
-            persist_state="session",
+    columns = {}
+    for at, role in enumerate([*NEEDED, *OPTIONAL]):
+        label = f"{capital(role)} (optional)" if role in OPTIONAL else capital(role)
+        choice = Choice("ads", f"column_{role}", headers, guesses[role], scope=table_file.id)
+        columns[role] = choice.draw(
+            places[at % 3].selectbox, label, index=None, placeholder="Choose a column"
         )
-        for at, role in enumerate([*NEEDED, *OPTIONAL])
-    }
     if (
         st.button("Train", type="primary", icon=":material/play_arrow:", disabled=not pages)
         and pages
     ):
         train = partial(train_on_ads, table_file.open(), pages.data, columns)
         st.session_state[_WORK] = lambda progress: train(progress=progress)
-
-
-def _with_default(key: str, default: object) -> str:
-    """A select box can be emptied only if its own default is empty."""
-    st.session_state.setdefault(key, default)
-    return key
 
 
 def _offer_samples() -> None:

@@ -10,7 +10,8 @@ from cfx_core.experiments.progress import part_of
 from cfx_core.experiments.published import GRAPHS
 from cfx_core.experiments.report import Report
 from cfx_core.jobs import Progress
-from pages.parts.links import Address, one_of
+from pages.parts.controls import Choice
+from pages.parts.links import Address
 from pages.parts.loading import loading
 
 Reports = dict[str, Report]  # by the name of the table or graph
@@ -24,7 +25,9 @@ _TITLES = {name: f"Table: {title.lower()}" for name, title in TABLES.items()} | 
 
 
 @dataclass(frozen=True)
-class Subject:
+class Dataset:
+    """What an experiment runs on, how to run it, and any results that come with CFX."""
+
     name: str
     is_graph: bool
     run: Callable[[int, Progress], Reports]  # on at most so many records or nodes
@@ -33,20 +36,19 @@ class Subject:
 
 
 def choose_name(address: Address) -> str:
-    key = "experiments_data"
-    address.keep("data", key, next(iter(_TITLES)), one_of(_TITLES), stays=True)
-    return st.selectbox(
+    """Draw the choice of data, and return its name."""
+    data = Choice("experiments", "data", _TITLES, survives_reset=True)
+    address.keep(data)
+    return data.draw(
+        st.selectbox,
         "Data",
-        list(_TITLES),
         format_func=_TITLES.__getitem__,
-        key=key,
-        persist_state="session",
         label_visibility="collapsed",
         width=250,
     )
 
 
-def load_subject(name: str, address: Address) -> Subject | None:
+def load_dataset(name: str, address: Address) -> Dataset | None:
     """Draw the inputs that the visitor's own data needs. Return None until it is ready."""
     address.is_private = name in (_OWN_TABLE, _OWN_GRAPH)
     if address.is_private:
@@ -60,10 +62,10 @@ def load_subject(name: str, address: Address) -> Subject | None:
             reports[each] = run_example(each, most, part)
         return reports
 
-    return Subject(name, name == _THREE_GRAPHS, run, {each: stored(each) for each in names})
+    return Dataset(name, name == _THREE_GRAPHS, run, {each: stored(each) for each in names})
 
 
-def _own_table(address: Address) -> Subject | None:
+def _own_table(address: Address) -> Dataset | None:
     from cfx_core.experiments.tables import require_trees, run_table
     from pages.parts.record.inputs import choose_target
     from pages.parts.record.settings import Settings
@@ -86,20 +88,20 @@ def _own_table(address: Address) -> Subject | None:
         bundle = replace(ruled, target=target)
         return {_OWN_TABLE: run_table(bundle, most_records=most, progress=progress)}
 
-    return Subject(_OWN_TABLE, False, run, inputs=(ruled.explainer, repr(ruled.rules), target))
+    return Dataset(_OWN_TABLE, False, run, inputs=(ruled.explainer, repr(ruled.rules), target))
 
 
-def _own_graph(address: Address) -> Subject | None:
+def _own_graph(address: Address) -> Dataset | None:
     st.caption("The graph and its model are shared with “Explain a node”.")
     with loading("Loading the graph tools"):
         from cfx_core.experiments.graphs import run_graph
         from pages.parts.graph import sources
 
-    if (graph := sources.load_subject("own", address)) is None:
+    if (graph := sources.load_graph("own", address)) is None:
         return None
     explainer = graph.explainer
 
     def run(most: int, progress: Progress) -> Reports:
         return {_OWN_GRAPH: run_graph(explainer, most_nodes=most, progress=progress)}
 
-    return Subject(_OWN_GRAPH, True, run, inputs=graph.key)
+    return Dataset(_OWN_GRAPH, True, run, inputs=graph.key)

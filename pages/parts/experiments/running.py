@@ -9,7 +9,9 @@ import streamlit as st
 from cfx_core.experiments import published
 from cfx_core.experiments.report import Report
 from cfx_core.workers import in_worker
-from pages.parts.experiments.datasets import Reports, Subject
+from pages.parts.checks import number
+from pages.parts.controls import Control
+from pages.parts.experiments.datasets import Dataset, Reports
 from pages.parts.jobs import job_result
 
 _REQUEST, _RESULTS = "experiments_request", "experiments_results"
@@ -17,59 +19,59 @@ _FEW, _MOST = 20, 5000
 
 
 @dataclass(frozen=True, eq=False)
-class _Request:
-    subject: Subject
+class _RunRequest:
+    dataset: Dataset
     most: int
 
 
-def run_controls(subject: Subject) -> None:
-    key = f"experiments_most_{subject.is_graph}"
+def run_controls(dataset: Dataset) -> None:
+    """Draw the size of a run on `dataset`, and the button that starts it."""
+    name = "most_nodes" if dataset.is_graph else "most_records"
+    most = Control("experiments", name, _FEW, number(1, _MOST), in_link=False)
 
     def start() -> None:
-        st.session_state[_REQUEST] = _Request(subject, st.session_state[key])
+        st.session_state[_REQUEST] = _RunRequest(dataset, most.value)
         st.session_state["experiments_again"] = False
 
-    nodes = "Test nodes of each graph" if subject.stored else "Test nodes"
-    label = nodes if subject.is_graph else "Records to tweak"
+    nodes = "Test nodes of each graph" if dataset.stored else "Test nodes"
+    label = nodes if dataset.is_graph else "Records to tweak"
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.number_input(
-            f"{label}, at most", 1, _MOST, _FEW, 10, key=key, persist_state="session", width=220
-        )
+        st.number_input(f"{label}, at most", 1, _MOST, step=10, width=220, **most.widget())
         st.button("Run", type="primary", icon=":material/play_arrow:", on_click=start)
 
 
-def run_again(subject: Subject) -> None:
+def run_again(dataset: Dataset) -> None:
     with st.popover(
         "Run again", icon=":material/replay:", key="experiments_again", on_change="rerun"
     ):
-        run_controls(subject)
-        most = max(report.settings["explained"] for report in (subject.stored or {}).values())
+        run_controls(dataset)
+        most = max(report.settings["explained"] for report in (dataset.stored or {}).values())
         st.caption(f"Each can take a few seconds. With {most}, the stored results come out again.")
 
 
-def fresh_reports(subject: Subject, *, forget: bool) -> Reports | None:
-    """This visitor's latest results for the subject. Draws the progress of a run on it."""
+def fresh_reports(dataset: Dataset, *, forget: bool) -> Reports | None:
+    """This visitor's latest results for the dataset. Draws the progress of a run on it."""
     results, request = st.session_state.setdefault(_RESULTS, {}), st.session_state.get(_REQUEST)
     if forget:
-        results.pop(subject.name, None)
-    if request and (request.subject.name, request.subject.inputs) == (subject.name, subject.inputs):
-        work = in_worker(partial(request.subject.run, request.most))
+        results.pop(dataset.name, None)
+    if request and (request.dataset.name, request.dataset.inputs) == (dataset.name, dataset.inputs):
+        work = in_worker(partial(request.dataset.run, request.most))
         if reports := job_result("experiments", request, work, wait_seconds=0):
-            results[subject.name] = subject.inputs, reports
+            results[dataset.name] = dataset.inputs, reports
             del st.session_state[_REQUEST]
-    inputs, reports = results.get(subject.name, (None, None))
-    return reports if inputs == subject.inputs else None
+    inputs, reports = results.get(dataset.name, (None, None))
+    return reports if inputs == dataset.inputs else None
 
 
-def downloads(subject: Subject, reports: Reports) -> None:
+def downloads(dataset: Dataset, reports: Reports) -> None:
     for label, suffix, make in (
         ("Excel", "xlsx", Report.as_workbook),
         ("CSV files", "zip", Report.as_zip),
     ):
         st.download_button(
             label,
-            lambda make=make: make(_together(subject, reports)),  # type: ignore[misc]
-            f"experiments-{subject.name}.{suffix}",
+            lambda make=make: make(_together(dataset, reports)),  # type: ignore[misc]
+            f"experiments-{dataset.name}.{suffix}",
             on_click="ignore",
             type="tertiary",
             icon=":material/download:",
@@ -77,10 +79,10 @@ def downloads(subject: Subject, reports: Reports) -> None:
         )
 
 
-def _together(subject: Subject, reports: Reports) -> Report:
+def _together(dataset: Dataset, reports: Reports) -> Report:
     """One report, with the talk's own figures as a table of their own."""
     first = next(iter(reports.values()))
-    if not subject.is_graph:
+    if not dataset.is_graph:
         return Report(first.settings, first.tables | {"published": published.coverage_table()})
     tables = {
         table: pd.concat(

@@ -11,26 +11,26 @@ import streamlit as st
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.io import folder_files, has_features
 from cfx_core.graph.models import GCN
-from pages.parts.graph.loaded_graph import Subject
+from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.graph.words import counted
 from pages.parts.text import plain, synthetic_badge
 
 
-def about_tab(subject: Subject) -> None:
-    explainer, graph = subject.explainer, subject.explainer.graph
-    st.markdown(plain(subject.about))
-    if subject.is_synthetic:
+def about_tab(loaded: LoadedGraph) -> None:
+    explainer, graph = loaded.explainer, loaded.explainer.graph
+    st.markdown(plain(loaded.about))
+    if loaded.is_synthetic:
         synthetic_badge()
     with st.container(horizontal=True):
-        st.metric("Nodes", f"{subject.size:,}")
+        st.metric("Nodes", f"{loaded.size:,}")
         st.metric("Edges", f"{graph.num_edges // 2:,}")
         st.metric("Features", f"{graph.num_features:,}" if has_features(graph) else "None")
-        if subject.test_accuracy:
-            share, tested = subject.test_accuracy
+        if loaded.test_accuracy:
+            share, tested = loaded.test_accuracy
             about = f"On {counted(tested, 'node')} whose classes the model never saw."
             st.metric("Test accuracy", f"{share:.1%}", help=about)
-        elif subject.labelled_accuracy:
-            share, labelled = subject.labelled_accuracy
+        elif loaded.labelled_accuracy:
+            share, labelled = loaded.labelled_accuracy
             about = f"On {counted(labelled, 'labelled node')}, which may include those in training."
             st.metric("Accuracy", f"{share:.1%}", help=about)
     st.dataframe(_class_counts(explainer), hide_index=True)

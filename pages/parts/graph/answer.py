@@ -14,10 +14,9 @@ from cfx_core.graph.result import GraphResult, Outcome
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
 from cfx_core.workers import here_if_quick
-from pages.parts.graph.link import keep_own_changes
-from pages.parts.graph.options import Options, allow_additions
+from pages.parts.graph.options import GraphOptions, allow_additions
 from pages.parts.graph.scene import Frame, neighbourhood_frame, scene, whole_frame
-from pages.parts.graph.selection import Visit
+from pages.parts.graph.selection import Selection
 from pages.parts.graph.view import graph_view, picture_file
 from pages.parts.graph.words import METHOD_TITLES, counted, edge_name, percent, sentence, short
 from pages.parts.jobs import job_result
@@ -29,69 +28,74 @@ _MOST_CLASSES_CHARTED = 4
 _MOST_NODES_LAID_OUT_AT_ONCE = 1300
 
 
-def first_view(visit: Visit, options: Options, address: Address, *, whole: bool) -> Frame:
+def first_view(
+    selection: Selection, options: GraphOptions, address: Address, *, whole: bool
+) -> Frame:
     """Return the frame around the node, which the tabs draw on too."""
-    subject = visit.subject
+    loaded = selection.loaded
     with st.container(gap="xsmall"):
-        _solve(visit, options)
-        keep_own_changes(address, visit)
-        if visit.result:
-            _headline(visit, visit.result, options)
-        if whole and subject.size > _MOST_NODES_LAID_OUT_AT_ONCE:
-            # It never reports, so it stays here, and `subject` keeps the places.
-            lay_out = here_if_quick(lambda _: subject.places)
-            whole = job_result("graph_layout", subject.key, lay_out) is not None
-    shown = visit.shown
-    frame = neighbourhood_frame(subject, visit.node, [shown], visit.frame)
-    if visit.result:  # the picture to wait by must not pin the answer's
-        visit.frame = frame
+        _solve(selection, options)
+        address.keep(selection.by_hand)  # after the search, since a new question clears them
+        if selection.result:
+            _headline(selection, selection.result, options)
+        if whole and loaded.size > _MOST_NODES_LAID_OUT_AT_ONCE:
+            # This job reports no progress, so it never moves to a worker, and `loaded` caches
+            # the places.
+            lay_out = here_if_quick(lambda _: loaded.places)
+            whole = job_result("graph_layout", loaded.key, lay_out) is not None
+    shown = selection.shown
+    frame = neighbourhood_frame(loaded, selection.node, [shown], selection.frame)
+    if selection.result:  # a picture drawn while waiting must not fix the answer's layout
+        selection.frame = frame
     drawn = scene(
-        subject,
-        whole_frame(subject) if whole else frame,
-        visit.node,
+        loaded,
+        whole_frame(loaded) if whole else frame,
+        selection.node,
         shown,
-        protected=visit.protected,
+        protected=options.protected,
         show_motif=options["show_motif"],
     )
     picture, panel = st.columns([2, 1], gap="medium")
     with picture.container(gap="xsmall"):
-        graph_view(drawn, key="graph_view", on_click=visit.click)
-        st.caption(_hint(visit, frame, options, whole))
-    if visit.result:
+        graph_view(drawn, key="graph_view", on_click=selection.click)
+        st.caption(_hint(selection, frame, options, whole))
+    if selection.result:
         with panel:
-            _probabilities(visit.result.before, shown)
-            _changes(visit, visit.result, options)
-            _downloads(visit, visit.result, options, drawn)
+            _probabilities(selection.result.before, shown)
+            _changes(selection, selection.result, options)
+            _downloads(selection, selection.result, options, drawn)
     return frame
 
 
-def _solve(visit: Visit, options: Options) -> None:
-    """Most answers take milliseconds and must not queue behind someone's training run."""
-    explainer, node = visit.subject.explainer, visit.node_id
+def _solve(selection: Selection, options: GraphOptions) -> None:
+    """Search here for a second, which is enough for most answers. Only then start a job."""
+    explainer, node = selection.loaded.explainer, selection.node_id
     keywords = options.for_method(options["method"])
-    question = (visit.subject.key, node, *keywords.items())
+    question = (selection.loaded.key, node, *keywords.items())
 
     def work(progress: Progress) -> GraphResult:
         return explainer.explain(node, progress=progress, **keywords)
 
-    if question != visit.question:
-        visit.question, visit.result, visit.own_changes = question, None, None
+    if question != selection.question:
+        selection.start_question(question)
         deadline = monotonic() + 1
 
-        def give_way(share: float, doing: str) -> None:
+        def stop_when_late(share: float, doing: str) -> None:
             if monotonic() > deadline:
                 raise CancelledError
 
         with suppress(CancelledError):
-            visit.result = work(give_way)
-    visit.result = visit.result or job_result("graph_answer", question, here_if_quick(work))
+            selection.result = work(stop_when_late)
+    selection.result = selection.result or job_result("graph_answer", question, here_if_quick(work))
 
 
-def _headline(visit: Visit, result: GraphResult, options: Options) -> None:
-    words = sentence(result, visit.shown, options.target, lambda name: f":primary[{plain(name)}]")
+def _headline(selection: Selection, result: GraphResult, options: GraphOptions) -> None:
+    words = sentence(
+        result, selection.shown, options.target, lambda name: f":primary[{plain(name)}]"
+    )
     st.subheader(words, anchor=False)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        if visit.own_changes:
+        if selection.own_changes:
             st.badge("Your own choice of changes", color="blue", icon=":material/edit:")
         else:
             status_badge(result.status)
@@ -102,33 +106,33 @@ def _headline(visit: Visit, result: GraphResult, options: Options) -> None:
         if result.label is not None and str(result.label) != str(result.before.predicted):
             label = plain(short(result.label))
             st.badge(f"The model is wrong here: the data says {label}", color="orange")
-        if visit.subject.is_synthetic:
+        if selection.loaded.is_synthetic:
             synthetic_badge()
 
 
-def _hint(visit: Visit, frame: Frame, options: Options, whole: bool) -> str:
+def _hint(selection: Selection, frame: Frame, options: GraphOptions, whole: bool) -> str:
     hint = "Click a node to explain it. Click an edge to cut or restore it."
     if not whole and frame.neighbourhood_size > len(frame.places):
-        hops = counted(visit.subject.explainer.hops, "hop")
+        hops = counted(selection.loaded.explainer.hops, "hop")
         hint += (
             f" Drawn: {len(frame.places)} of the {frame.neighbourhood_size:,} nodes within {hops}."
         )
-    ends = {end for _, edge in visit.shown.changes for end in edge}
+    ends = {end for _, edge in selection.shown.changes for end in edge}
     if not whole and not frame.places.keys() >= set(
-        map(visit.subject.explainer.nodes.position, ends)
+        map(selection.loaded.explainer.nodes.position, ends)
     ):
         hint += " Not every change fits in the picture."
     if (
         options["show_motif"]
-        and visit.subject.has_motifs
-        and not visit.subject.motif_of(visit.node)
+        and selection.loaded.has_motifs
+        and not selection.loaded.motif_of(selection.node)
     ):
         hint += " This node is in no motif."
     return hint
 
 
-def _changes(visit: Visit, result: GraphResult, options: Options) -> None:
-    changes = visit.shown.changes
+def _changes(selection: Selection, result: GraphResult, options: GraphOptions) -> None:
+    changes = selection.shown.changes
     height: Any = 170 if len(changes) > 3 else "content"
     with st.container(height=height, border=False, gap="xsmall", key="graph_changes"):
         for verb, edge in changes[:_MOST_CHANGES_LISTED]:
@@ -137,11 +141,9 @@ def _changes(visit: Visit, result: GraphResult, options: Options) -> None:
                     ":red[:material/content_cut:]" if verb == "remove" else ":green[:material/add:]"
                 )
                 st.markdown(f"{icon} {verb.capitalize()} {plain(edge_name(edge))}", width="stretch")
-                if not visit.own_changes:
+                if not selection.own_changes:
                     key = f"graph_refuse {edge}"
-                    st.button(
-                        "I can't do that", key=key, on_click=visit.protected.append, args=[edge]
-                    )
+                    st.button("I can't do that", key=key, on_click=selection.protect, args=[edge])
         if len(changes) > _MOST_CHANGES_LISTED:
             st.caption(f"And {len(changes) - _MOST_CHANGES_LISTED:,} more, in the download.")
         if not changes:
@@ -150,14 +152,14 @@ def _changes(visit: Visit, result: GraphResult, options: Options) -> None:
     stuck = result.status in (Status.IMPOSSIBLE, Status.NOT_FOUND)
     if stuck and METHODS[result.method].adds_edges and not options["allow_additions"]:
         st.button("Allow new edges too", icon=":material/add:", on_click=allow_additions)
-    if visit.own_changes:
-        st.button("Back to the answer", icon=":material/undo:", on_click=visit.show, args=[None])
-    if visit.protected:
+    if selection.own_changes:
+        st.button("Back to the answer", icon=":material/undo:", on_click=selection.by_hand.reset)
+    if options.protected:
         st.button(
-            f"Allow {counted(len(visit.protected), 'refused change')} again",
+            f"Allow {counted(len(options.protected), 'refused change')} again",
             icon=":material/lock_open:",
             type="tertiary",
-            on_click=visit.protected.clear,
+            on_click=selection.protected.reset,
         )
 
 
@@ -204,14 +206,16 @@ def _probabilities(before: Outcome, after: Outcome) -> None:
         st.plotly_chart(figure, config={"staticPlot": True}, key="graph_probabilities")
 
 
-def _downloads(visit: Visit, result: GraphResult, options: Options, drawn: dict[str, Any]) -> None:
-    shown = visit.shown
-    if visit.own_changes:
+def _downloads(
+    selection: Selection, result: GraphResult, options: GraphOptions, drawn: dict[str, Any]
+) -> None:
+    shown = selection.shown
+    if selection.own_changes:
         table = result.to_frame([shown]).assign(method="by hand", status=None)
         notes = ["These changes were chosen by hand."]
     else:
         table, notes = result.to_frame(), [f"{result.status.in_words}."]
-    if visit.subject.is_synthetic:
+    if selection.loaded.is_synthetic:
         table["cfx_note"] = "synthetic data"
         notes.append("Synthetic data.")
     title = sentence(result, shown, options.target)

@@ -7,9 +7,9 @@ from cfx_core.graph.result import GraphResult
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
 from cfx_core.workers import here_if_quick
-from pages.parts.graph.options import Options
+from pages.parts.graph.options import GraphOptions
 from pages.parts.graph.scene import neighbourhood_frame, scene
-from pages.parts.graph.selection import Visit
+from pages.parts.graph.selection import Selection
 from pages.parts.graph.view import graph_view
 from pages.parts.graph.words import (
     METHOD_TITLES,
@@ -25,8 +25,8 @@ _MOST_ANSWERS = 10
 _MOST_CHANGES_DRAWN = 8  # larger answers show only where they meet the picture
 
 
-def compare_tab(visit: Visit, options: Options) -> None:
-    explainer, node = visit.subject.explainer, visit.node_id
+def compare_tab(selection: Selection, options: GraphOptions) -> None:
+    explainer, node = selection.loaded.explainer, selection.node_id
     questions = {method: options.for_method(method) for method in METHOD_TITLES}
     questions[EXACT.name]["alternatives"] = _MOST_ANSWERS + 1
 
@@ -41,24 +41,24 @@ def compare_tab(visit: Visit, options: Options) -> None:
             results.append(explainer.explain(node, progress=report, **keywords))
         return results
 
-    inputs = (visit.subject.key, node, repr(questions))
+    inputs = (selection.loaded.key, node, repr(questions))
     results = job_result("graph_compare", inputs, here_if_quick(work))
     if results is None:
         return
     st.subheader("Every method on this node", anchor=False)
     drawable = [result.after for result in results if result.after.size <= _MOST_CHANGES_DRAWN]
-    frame = neighbourhood_frame(visit.subject, visit.node, drawable, visit.frame)
+    frame = neighbourhood_frame(selection.loaded, selection.node, drawable, selection.frame)
     for row in (results[:3], results[3:]):
         for column, result in zip(st.columns(3, border=True), row, strict=True):
             with column.container(gap="xsmall"):
                 st.markdown(
                     f"**{METHOD_TITLES[result.method]}**", help=METHODS[result.method].summary
                 )
-                drawn = scene(visit.subject, frame, visit.node, result.after, small=True)
+                drawn = scene(selection.loaded, frame, selection.node, result.after, small=True)
                 graph_view(drawn, key=f"graph_view_{result.method}")
                 st.markdown(_summary(result))
                 status_badge(result.status)
-    _other_answers(visit, results[0])
+    _other_answers(selection, results[0])
 
 
 def _summary(result: GraphResult) -> str:
@@ -69,7 +69,7 @@ def _summary(result: GraphResult) -> str:
     return f"**{size}** to reach {plain(short(result.after.predicted))} · {took}"
 
 
-def _other_answers(visit: Visit, result: GraphResult) -> None:
+def _other_answers(selection: Selection, result: GraphResult) -> None:
     if not result.answers:
         return
     st.subheader("Equally small answers", anchor=False)
@@ -85,8 +85,8 @@ def _other_answers(visit: Visit, result: GraphResult) -> None:
                 st.button(
                     "Show above",
                     key=f"graph_show_{number}",
-                    disabled=answer.changes == visit.shown.changes,
-                    on_click=visit.show,
+                    disabled=answer.changes == selection.shown.changes,
+                    on_click=selection.show,
                     args=[answer],
                 )
                 words = changes_in_words(answer, most_named=6)

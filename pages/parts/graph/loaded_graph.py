@@ -13,7 +13,7 @@ from cfx_core.graph.training import accuracy
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class LoadedGraph:
     key: str  # differs whenever the graph or the model does
     explainer: GraphExplainer
     about: str

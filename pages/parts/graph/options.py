@@ -1,36 +1,52 @@
 """The Options tab. Its values are read before it is drawn, since the answer stands above it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import streamlit as st
 
 from cfx_core.graph.methods import EXACT, METHODS
 from cfx_core.graph.result import Edge
-from pages.parts.graph.selection import Visit
+from pages.parts.checks import (
+    number,
+    yes_or_no,
+)
+from pages.parts.controls import Choice, Control, mirror
+from pages.parts.graph.selection import Selection
 from pages.parts.graph.words import METHOD_TITLES, edge_name
-from pages.parts.links import Address, number, one_of, yes_or_no
+from pages.parts.links import Address
 
-_DEFAULTS: dict[str, Any] = {
-    "method": EXACT.name,
-    "allow_additions": False,
-    "time_limit": 2.0,
-    "seed": 0,
-    "show_motif": False,
-    **{name: method.settings[name] for method in METHODS.values() for name in method.ranges},
-}
+# The label, least value, greatest value and step of a number, as in a method's `ranges`.
 _TIME_LIMIT: dict[str, tuple] = {"time_limit": ("Time limit, in seconds", 0.1, 60.0, 1.0)}
 _SEED: dict[str, tuple] = {"seed": ("Seed", 0, 10**6, 1)}
-_READERS = {"method": one_of(METHOD_TITLES), "allow_additions": yes_or_no, "show_motif": yes_or_no}
-_READERS |= {
-    name: number(least, most)
-    for settings in (_TIME_LIMIT, _SEED, *(method.ranges for method in METHODS.values()))
-    for name, (_, least, most, _) in settings.items()
+
+
+def _number_controls(ranges: Mapping[str, tuple], defaults: Mapping[str, Any]) -> list[Control]:
+    return [
+        Control("graph", name, defaults[name], number(least, most))
+        for name, (_, least, most, _) in ranges.items()
+    ]
+
+
+_METHOD = Choice("graph", "method", METHOD_TITLES, EXACT.name)
+_CONTROLS: dict[str, Control] = {
+    control.name: control
+    for control in [
+        _METHOD,
+        Control("graph", "allow_additions", False, yes_or_no),
+        Control("graph", "show_motif", False, yes_or_no),
+        *_number_controls(_TIME_LIMIT | _SEED, {"time_limit": 2.0, "seed": 0}),
+        *chain(*(_number_controls(each.ranges, each.settings) for each in METHODS.values())),
+    ]
 }
 
 
 @dataclass(frozen=True)
-class Options:
+class GraphOptions:
+    """The options' values in this run of the page."""
+
     values: dict[str, Any]
     target: Any
     protected: tuple[Edge, ...]
@@ -47,83 +63,65 @@ class Options:
         return question | {name: self[name] for name in names}
 
 
-def read_options(visit: Visit, address: Address) -> Options:
-    values = {
-        name: address.keep(name, _key(name), default, _READERS[name])
-        for name, default in _DEFAULTS.items()
-    }
-    classes = visit.subject.explainer.classes.all
-    target = address.keep("want", _target_key(visit), None, one_of(classes))
-    return Options(values, target, tuple(visit.protected))
+def read_options(selection: Selection, address: Address) -> GraphOptions:
+    """Let every option follow the link, and return their values."""
+    values = {name: address.keep(control) for name, control in _CONTROLS.items()}
+    target = address.keep(_target(selection))
+    return GraphOptions(values, target, tuple(selection.protected.value))
 
 
 def allow_additions() -> None:
-    st.session_state[_key("allow_additions")] = True
+    """Let answers add edges too."""
+    _CONTROLS["allow_additions"].set(True)
 
 
-def options_tab(visit: Visit, options: Options, drawn_edges: list[tuple[int, int]]) -> None:
+def options_tab(
+    selection: Selection, options: GraphOptions, drawn_edges: list[tuple[int, int]]
+) -> None:
     method = options["method"]
     question, how = st.columns(2, gap="large")
     with question:
-        st.selectbox(
-            "Class to reach",
-            list(visit.subject.explainer.classes.all),
-            index=None,
-            placeholder="Any other class",
-            key=_target_key(visit),
-            persist_state="session",
+        _target(selection).draw(
+            st.selectbox, "Class to reach", index=None, placeholder="Any other class"
         )
-        _protected_edges(visit, drawn_edges)
+        _protected_edges(selection, drawn_edges)
         st.toggle(
             "Add edges as well as remove them",
             disabled=not METHODS[method].adds_edges,
             help="Only the exact search can add edges.",
-            **_kept("allow_additions"),
+            **_CONTROLS["allow_additions"].widget(),
         )
-        if visit.subject.has_motifs:
+        if selection.loaded.has_motifs:
             st.toggle(
                 "Show the true motif",
                 help="The planted shape that gives this node its class. The model never sees it.",
-                **_kept("show_motif"),
+                **_CONTROLS["show_motif"].widget(),
             )
     with how:
-        st.selectbox(
-            "Method", METHOD_TITLES, format_func=METHOD_TITLES.__getitem__, **_kept("method")
-        )
+        _METHOD.draw(st.selectbox, "Method", format_func=METHOD_TITLES.__getitem__)
         st.caption(METHODS[method].summary)
         settings = _TIME_LIMIT | dict(METHODS[method].ranges)
         if METHODS[method].uses_seed:
             settings |= _SEED
         with st.container(horizontal=True):
             for name, (label, least, most, step) in settings.items():
-                st.number_input(label, least, most, _DEFAULTS[name], step, width=170, **_kept(name))
+                st.number_input(
+                    label, least, most, step=step, width=170, **_CONTROLS[name].widget()
+                )
 
 
-def _protected_edges(visit: Visit, drawn_edges: list[tuple[int, int]]) -> None:
-    names, key = visit.subject.explainer.nodes, "graph_protected"
-    offered = visit.protected + [(names[one], names[other]) for one, other in drawn_edges]
-    st.session_state[key] = list(visit.protected)
-
-    def chosen() -> None:
-        visit.protected = list(st.session_state[key])
-
+def _protected_edges(selection: Selection, drawn_edges: list[tuple[int, int]]) -> None:
+    names, protected = selection.loaded.explainer.nodes, selection.protected
+    offered = protected.value + [(names[one], names[other]) for one, other in drawn_edges]
     st.multiselect(
         "Edges that must stay as they are",
         list(dict.fromkeys(offered)),
         format_func=lambda edge: edge_name(edge, str),
         placeholder="None",
-        key=key,
-        on_change=chosen,
+        **mirror("graph_protected", list(protected.value), protected.set),
     )
 
 
-def _key(name: str) -> str:
-    return f"graph_option_{name}"
-
-
-def _kept(name: str) -> dict[str, Any]:
-    return {"key": _key(name), "persist_state": "session"}
-
-
-def _target_key(visit: Visit) -> str:
-    return _key(f"target {visit.subject.key}")
+def _target(selection: Selection) -> Choice:
+    loaded = selection.loaded
+    return Choice("graph", "want", loaded.explainer.classes.all, None, scope=loaded.key)

@@ -16,7 +16,8 @@ from cfx_core.graph.models import GCN
 from cfx_core.graph.training import train_gcn
 from cfx_core.jobs import Progress
 from cfx_core.workers import here_if_quick, in_worker
-from pages.parts.graph.loaded_graph import Subject
+from pages.parts.controls import Choice, fingerprint
+from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.jobs import job_result
 from pages.parts.uploads import TABLE_TYPES, Upload, kept_upload
 
@@ -25,7 +26,7 @@ _EDGE_TEMPLATE = "source,target\nAda,Ben\nBen,Cy\nCy,Ada\nCy,Dee\nDee,Eli\nEli,F
 _NODE_TEMPLATE = "id,label\nAda,red\nBen,red\nCy,red\nDee,blue\nEli,blue\nFay,blue\n"
 
 
-def own_subject() -> Subject | None:
+def own_graph() -> LoadedGraph | None:
     """Draw the upload boxes. Return None until the graph and its model are ready."""
     left, right = st.columns(2)
     with left:
@@ -76,14 +77,14 @@ def own_subject() -> Subject | None:
         label = _choose_label(contents.tables, model)
     key = f"{every_file} {label} {model is None}"
 
-    def work(progress: Progress) -> Subject:
+    def work(progress: Progress) -> LoadedGraph:
         graph = build_graph(contents.tables, label=label, features=contents.features)
         if model is None:
             explainer = GraphExplainer(*train_gcn(graph, progress=progress))
         else:
             explainer = GraphExplainer(model, graph)
         about, saved = f"Your graph, from {edges.name}.", (weights or edges).name if model else None
-        return Subject(key, explainer, about, files=lists, saved_model=saved)
+        return LoadedGraph(key, explainer, about, files=lists, saved_model=saved)
 
     return job_result("graph_own", key, run(work))
 
@@ -96,11 +97,8 @@ def _choose_model(saved: GCN | None, files: str) -> GCN | None:
     """The saved model, or None to train a new one."""
     if saved is None:
         return None
-    options = ["The saved one", "Train a new one"]
-    chosen = st.selectbox(
-        "Model", options, key=f"graph_model {files}", persist_state="session", width=180
-    )
-    return saved if chosen == options[0] else None
+    choice = Choice("graph", "model", ["The saved one", "Train a new one"], scope=files)
+    return saved if choice.draw(st.selectbox, "Model", width=180) == choice.default else None
 
 
 def _choose_label(tables: GraphTables, model: GCN | None) -> str | None:
@@ -108,13 +106,9 @@ def _choose_label(tables: GraphTables, model: GCN | None) -> str | None:
     if model is not None and model.signature is not None:
         return None  # it finds its own column
     if choices:
-        return st.selectbox(
-            "Column to predict",
-            list(map(str, choices)),
-            key=f"graph_label {choices}",
-            persist_state="session",
-            width=260,
-        )
+        columns = list(map(str, choices))
+        choice = Choice("graph", "label", columns, scope=fingerprint(repr(columns)))
+        return choice.draw(st.selectbox, "Column to predict", width=260)
     if model is None:
         raise InputError(
             f"The nodes need a column to predict, with 2 to {MOST_CLASSES} classes such as "

@@ -10,7 +10,7 @@ from pyvis.network import Network
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.layout import edges_among, lay_out, nodes_to_draw
 from cfx_core.graph.result import Edge, Outcome
-from pages.parts.graph.loaded_graph import Subject
+from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.graph.words import edge_name, percent, short
 
 Places = dict[int, tuple[float, float]]
@@ -46,16 +46,16 @@ class Frame:
     neighbourhood_size: int = 0
 
 
-def whole_frame(subject: Subject) -> Frame:
-    places = dict(enumerate(map(tuple, subject.places.tolist())))
-    return Frame(f"{subject.key} whole", places, _edges(subject.explainer, np.array(list(places))))
+def whole_frame(loaded: LoadedGraph) -> Frame:
+    places = dict(enumerate(map(tuple, loaded.places.tolist())))
+    return Frame(f"{loaded.key} whole", places, _edges(loaded.explainer, np.array(list(places))))
 
 
 def neighbourhood_frame(
-    subject: Subject, node: int, outcomes: Collection[Outcome], last: Frame | None
+    loaded: LoadedGraph, node: int, outcomes: Collection[Outcome], last: Frame | None
 ) -> Frame:
     """Nodes of the `last` frame keep their places, if the node itself is among them."""
-    explainer = subject.explainer
+    explainer = loaded.explainer
     changed = [_ends(explainer, edge) for outcome in outcomes for _, edge in outcome.changes]
     wanted = [end for edge in changed for end in edge]
     hops = explainer.hops
@@ -63,7 +63,7 @@ def neighbourhood_frame(
     edges = _edges(explainer, nodes)
     local = {position: at for at, position in enumerate(nodes.tolist())}
     if last is None or node not in last.places:
-        last = Frame(f"{subject.key} {node} {len(nodes)}", {}, [])
+        last = Frame(f"{loaded.key} {node} {len(nodes)}", {}, [])
     pinned = {
         local[position]: place for position, place in last.places.items() if position in local
     }
@@ -76,7 +76,7 @@ def neighbourhood_frame(
 
 
 def scene(
-    subject: Subject,
+    loaded: LoadedGraph,
     frame: Frame,
     node: int,
     shown: Outcome,
@@ -86,8 +86,8 @@ def scene(
     small: bool = False,
 ) -> dict[str, Any]:
     """The data that `view.js` draws."""
-    explainer = subject.explainer
-    motif = subject.motif_of(node) if show_motif else set()
+    explainer = loaded.explainer
+    motif = loaded.motif_of(node) if show_motif else set()
     states = dict.fromkeys(frame.edges, "plain")
     states |= {
         ends: "protected" for edge in protected if (ends := _ends(explainer, edge)) in states
@@ -98,7 +98,7 @@ def scene(
     is_crowded = len(frame.places) > 150
 
     network = Network(directed=True)  # which spares pyvis a search for each edge's reverse
-    classes = _add_nodes(network, subject, frame, node, size=3 if is_crowded else 5 if small else 9)
+    classes = _add_nodes(network, loaded, frame, node, size=3 if is_crowded else 5 if small else 9)
     for (one, other), state in states.items():
         look, _, action = _EDGES[state]
         if state == "plain" and (is_crowded or small):
@@ -116,7 +116,7 @@ def scene(
         )
 
     legend: list[Mapping[str, Any]] = [{"mark": "", "text": "Predicted:"}]
-    legend += [_class_entry(subject, label) for label in classes[:10]]
+    legend += [_class_entry(loaded, label) for label in classes[:10]]
     legend += [
         {"mark": mark, "color": look["color"], "text": f"{state.capitalize()} edge"}
         for state, (look, mark, _) in _EDGES.items()
@@ -138,15 +138,15 @@ def scene(
 
 
 def _add_nodes(
-    network: Network, subject: Subject, frame: Frame, focus: int, *, size: int
+    network: Network, loaded: LoadedGraph, frame: Frame, focus: int, *, size: int
 ) -> list[int]:
     """Nodes look like their class as first predicted. Return the classes that occur."""
-    explainer, positions = subject.explainer, list(frame.places)
+    explainer, positions = loaded.explainer, list(frame.places)
     logits = explainer.logits[positions]
     classes = logits.argmax(axis=1).tolist()
     chances = 1 / np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)
     for position, label, chance in zip(positions, classes, chances, strict=True):
-        shape, colour = _class_look(subject, label)
+        shape, colour = _class_look(loaded, label)
         x, y = frame.places[position]
         is_focus = position == focus
         network.add_node(
@@ -175,23 +175,23 @@ def _about_node(explainer: GraphExplainer, position: int, predicted: int, chance
     return "\n".join(lines)
 
 
-def _class_look(subject: Subject, label: int) -> tuple[str, str]:
+def _class_look(loaded: LoadedGraph, label: int) -> tuple[str, str]:
     """A shape and a colour. The background of a graph with motifs is grey dots."""
     shapes = list(_SHAPES)
-    if subject.background is None:
+    if loaded.background is None:
         return shapes[label % len(shapes)], _COLOURS[label % len(_COLOURS)]
-    if label == subject.background:
+    if label == loaded.background:
         return shapes[0], _BACKGROUND
-    rank = label - (label > subject.background)
+    rank = label - (label > loaded.background)
     return shapes[1 + rank % (len(shapes) - 1)], _COLOURS[rank % len(_COLOURS)]
 
 
-def _class_entry(subject: Subject, label: int) -> Mapping[str, str]:
-    shape, colour = _class_look(subject, label)
+def _class_entry(loaded: LoadedGraph, label: int) -> Mapping[str, str]:
+    shape, colour = _class_look(loaded, label)
     return {
         "mark": _SHAPES[shape],
         "color": colour,
-        "text": short(subject.explainer.classes[label]),
+        "text": short(loaded.explainer.classes[label]),
     }
 
 

@@ -2,12 +2,11 @@
 
 import json
 
-import streamlit as st
-
-from pages.parts.graph.link import keep_own_changes, keep_question
-from pages.parts.graph.scene import neighbourhood_frame, scene
-from pages.parts.graph.selection import Visit
-from pages.parts.graph.sources import example_subject
+from cfx_core.graph.result import GraphResult, Outcome
+from pages.parts.graph.loaded_graph import LoadedGraph
+from pages.parts.graph.scene import Frame, neighbourhood_frame, scene
+from pages.parts.graph.selection import current_selection
+from pages.parts.graph.sources import example_graph
 from pages.parts.graph.words import sentence
 from pages.parts.home.stored_graph import OPENING, Picture
 from pages.parts.links import Address
@@ -16,40 +15,46 @@ _EXAMPLE, _HEIGHT = "tree-cycles", 215
 
 
 def visitors_picture(address: Address, click: list[int] | None) -> Picture:
-    if "home_visit" not in st.session_state:
-        st.session_state.home_visit = opening_visit()
-    visit = st.session_state.home_visit
+    """Follow the `click` or the link, and return the picture of the answer."""
+    loaded = example_graph(_EXAMPLE)
+    selection = current_selection("home", loaded)
+    if selection.frame is None:  # so that the nodes keep their places in the stored picture
+        selection.result, selection.frame = _opening(loaded)
     if click:
-        visit.click(click)
-    keep_question(address, visit)
-    _solve(visit)
-    keep_own_changes(address, visit)
-    return picture(visit)
+        selection.click(click)
+    selection.keep_question(address)
+    protected = selection.protected.value
+    if (question := (selection.node, *protected)) != selection.question:
+        selection.start_question(question)
+    result = selection.result or loaded.explainer.explain(selection.node_id, protected=protected)
+    selection.result = result
+    address.keep(selection.by_hand)
+    shown = selection.shown
+    selection.frame = neighbourhood_frame(loaded, selection.node, [shown], selection.frame)
+    return _picture(loaded, selection.frame, result, shown)
 
 
-def opening_visit() -> Visit:
-    subject = example_subject(_EXAMPLE)
-    visit = Visit(subject, subject.start)
-    _solve(visit)
-    picture(visit)  # which gives the nodes the places that they have in the stored picture
-    return visit
+def opening_picture() -> Picture:
+    """The picture that is stored for Home to open on."""
+    loaded = example_graph(_EXAMPLE)
+    result, frame = _opening(loaded)
+    return _picture(loaded, frame, result, result.after)
 
 
-def picture(visit: Visit) -> Picture:
-    assert visit.result is not None
-    visit.frame = neighbourhood_frame(visit.subject, visit.node, [visit.shown], visit.frame)
+def _opening(loaded: LoadedGraph) -> tuple[GraphResult, Frame]:
+    result = loaded.explainer.explain(loaded.explainer.nodes[loaded.start])
+    frame = neighbourhood_frame(loaded, loaded.start, [result.after], None)
+    return result, frame
+
+
+def _picture(loaded: LoadedGraph, frame: Frame, result: GraphResult, shown: Outcome) -> Picture:
+    node = loaded.explainer.nodes.position(result.node)
     return {
-        "sentence": sentence(visit.result, visit.shown, None),
-        "status": None if visit.own_changes else visit.result.status,
-        "scene": scene(visit.subject, visit.frame, visit.node, visit.shown) | {"height": _HEIGHT},
+        "sentence": sentence(result, shown, None),
+        "status": result.status if shown == result.after else None,
+        "scene": scene(loaded, frame, node, shown) | {"height": _HEIGHT},
     }
 
 
-def _solve(visit: Visit) -> None:
-    if (question := (visit.node, *visit.protected)) != visit.question:
-        visit.question, visit.own_changes = question, None
-        visit.result = visit.subject.explainer.explain(visit.node_id, protected=visit.protected)
-
-
 if __name__ == "__main__":
-    OPENING.write_text(json.dumps(picture(opening_visit())) + "\n", "utf-8")
+    OPENING.write_text(json.dumps(opening_picture()) + "\n", "utf-8")

@@ -6,7 +6,11 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cfx_core.tabular import examples, wording
-from pages.parts.links import Address, number, one_of
+from pages.parts.checks import (
+    number,
+)
+from pages.parts.controls import Choice, Control
+from pages.parts.links import Address
 from pages.parts.memory import remembered
 from pages.parts.record.charts import draw_shift
 from pages.parts.record.sources import DIABETES, shared_example
@@ -19,15 +23,16 @@ def draw_patient(address: Address, badges: DeltaGenerator) -> None:
     record: dict[str, Any] = dict(examples.PATIENT)
     with st.container(horizontal=True, gap="medium", wrap=False):
         for name in ("age", "exercise level", "fat level"):
-            feature, key = features[name], f"home_{name}"
-            label, start = name.split()[0].capitalize(), record[name]
+            feature, label, start = features[name], name.split()[0].capitalize(), record[name]
             if feature.is_category:
-                address.keep(name, key, start, one_of(feature.categories))
-                record[name] = st.select_slider(label, feature.categories, start, key=key)
+                level = Choice("home", name, feature.categories, start)
+                address.keep(level)
+                record[name] = level.draw(st.select_slider, label)
             else:
                 least, most = int(feature.low), int(feature.high)
-                address.keep(name, key, start, number(least, most))
-                record[name] = st.slider(label, least, most, start, key=key)
+                amount = Control("home", name, start, number(least, most))
+                address.keep(amount)
+                record[name] = st.slider(label, least, most, **amount.widget())
 
     result = remembered(
         "home_patient",

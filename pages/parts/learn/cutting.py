@@ -9,41 +9,45 @@ import streamlit as st
 
 from cfx_core.graph.methods import EXACT
 from cfx_core.graph.result import Edge, GraphResult, Outcome
-from pages.parts.graph.loaded_graph import Subject
+from pages.parts.checks import (
+    list_of,
+    one_of,
+)
+from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.graph.scene import Frame, neighbourhood_frame
-from pages.parts.graph.sources import example_subject
+from pages.parts.graph.sources import example_graph
 from pages.parts.graph.view import graph_view
 from pages.parts.graph.words import edge_name, percent
 from pages.parts.learn.lessons.graphs import explain
-from pages.parts.learn.step_controls import Controls
-from pages.parts.links import list_of, one_of
+from pages.parts.learn.step_controls import StepControls
 
 
-def example(name: str, node: int) -> tuple[Subject, GraphResult]:
+def example(name: str, node: int) -> tuple[LoadedGraph, GraphResult]:
     """An example graph, whose nodes' names are their positions, and one node's fewest cuts."""
-    subject = example_subject(name)
-    return subject, explain(subject.explainer, node, EXACT.name)
+    loaded = example_graph(name)
+    return loaded, explain(loaded.explainer, node, EXACT.name)
 
 
 @lru_cache(16)
-def frame_with(subject: Subject, node: int, *edges: Edge) -> Frame:
+def frame_with(loaded: LoadedGraph, node: int, *edges: Edge) -> Frame:
     """The node's neighbourhood, with these edges in it."""
-    frame = neighbourhood_frame(subject, node, [subject.explainer.what_if(node, edges)], None)
+    frame = neighbourhood_frame(loaded, node, [loaded.explainer.what_if(node, edges)], None)
     # The node goes in the upper half, where there is room for its large label below it.
     up = -1 if frame.places[node][1] > 0 else 1
     return replace(frame, places={at: (x, up * y) for at, (x, y) in frame.places.items()})
 
 
 def choose_cuts(
-    controls: Controls, edges: Iterable[Edge], default: Iterable[Edge]
+    controls: StepControls, edges: Iterable[Edge], default: Iterable[Edge]
 ) -> tuple[list[Edge], Callable[[list[int]], None]]:
     """Draw the list of cut edges. Return them, and what a click in the picture should call."""
     by_name = {_spelt(edge): edge for edge in edges}
-    cut = controls.keep("cut", list(map(_spelt, default)), list_of(one_of(by_name)))
+    control = controls.declare("cut", list(map(_spelt, default)), list_of(one_of(by_name)))
+    cut = control.value
 
     def toggle(ends: list[int]) -> None:
         if (name := _spelt(sorted(ends))) in by_name:
-            controls.set(cut=sorted({*cut} ^ {name}))
+            control.set(sorted({*cut} ^ {name}))
 
     st.multiselect(
         "Cut edges",
@@ -51,7 +55,7 @@ def choose_cuts(
         format_func=lambda name: edge_name(by_name[name]),
         placeholder="Click one in the picture",
         select_all=False,
-        **controls.widget("cut"),
+        **control.widget(),
     )
     return [by_name[name] for name in cut], toggle
 

@@ -6,7 +6,8 @@ from types import ModuleType
 
 import streamlit as st
 
-from pages.parts.links import Address, one_of
+from pages.parts.controls import Choice
+from pages.parts.links import Address
 
 # Each step's title, by its name in the address.
 STEPS = {
@@ -24,18 +25,17 @@ STEPS = {
 }
 # A step's module in `steps` has the same name, except for these.
 _MODULES = {"index": "spatial_index", "limits": "caveats"}
-_ORDER, _KEY = list(STEPS), "learn_step"
+_ORDER = list(STEPS)
+_STEP = Choice("learn", "step", _ORDER, survives_reset=True)
 
 
 def choose_step(address: Address) -> str:
     st.html(Path(__file__).with_name("learn.css"))
-    step = address.keep("step", _KEY, _ORDER[0], one_of(STEPS), stays=True)
-    st.selectbox(
+    step = address.keep(_STEP)
+    _STEP.draw(
+        st.selectbox,
         "Step",
-        _ORDER,
         format_func=lambda name: f"{_ORDER.index(name) + 1}. {STEPS[name]}",
-        key=_KEY,
-        persist_state="session",
         label_visibility="collapsed",
     )
     st.button("Back", disabled=step == _ORDER[0], on_click=_move, args=[step, -1])
@@ -49,4 +49,4 @@ def load_step(step: str) -> ModuleType:
 
 
 def _move(step: str, by: int) -> None:
-    st.session_state[_KEY] = _ORDER[_ORDER.index(step) + by]
+    _STEP.set(_ORDER[_ORDER.index(step) + by])

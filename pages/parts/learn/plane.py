@@ -8,10 +8,10 @@ import pandas as pd
 from cfx_core.tabular import Bundle, Result
 from pages.parts.learn.layout import ACCENT, AMBER, chart
 from pages.parts.learn.lessons.loans import FEATURES, MOST, everyone
-from pages.parts.learn.step_controls import Controls
+from pages.parts.learn.step_controls import StepControls
 
 
-def choose_applicant(controls: Controls, income: int, savings: int) -> dict[str, int]:
+def choose_applicant(controls: StepControls, income: int, savings: int) -> dict[str, int]:
     return {
         name: controls.slider(f"{name.capitalize()} (thousands)", name, range(MOST + 1), default)
         for name, default in zip(FEATURES, (income, savings), strict=True)

@@ -4,15 +4,14 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from pages.parts.learn.step_controls import Controls
+from pages.parts.controls import Control
 
 _PLAY = "learn_play"
 
 
 def player(
-    controls: Controls,
+    chosen: Control[int],
     label: str,
-    chosen: int,
     last: int,
     draw_frame: Callable[[int], None],
     *,
@@ -21,10 +20,9 @@ def player(
 ) -> None:
     """Draw the `chosen` one of the frames from 0 to `last`, or play them all.
 
-    The caller keeps the choice, under the label in lower case. Any run of the whole page ends the
-    playing, and so puts the frame that was reached in the link.
+    Playing shows every `stride`th frame for `seconds`. Any run of the whole page ends it, and so
+    puts the frame that was reached in the link.
     """
-    name = label.lower()
     to_play = iter([*range(0, last, stride), last])
 
     def draw(frame: int, *, is_playing: bool) -> None:
@@ -33,8 +31,8 @@ def player(
                 st.button("Play", icon=":material/play_arrow:", width=95, on_click=_play)
             elif st.button("Pause", icon=":material/pause:", width=95):
                 st.rerun()
-            controls.set(**{name: frame})
-            st.slider(label, 0, last, disabled=is_playing, **controls.widget(name))
+            chosen.set(frame)
+            st.slider(label, 0, last, disabled=is_playing, **chosen.widget())
         draw_frame(frame)
 
     @st.fragment(run_every=seconds)
@@ -47,7 +45,7 @@ def player(
         play()
     else:
         with st.container():
-            draw(min(chosen, last), is_playing=False)
+            draw(min(chosen.value, last), is_playing=False)
 
 
 def _play() -> None:

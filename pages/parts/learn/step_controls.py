@@ -1,63 +1,60 @@
-"""A step's controls. Each is in the link, obeys Reset, and is as it was left on a later visit."""
+"""Shorthand for a step's controls. Each is in the link, obeys Reset, and outlasts the step."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from pages.parts.links import Address, Reader, one_of, yes_or_no
+from pages.parts.checks import Check, yes_or_no
+from pages.parts.controls import Choice, Control
+from pages.parts.links import Address
 
 T = TypeVar("T")
 
 
 @dataclass
-class Controls:
+class StepControls:
+    """Declares and draws controls under one step's `scope`."""
+
     address: Address
     scope: str
-
-    def key(self, name: str) -> str:
-        return f"learn_{self.scope}_{name}"
+    _declared: dict[str, Control] = field(default_factory=dict)
 
     def set(self, **values: Any) -> None:
-        st.session_state.update({self.key(name): value for name, value in values.items()})
+        """Change several of the declared controls, by name, in a callback."""
+        for name, value in values.items():
+            self._declared[name].set(value)
 
-    def keep(self, name: str, default: T, read: Reader, *, stays: bool = False) -> T:
-        st.session_state.setdefault(self.key(name), default)
-        return self.address.keep(name, self.key(name), default, read, stays=stays)
+    def declare(self, name: str, default: T, check: Check) -> Control[T]:
+        """A control that the caller draws."""
+        control = self._declared[name] = Control("learn", name, default, check, scope=self.scope)
+        self.address.keep(control)
+        return control
 
-    def widget(self, name: str) -> dict[str, Any]:
-        return {"key": self.key(name), "persist_state": "session"}
-
-    def pick(
-        self,
-        widget: Callable[..., Any],
-        label: str,
-        name: str,
-        options: Iterable[T],
-        default: T,
-        *,
-        stays: bool = False,
-        **look: Any,
-    ) -> T:
-        options = list(options)
-        value = self.keep(name, default, one_of(options), stays=stays)
-        widget(label, options, **self.widget(name), **look)
-        return value
+    def declare_choice(self, name: str, options: Iterable[T], default: T, **more: Any) -> Choice:
+        """A choice that the caller draws."""
+        choice = Choice("learn", name, options, default, scope=self.scope, **more)
+        self._declared[name] = choice
+        self.address.keep(choice)
+        return choice
 
     def slider(self, label: str, name: str, options: Iterable[T], default: T, **look: Any) -> T:
-        return self.pick(st.select_slider, label, name, options, default, **look)
+        """Draw a slider over `options`, and return its value."""
+        return self.declare_choice(name, options, default).draw(st.select_slider, label, **look)
 
     def choice(self, label: str, name: str, options: Iterable[T], default: T, **look: Any) -> T:
-        return self.pick(st.segmented_control, label, name, options, default, required=True, **look)
+        """Draw a button for each of `options`, and return the chosen one."""
+        choice = self.declare_choice(name, options, default)
+        return choice.draw(st.segmented_control, label, required=True, **look)
 
     def level(self, label: str, levels: Iterable[str], first: str = "easy") -> str:
         """Choose a puzzle. The controls after this one belong to that puzzle alone."""
-        level = self.choice(label, "level", levels, first, stays=True, format_func=str.capitalize)
+        choice = self.declare_choice("level", levels, first, survives_reset=True)
+        level = choice.draw(st.segmented_control, label, required=True, format_func=str.capitalize)
         self.scope += f"_{level}"
         return level
 
     def switch(self, label: str, name: str) -> bool:
-        value = self.keep(name, False, yes_or_no)
-        st.toggle(label, **self.widget(name))
-        return value
+        """Draw a switch that starts off, and return whether it is on."""
+        return st.toggle(label, **self.declare(name, False, yes_or_no).widget())

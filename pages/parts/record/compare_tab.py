@@ -9,11 +9,11 @@ import streamlit as st
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
 from cfx_core.tabular import METHODS, TALK_COSTS, Result, Tweak, effort_curve, evaluate, wording
-from cfx_core.text import capital, percent
+from cfx_core.text import capital, counted, percent
 from pages.parts.jobs import job_result
 from pages.parts.record.answer import refusal_buttons
 from pages.parts.record.charts import draw_curve, draw_shift
-from pages.parts.record.inputs import type_values
+from pages.parts.record.inputs import type_values, value_controls
 from pages.parts.record.learnt_methods import trained_explainer
 from pages.parts.record.options_tab import typicality_words
 from pages.parts.record.searches import Case, searching
@@ -30,17 +30,10 @@ def draw_compare(case: Case) -> None:
         "All methods": _draw_all_methods,
         "Try your own values": _draw_own_values,
     }
-    if not case.bundle.explainer.classes:
-        del views["Effort and probability"]
-    view = st.pills(
-        "Compare with",
-        list(views),
-        default="Alternatives",
-        required=True,
-        label_visibility="collapsed",
-        **case.settings.widget("view"),
+    view = case.settings.view.draw(
+        st.pills, "Compare with", required=True, label_visibility="collapsed"
     )
-    views[view or "Alternatives"](case)
+    views[view](case)
 
 
 def _asked_again(case: Case, slot: str, doing: str, **changes: Any) -> Result | None:
@@ -100,9 +93,8 @@ def _draw_curve(case: Case) -> None:
         st.caption("No probability was reached under these rules.")
     elif curve is not None:
         draw_curve(curve, result.target, result.question.cost)
-        unproven = " Hollow points are not proven smallest." * (
-            Status.BEST_FOUND in set(curve["status"])
-        )
+        is_proven = Status.BEST_FOUND not in set(curve["status"])
+        unproven = "" if is_proven else " Hollow points are not proven smallest."
         st.caption(
             f"Hover to see each change; to ask for one, set its probability in Options.{unproven}"
         )
@@ -121,14 +113,9 @@ def _draw_talks_method(case: Case) -> None:
         return
     own_cost, settings = case.result.question.cost, case.settings
     for_epsilon, for_cost = st.columns(2)
-    epsilon = for_epsilon.select_slider(
-        "ε, in standard deviations", [0.01, 0.05, 0.1, 0.5, 1.0], 0.1, **settings.widget("epsilon")
-    )
-    cost = for_cost.selectbox(
-        "Its cost",
-        ["The same as the exact search's", *TALK_COSTS],
-        format_func=lambda name: capital(name.replace("_", " ")),
-        **settings.widget("talks_cost"),
+    epsilon = settings.epsilon.draw(for_epsilon.select_slider, "ε, in standard deviations")
+    cost = settings.talks_cost.draw(
+        for_cost.selectbox, "Its cost", format_func=lambda name: capital(name.replace("_", " "))
     )
     changes = {
         "method": "epsilon",
@@ -192,8 +179,7 @@ def _draw_method(case: Case, method: str) -> None:
     if result.tweaks:
         _draw_plan(result, result.tweaks[0])
         st.caption(typicality_words(replace(case, result=result), 0))
-    calls = f"{result.model_calls:,} model call{'s' * (result.model_calls != 1)}"
-    rows = f"{result.model_rows:,} row{'s' * (result.model_rows != 1)}"
+    calls, rows = counted(result.model_calls, "model call"), counted(result.model_rows, "row")
     st.caption(f"{1000 * seconds:,.0f} ms · {calls} · {rows}")
 
 
@@ -201,9 +187,10 @@ def _draw_own_values(case: Case) -> None:
     result, settings = case.result, case.settings
     start = result.tweaks[0].record if result.tweaks else result.record
     chart = st.container()
-    # The fields start again from each new answer, and are not kept for old ones.
-    key = settings.source.key(f"own_{hash(repr(start.tolist()))}")
-    record = type_values(case.bundle, start, key, columns=4, persist=None)
+    fields = value_controls(case.bundle, start, f"{settings.source.name}_tried")
+    for control in fields.values():
+        control.reset_on_change(repr(start.tolist()))  # they start again from each new answer
+    record = type_values(case.bundle, start, fields, columns=4)
     own = evaluate(case.bundle.explainer, result, record)
     with chart:
         predicted = wording.outcome_words(own.prediction.outcome, case.bundle.outcome)

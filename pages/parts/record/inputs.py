@@ -1,5 +1,6 @@
 """The record to explain, and the outcome wanted for it."""
 
+from collections.abc import Hashable
 from functools import partial
 from typing import Any
 
@@ -10,11 +11,15 @@ import streamlit as st
 from cfx_core.export import to_csv_file
 from cfx_core.tables import read_table
 from cfx_core.tabular import Bundle, Feature, Question, first_row_to_fix, usual_target
-from pages.parts.links import Address, number, one_of, optional
+from pages.parts.checks import (
+    number,
+    optional,
+)
+from pages.parts.controls import Choice, Control, mirror
+from pages.parts.links import Address
 from pages.parts.memory import remembered
-from pages.parts.record.link import ANY_NUMBER
-from pages.parts.record.settings import Settings
-from pages.parts.record.sources import Source
+from pages.parts.record.settings import ANY_NUMBER, Settings
+from pages.parts.record.sources import ModelSource
 from pages.parts.text import plain
 from pages.parts.uploads import kept_upload, read_upload
 
@@ -22,72 +27,79 @@ _WAYS = _TYPE, _ROW, _UPLOAD = "Type values", "Pick a row", "Upload"
 _FIELDS_WITHOUT_SCROLLING = 8
 
 
-def choose_target(source: Source, address: Address) -> Any:
-    bundle, settings = source.bundle, Settings(source)
-    classes = bundle.explainer.classes
+def choose_target(source: ModelSource, address: Address) -> Any:
+    """Draw the wanted outcome, and return it: a class, or the ends of a range."""
+    bundle = source.bundle
     usual = remembered("record_target", bundle, lambda: usual_target(bundle))
-    if classes:
-        address.keep("want", source.key("target"), usual, one_of(classes))
-        return st.selectbox(
-            "Wanted outcome", classes, classes.index(usual), **settings.widget("target")
-        )
+    if classes := bundle.explainer.classes:
+        wanted = Choice("record", "want", classes, usual, scope=source.name)
+        address.keep(wanted)
+        return wanted.draw(st.selectbox, "Wanted outcome")
     ends = []
     for place, label, end in zip(st.columns(2), ("at least", "at most"), usual, strict=True):
         start = float(end) if np.isfinite(end) else None
-        address.keep(label, source.key(label), start, optional(ANY_NUMBER))
-        field = settings.clearable(label, start)
+        limit = Control("record", label, start, optional(ANY_NUMBER), scope=source.name)
+        address.keep(limit)
         ends.append(
-            place.number_input(f"Wanted: {label}", format="%.15g", placeholder="No limit", **field)
+            place.number_input(
+                f"Wanted: {label}",
+                value=None,
+                format="%.15g",
+                placeholder="No limit",
+                **limit.widget(),
+            )
         )
     return bundle.explainer.checked(Question(ends)).target
 
 
 def choose_record(
-    source: Source, bundle: Bundle, target: Any, address: Address
+    source: ModelSource, bundle: Bundle, target: Any, address: Address
 ) -> pd.Series | None:
+    """Draw the ways to give a record. Return it, or None while a file of records is awaited."""
     usual_way = _TYPE if source.example_record else _ROW
-    address.keep("record", source.key("way"), usual_way, one_of(_WAYS))
-    way = st.segmented_control(
-        "Record",
-        _WAYS,
-        default=usual_way,
-        required=True,
-        width="stretch",
-        key=source.key("way"),
-        persist_state="session",
-    )
+    ways = Choice("record", "record", _WAYS, usual_way, scope=source.name)
+    address.keep(ways)
+    way = ways.draw(st.segmented_control, "Record", required=True, width="stretch")
     if way == _UPLOAD:
         records = upload_records(source, "Records", "record_records")
-        return None if records is None else _pick_row(source, records, "uploaded_row", 0)
+        if records is None:
+            return None
+        return _pick_row(source, records, _row_control(source, "uploaded_row", records, 0))
     first = remembered(
-        "record_first",
-        (bundle.explainer, target),
-        lambda: first_row_to_fix(bundle, target),
+        "record_first", (bundle.explainer, target), lambda: first_row_to_fix(bundle, target)
     )
-    rows = len(bundle.table)
-    row = address.keep("row", source.key(f"row_of_{rows}"), first + 1, number(1, rows)) - 1
+    row_control = _row_control(source, "row", bundle.table, first)
+    row = address.keep(row_control) - 1
     # Without an example to type over, start from the row last picked.
     start = bundle.explainer.as_record(source.example_record or bundle.table.iloc[[row]])
-    key = source.key("typed" if source.example_record else f"typed_{row}")
-    _keep_typed(address, bundle.explainer.features, start, key)
+    scope = f"{source.name}_typed" if source.example_record else f"{source.name}_typed_{row}"
+    fields = value_controls(bundle, start, scope)
+    for control in fields.values():
+        address.keep(control)
     if way == _ROW:
-        return _pick_row(source, bundle.table, "row", first)
-    return type_values(bundle, start, key)
+        return _pick_row(source, bundle.table, row_control)
+    return type_values(bundle, start, fields)
 
 
-def _keep_typed(address: Address, features: list[Feature], start: pd.Series, key: str) -> None:
-    for feature in features:
-        code = feature.read(start)
-        usual = None if np.isnan(code) else feature.decode(code) if feature.is_category else code
-        read = one_of(feature.categories) if feature.is_category else ANY_NUMBER
-        address.keep(f"value.{feature.name}", _field_key(key, feature), usual, read)
+def value_controls(bundle: Bundle, start: pd.Series, scope: str) -> dict[Hashable, Control]:
+    """A control for each feature, by its name, whose default is its value in `start`."""
+    controls: dict[Hashable, Control] = {}
+    for feature in bundle.explainer.features:
+        name, code = f"value.{feature.name}", feature.read(start)
+        # A column can be made a category, and its typed number must not follow it.
+        if feature.is_category:
+            category = None if np.isnan(code) else feature.decode(code)
+            controls[feature.name] = Choice(
+                "record", name, feature.categories, category, scope=f"{scope}_category"
+            )
+        else:
+            amount = None if np.isnan(code) else float(code)
+            check = optional(ANY_NUMBER) if amount is None else ANY_NUMBER
+            controls[feature.name] = Control("record", name, amount, check, scope=scope)
+    return controls
 
 
-def _field_key(key: str, feature: Feature) -> str:
-    return f"{key}_{feature.name}_{feature.is_category}"
-
-
-def upload_records(source: Source, label: str, key: str) -> pd.DataFrame | None:
+def upload_records(source: ModelSource, label: str, key: str) -> pd.DataFrame | None:
     features = source.bundle.features
     upload = kept_upload(label, key=key, help="CSV or Excel, with the training table's columns.")
     st.download_button(
@@ -102,17 +114,16 @@ def upload_records(source: Source, label: str, key: str) -> pd.DataFrame | None:
     return upload and read_upload(upload, key, source.name, partial(read_table, like=features))
 
 
-def _pick_row(source: Source, table: pd.DataFrame, name: str, first: int) -> pd.Series:
+def _row_control(source: ModelSource, name: str, table: pd.DataFrame, first: int) -> Control[int]:
+    """Rows count from 1 here. A table of another length starts again at the position `first`."""
+    rows = len(table)
+    return Control("record", name, first + 1, number(1, rows), scope=f"{source.name}_{rows}")
+
+
+def _pick_row(source: ModelSource, table: pd.DataFrame, control: Control[int]) -> pd.Series:
     row = 1
     if len(table) > 1:
-        row = st.number_input(
-            f"Row (1 to {len(table):,})",
-            min_value=1,
-            max_value=len(table),
-            value=first + 1,
-            key=source.key(f"{name}_of_{len(table)}"),
-            persist_state="session",
-        )
+        row = st.number_input(f"Row (1 to {len(table):,})", 1, len(table), **control.widget())
     record = table.iloc[[row - 1]].astype(object).iloc[0]
     ids = [f"{column}: {record[column]}" for column in source.bundle.left_out if column in record]
     if ids:
@@ -121,49 +132,51 @@ def _pick_row(source: Source, table: pd.DataFrame, name: str, first: int) -> pd.
 
 
 def type_values(
-    bundle: Bundle, start: pd.Series, key: str, columns: int = 2, persist: str | None = "session"
+    bundle: Bundle, start: pd.Series, controls: dict[Hashable, Control], columns: int = 2
 ) -> pd.Series:
-    """A field for each feature, beginning at `start`. Derived features follow by themselves."""
+    """Draw the `value_controls`, and return their record. Derived features follow by themselves."""
     typed = [feature for feature in bundle.explainer.features if feature.formula is None]
     values = {}
     is_long = len(typed) > _FIELDS_WITHOUT_SCROLLING * columns / 2
     with st.container(height=330 if is_long else "content", border=is_long):
         for at in range(0, len(typed), columns):
             for place, feature in zip(st.columns(columns, gap="xsmall"), typed[at:], strict=False):
-                widget = {"key": _field_key(key, feature), "persist_state": persist}
-                values[feature.name] = _field(place, feature, feature.read(start), widget)
+                values[feature.name] = _field(place, feature, controls[feature.name])
     own_columns = [name for feature in bundle.explainer.features for name in feature.columns]
     return bundle.explainer.with_changes(start[own_columns], values)
 
 
-def _field(place: Any, feature: Feature, code: float, widget: dict[str, Any]) -> Any:
-    shared = {"label": plain(feature.label), **widget}
-    if feature.is_category:
-        index = None if np.isnan(code) else int(code)
-        return place.selectbox(
-            options=feature.categories, index=index, placeholder="Empty", **shared
+def _field(place: Any, feature: Feature, control: Control) -> Any:
+    # Streamlit lets a field be emptied if its own default is None: so only those that began empty.
+    label, is_empty = plain(feature.label), control.default is None
+    if isinstance(control, Choice):
+        return control.draw(
+            place.selectbox, label, index=None if is_empty else 0, placeholder="Empty"
         )
-    value = None if np.isnan(code) else float(code)
     return place.number_input(
-        value=value, step=feature.step, format="%.15g", placeholder="Empty", **shared
+        label,
+        value=None if is_empty else "min",
+        step=feature.step,
+        format="%.15g",
+        placeholder="Empty",
+        **control.widget(),
     )
 
 
 def choose_locks(settings: Settings) -> None:
     labels = {feature.name: feature.label for feature in settings.grouped.explainer.features}
-    ways, key = settings.rules_table["change"], settings.source.key("locks")
-    locked = st.session_state[key] = list(ways.index[ways == "locked"])
+    ways = settings.rules_table["change"]
+    locked = list(ways.index[ways == "locked"])
 
-    def apply() -> None:
-        for name in set(locked) ^ set(st.session_state[key]):
+    def apply(chosen: list[Hashable]) -> None:
+        for name in set(locked) ^ set(chosen):
             settings.set_locked(name, name not in locked)
 
     st.multiselect(
         "Locked",
         list(labels),
         format_func=labels.__getitem__,
-        key=key,
-        on_change=apply,
         placeholder="Nothing: any feature may change",
         wrap=True,
+        **mirror(f"record_{settings.source.name}_locks", locked, apply),
     )

@@ -44,7 +44,8 @@ def draw_model(settings: Settings, bundle: Bundle | None, target: Any) -> None:
         for_kind.caption("The file holds the training table too. Open it under Your own data.")
     rows = base.table.head(_PREVIEW_ROWS)
     part = f"The first {len(rows):,} of" if len(rows) < len(base.table) else "All"
-    for_rest.caption(f"{part} {len(base.table):,} {'synthetic ' * base.is_synthetic}rows")
+    kind = "synthetic rows" if base.is_synthetic else "rows"
+    for_rest.caption(f"{part} {len(base.table):,} {kind}")
     for_rest.dataframe(rows.set_axis(range(1, len(rows) + 1)), height=280, alt="The training table")
 
 
@@ -54,16 +55,14 @@ def _draw_suggestions(settings: Settings) -> None:
         st.multiselect(
             "These look like one-hot groups. Treat as one feature each:",
             list(suggested.groups),
-            settings.default("groups"),
             format_func=lambda name: f"{name} ({len(suggested.groups[name])} columns)",
-            **settings.widget("groups"),
+            **settings.groups.widget(),
         )
     if suggested.categories:
         st.multiselect(
             "These hold a few whole numbers, which may be codes. Treat as categories:",
             suggested.categories,
-            settings.default("categories"),
-            **settings.widget("categories"),
+            **settings.categories.widget(),
         )
 
 

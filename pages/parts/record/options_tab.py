@@ -9,18 +9,10 @@ from cfx_core.tables.reader import TABLE_TYPES
 from cfx_core.tabular import rules_table
 from pages.parts.memory import remembered
 from pages.parts.record.searches import Case
-from pages.parts.record.settings import Settings
+from pages.parts.record.settings import COST_WORDS, TYPICALITY_WORDS, Settings
 from pages.parts.text import plain
 
-COST_WORDS = {
-    "effort": "Effort: few and small changes",
-    "l1": "Total size of the changes (l1)",
-    "l2": "Straight-line distance (l2)",
-    "count": "Number of changes",
-}
 _LOADING_FAULT = "record_rules_fault"
-_TYPICALITY = {0.0: "Any result", 0.05: "Not in the oddest 5%", 0.1: "Not in the oddest 10%"}
-_TYPICALITY |= {0.25: "Not in the oddest 25%", 0.5: "In the more typical half"}
 
 
 def draw_options(settings: Settings, case: Case | None) -> None:
@@ -29,23 +21,22 @@ def draw_options(settings: Settings, case: Case | None) -> None:
 
 
 def _draw_settings(settings: Settings, case: Case | None) -> None:
-    default, widget = settings.default, settings.widget
     explainer = settings.source.bundle.explainer
     cost, most, probability, typical = st.columns([6, 4, 4, 5])
-    cost.selectbox(
+    settings.cost.draw(
+        cost.selectbox,
         "What counts as small",
-        list(COST_WORDS),
         format_func=COST_WORDS.__getitem__,
         help="A number's change is measured in standard deviations of its column, and another "
         "category counts as 1. Effort adds 0.5 for each changed feature.",
-        **widget("cost"),
     )
     most.number_input(
         "Most changes",
         min_value=0,
         step=1,
         placeholder="No limit",
-        **settings.clearable("max_changes", default("max_changes")),
+        value=None,  # so that it can be emptied
+        **settings.max_changes.widget(),
     )
     probability.number_input(
         "Least probability (%)",
@@ -55,27 +46,23 @@ def _draw_settings(settings: Settings, case: Case | None) -> None:
         step=5,
         placeholder="Just flip it",
         # One that was set for another model must stay within reach, to be cleared.
-        disabled=not (explainer.has_probabilities or settings.get("probability") is not None),
+        disabled=not (explainer.has_probabilities or settings.probability.value is not None),
         help=None if explainer.has_probabilities else "This model gives no probabilities.",
-        **widget("probability"),
+        **settings.probability.widget(),
     )
-    levels = sorted({*_TYPICALITY, default("typicality")})
-    typical.selectbox(
+    settings.typicality.draw(
+        typical.selectbox,
         "Require a typical result",
-        levels,
-        levels.index(default("typicality")),
-        format_func=lambda share: _TYPICALITY.get(share, f"Not in the oddest {share:.0%}"),
+        format_func=lambda share: TYPICALITY_WORDS.get(share, f"Not in the oddest {share:.0%}"),
         help="Compared, by an isolation forest, with the rows that have the wanted outcome.",
-        **widget("typicality"),
     )
     if case is not None and case.result.tweaks:
         result = case.result
         typical.caption(remembered("record_typical", result, lambda: typicality_words(case, 0)))
     cost.toggle(
         "Keep values on each column's step",
-        default("round_values"),
         help="Whole numbers stay whole, and a column typed to one decimal stays at one.",
-        **widget("round_values"),
+        **settings.round_values.widget(),
     )
 
 
@@ -89,11 +76,11 @@ def typicality_words(case: Case, rank: int) -> str:
 
 def _draw_rules(settings: Settings) -> None:
     table, features = settings.rules_table, settings.grouped.explainer.features
-    key = settings.source.key(f"rules_{settings.get('rules_version')}_{hash(tuple(table.index))}")
+    key = f"{settings.editor_key}_{hash(tuple(table.index))}"
 
     def apply() -> None:
         # A cell that is put back to how it began drops out of the editor's list.
-        settings.restore_edits(st.session_state["record_rules_earlier_edits"])
+        settings.rule_edits.set(st.session_state["record_rules_earlier_edits"])
         for row, cells in st.session_state[key]["edited_rows"].items():
             for column, value in cells.items():
                 settings.edit(table.index[row], column, value)
@@ -106,7 +93,7 @@ def _draw_rules(settings: Settings) -> None:
         for name in rules_table.LIST_COLUMNS:
             shown[name] = [list(cell or []) for cell in table[name]]
         shown.insert(0, "feature", [feature.label for feature in features])
-        st.session_state["record_rules_earlier_edits"] = settings.copy_of_edits()
+        st.session_state["record_rules_earlier_edits"] = settings.rule_edits.value
         st.session_state["record_rules_shown"] = shown.reset_index(drop=True)
     categories = list(dict.fromkeys(str(each) for f in features for each in f.categories))
     column = st.column_config
@@ -142,13 +129,12 @@ def _draw_rules(settings: Settings) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Double-click a cell to edit it.")
-        st.selectbox(
+        settings.time_limit.draw(
+            st.selectbox,
             "Time limit",
-            [2, 5, 10],
             format_func="Search for up to {} s".format,
             label_visibility="collapsed",
             width=200,
-            **settings.widget("time_limit"),
         )
         st.button("Reset rules", icon=":material/undo:", on_click=settings.reset_rules)
         st.download_button(
@@ -163,7 +149,7 @@ def _draw_rules(settings: Settings) -> None:
 
 def _offer_loading(settings: Settings) -> None:
     # A new key empties the box, so that the same file can be loaded again after other edits.
-    key = settings.source.key(f"rules_file_{settings.get('rules_version')}")
+    key = f"{settings.editor_key}_file"
 
     def load() -> None:
         if file := st.session_state[key]:

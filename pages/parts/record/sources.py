@@ -4,7 +4,6 @@ import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from hashlib import blake2b
 from typing import Any
 
 import pandas as pd
@@ -23,46 +22,45 @@ from cfx_core.tabular import (
     train,
 )
 from cfx_core.workers import here_if_quick, in_worker
+from pages.parts.controls import Choice, fingerprint
 from pages.parts.jobs import job_result, ready_a_worker
+from pages.parts.links import Address
 from pages.parts.text import input_errors, plain, synthetic_badge
 from pages.parts.uploads import SMALL_FILE, kept_upload, read_upload
 
-_KIND_KEY = "record_model_kind"
 DIABETES, _CANCER, _OWN = "Diabetes patient", "Breast cancer", "Your own data"
 _EXAMPLES = {DIABETES: examples.diabetes, _CANCER: examples.breast_cancer}
+_DATA = Choice("record", "data", [*_EXAMPLES, _OWN], survives_reset=True)
+_KIND = Choice("record", "model", KINDS, "forest")
 _CREDIT = "Real data: Wisconsin Diagnostic Breast Cancer (Wolberg, Street and Mangasarian)."
 _SMALL_TABLE = 100_000  # cells on which a forest trains in about a second
 
 
 @dataclass(frozen=True)
-class Source:
-    """`name` starts the keys of the visitor's choices, which outlive a change of model or file."""
+class ModelSource:
+    """A model with its data, and where they came from.
+
+    `name` is the scope of the visitor's settings. It stays the same for another kind of model, and
+    for another file with the same columns, so that the settings stay too.
+    """
 
     name: str
     bundle: Bundle
     example_record: dict[str, Any] | None = None
     is_trained_here: bool = True
 
-    def key(self, widget: str) -> str:
-        return f"record_{self.name}_{widget}"
 
-
-def choose_source() -> Source | None:
+def choose_source(address: Address) -> ModelSource | None:
     """Draw the choice of data. Returns None while there is no model yet."""
+    choice = address.keep(_DATA)
+    address.keep(_KIND)
+    address.is_private = choice == _OWN
     with st.container(horizontal=True, vertical_alignment="center"):
-        choice = st.segmented_control(
-            "Data",
-            [*_EXAMPLES, _OWN],
-            default=DIABETES,
-            required=True,
-            key="data",
-            bind="query-params",
-            label_visibility="collapsed",
-        )
+        _DATA.draw(st.segmented_control, "Data", required=True, label_visibility="collapsed")
         about = st.container(horizontal=True, vertical_alignment="center")
     source = None
     with input_errors():
-        source = own_source() if choice == _OWN else _example_source(choice or DIABETES)
+        source = own_source() if choice == _OWN else _example_source(choice)
     if source is not None:
         with about:
             if source.bundle.is_synthetic:
@@ -71,36 +69,33 @@ def choose_source() -> Source | None:
         if choice == _CANCER:
             st.caption(_CREDIT)
         _note_what_is_left_out(source.bundle)
-    elif _kind() != "forest":
+    elif _KIND.value != _KIND.default:
         choose_kind()  # its tab is not drawn yet, and a slow or failed choice needs a way back
     return source
 
 
 def choose_kind() -> None:
-    words = KINDS.__getitem__
-    st.radio(
-        "Model to train", list(KINDS), format_func=words, key=_KIND_KEY, persist_state="session"
-    )
+    """Draw the choice of which kind of model to train."""
+    _KIND.draw(st.radio, "Model to train", format_func=KINDS.__getitem__)
 
 
-def _kind() -> str:
-    return st.session_state.get(_KIND_KEY) or "forest"
-
-
-def _example_source(choice: str) -> Source | None:
+def _example_source(choice: str) -> ModelSource | None:
     bundle: Bundle | None
-    if _kind() == "forest":
+    if _KIND.value == _KIND.default:
         bundle = shared_example(choice)
     else:
-        bundle = _prepared((choice, _kind()), partial(_EXAMPLES[choice], _kind()), is_small=True)
+        bundle = _prepared(
+            (choice, _KIND.value), partial(_EXAMPLES[choice], _KIND.value), is_small=True
+        )
     record = examples.PATIENT if choice == DIABETES else None
-    return Source(_EXAMPLES[choice].__name__, bundle, record) if bundle else None
+    return ModelSource(_EXAMPLES[choice].__name__, bundle, record) if bundle else None
 
 
 @st.cache_resource(show_spinner="Preparing the example. After installing, this takes a minute.")
 def shared_example(choice: str) -> Bundle:
+    """An example with its forest, prepared once for all visitors."""
     bundle = _EXAMPLES[choice]()
-    bundle.explainer  # noqa: B018 - built once, for every visitor
+    _ = bundle.explainer  # built on first use: here, so that visitors do not each build one
     return bundle
 
 
@@ -108,13 +103,14 @@ def _prepared(inputs: Any, make: Callable[..., Bundle], *, is_small: bool) -> Bu
     def work(progress: Progress) -> Bundle:
         bundle = make(progress=progress)
         progress(1.0, "Reading the model")
-        bundle.explainer  # noqa: B018 - built here, off the page's own thread
+        _ = bundle.explainer  # built on first use: here, so that the page need not wait
         return bundle
 
     return job_result("record_model", inputs, here_if_quick(work) if is_small else in_worker(work))
 
 
-def own_source() -> Source | None:
+def own_source() -> ModelSource | None:
+    """Draw the upload boxes. Return None until the files have given a model."""
     ready_a_worker("cfx_core.tabular.training.train")
     for_table, for_model, for_outcome = st.container(border=True).columns([3, 3, 2])
     with for_table:
@@ -139,7 +135,7 @@ def own_source() -> Source | None:
             lambda progress: load_bundle(io.BytesIO(data)),
             is_small=len(data) <= SMALL_FILE,
         )
-        return Source(_digest(model_file.data), saved, is_trained_here=False) if saved else None
+        return ModelSource(model_file.id, saved, is_trained_here=False) if saved else None
     model = model_file and read_upload(model_file, "record_model_file", None, load_model)
     if table_file is None:
         what = "the table that this model was trained on" if model_file else "a table to begin"
@@ -148,7 +144,7 @@ def own_source() -> Source | None:
     table = read_upload(table_file, "record_table", None, read_table)
     if table is None or (model_file and model is None):
         return None
-    columns = _digest(repr(list(table)).encode())
+    columns = fingerprint(repr(list(table)))
     outcome = _choose_outcome(for_outcome, table, columns, is_optional=model_file is not None)
     is_small = table.size <= _SMALL_TABLE
     if model_file:
@@ -156,25 +152,19 @@ def own_source() -> Source | None:
         inputs = (table_file.id, outcome, model_file.id)
         bundle = _prepared(inputs, lambda progress: adopt(model, table, outcome), is_small=is_small)
     else:
-        training = partial(train, table, outcome, _kind())
-        bundle = _prepared((table_file.id, outcome, _kind()), training, is_small=is_small)
-    name = _digest(repr((columns, outcome)).encode())
-    return Source(name, bundle, is_trained_here=model_file is None) if bundle else None
+        training = partial(train, table, outcome, _KIND.value)
+        bundle = _prepared((table_file.id, outcome, _KIND.value), training, is_small=is_small)
+    name = fingerprint(repr((columns, outcome)))
+    return ModelSource(name, bundle, is_trained_here=model_file is None) if bundle else None
 
 
 def _choose_outcome(place: Any, table: pd.DataFrame, columns: str, is_optional: bool) -> Any:
-    return place.selectbox(
+    options = [*table.columns, None] if is_optional else list(table.columns)
+    return Choice("record", "outcome", options, table.columns[-1], scope=columns).draw(
+        place.selectbox,
         "Outcome column",
-        [*table.columns, *[None] * is_optional],
-        index=table.shape[1] - 1,
         format_func=lambda name: "The table has none" if name is None else str(name),
-        key=f"record_{columns}_outcome",
-        persist_state="session",
     )
-
-
-def _digest(data: bytes) -> str:
-    return blake2b(data, digest_size=6).hexdigest()
 
 
 def _note_what_is_left_out(bundle: Bundle) -> None:

@@ -22,17 +22,18 @@ from pages.parts.ads.inputs import own_ad, reading_of
 from pages.parts.ads.models import finish_training, teams_model
 from pages.parts.ads.rules import draw_rules_in_force, visitors_question
 from pages.parts.batch_for_study import offered_batch
+from pages.parts.controls import Choice
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.study.known_studies import go_to, known_studies
 from pages.parts.study.site import note_if_unshared
 from pages.parts.text import input_errors, plain, synthetic_badge
 
 _EXAMPLE, _TEAM, _BATCH = "Example ads", "Your team's ads", "Your batch of records"
-_ORDER = "studies_order"
+_REQUEST = "studies_order"
 
 
 @dataclass
-class _Order:
+class _StudyRequest:
     title: str
     source: Population
     methods: list[str]
@@ -52,8 +53,8 @@ def draw_start() -> None:
     with for_new.container(border=True), input_errors():
         st.subheader("Make a study", anchor=False)
         _draw_form(_choose_source())
-        if _ORDER in st.session_state:
-            _fill(st.session_state[_ORDER])
+        if _REQUEST in st.session_state:
+            _make_study(st.session_state[_REQUEST])
 
 
 def _choose_source() -> Population:
@@ -62,16 +63,14 @@ def _choose_source() -> Population:
     except InputError as error:
         st.caption(f"Your team's ads gave no model. {plain(error)}")
     team, batch = teams_model(), offered_batch()
-    choices = [_EXAMPLE, *[_TEAM] * (team is not None), *[_BATCH] * (batch is not None)]
-    choice = st.segmented_control(
-        "Suggestions for",
-        choices,
-        default=choices[-1],
-        required=True,
-        wrap=True,
-        key=f"studies_source_{id(team)}_{id(batch)}",  # a new model or batch undoes an old choice
-        persist_state="session",
-    )
+    offers = [_EXAMPLE]
+    if team is not None:
+        offers.append(_TEAM)
+    if batch is not None:
+        offers.append(_BATCH)
+    source = Choice("studies", "source", offers, offers[-1], in_link=False)
+    source.reset_on_change((id(team), id(batch)))  # a new model or batch undoes an old choice
+    choice = source.draw(st.segmented_control, "Suggestions for", required=True, wrap=True)
     if choice == _BATCH and batch:
         return batch
     if choice == _TEAM and team:
@@ -86,7 +85,7 @@ def _draw_form(source: Population) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if source.bundle.is_synthetic:
             synthetic_badge()
-        learnt = f" The model learnt from synthetic {things}." * source.bundle.is_synthetic
+        learnt = f" The model learnt from synthetic {things}." if source.bundle.is_synthetic else ""
         aim = f" Plans aim at {source.question.min_probability:.0%}." if is_of_ads else ""
         st.caption(f"{len(source.records):,} {things}.{learnt}{aim}", width="content")
     with st.container():
@@ -116,7 +115,7 @@ def _draw_form(source: Population) -> None:
         if st.form_submit_button("Make the study", type="primary"):
             open_store()  # fail now, rather than after the search
             title = one_line(title, "A title", LONGEST_TITLE)
-            st.session_state[_ORDER] = _Order(title, source, methods, size)
+            st.session_state[_REQUEST] = _StudyRequest(title, source, methods, size)
 
 
 def _offer_own_ad(source: Population) -> Population:
@@ -132,16 +131,16 @@ def _offer_own_ad(source: Population) -> Population:
     return source
 
 
-def _fill(order: _Order) -> None:
-    draw = partial(draw_study, order.source, order.methods, order.size)
+def _make_study(request: _StudyRequest) -> None:
+    draw = partial(draw_study, request.source, request.methods, request.size)
     draft = job_result(
-        "studies_draft", order.id, in_worker(lambda progress: draw(progress=progress))
+        "studies_draft", request.id, in_worker(lambda progress: draw(progress=progress))
     )
     if draft is not None:
-        order.study = order.study or open_store().create(order.title, draft)
-        known_studies()[order.study.results_key] = order.title
-        del st.session_state[_ORDER]
-        go_to(order.study.results_key)
+        request.study = request.study or open_store().create(request.title, draft)
+        known_studies()[request.study.results_key] = request.title
+        del st.session_state[_REQUEST]
+        go_to(request.study.results_key)
         st.rerun()
 
 

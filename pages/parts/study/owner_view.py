@@ -7,6 +7,7 @@ from cfx_core.study import links
 from cfx_core.study.content import Study
 from cfx_core.study.results import Results
 from cfx_core.study.store import Store, open_store
+from pages.parts.controls import Choice
 from pages.parts.study import findings
 from pages.parts.study.known_studies import go_to, known_studies
 from pages.parts.study.rules_tab import draw_rules
@@ -33,7 +34,7 @@ def draw_study(results_key: str) -> None:
         "Rules": lambda: draw_rules(results),
         "Links and closing": lambda: _draw_links(store, results.study),
     }
-    places = st.tabs(list(tabs), key="studies_tab", on_change="rerun")
+    places = Choice("studies", "tab", tabs, in_link=False).draw_tabs()
     for tab, draw in zip(places, tabs.values(), strict=True):
         if tab.open:
             with tab, input_errors():

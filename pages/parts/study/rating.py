@@ -16,7 +16,7 @@ from pages.parts.study.item import draw_item, draw_tables
 from pages.parts.study.site import draw_link, site
 from pages.parts.text import plain, synthetic_badge
 
-VISIT, _JOINED, _LAST_KEY = "rate_visit", "rate_joined", "rate_last_key"
+RATING_STATE, _JOINED, _LAST_KEY = "rate_visit", "rate_joined", "rate_last_key"
 _PRACTICE = ""  # in place of a rater's key
 # The ballot stands beside the item and its table; on a phone, between them, within reach.
 _LAYOUT = """<style>
@@ -30,10 +30,10 @@ _LAYOUT = """<style>
 
 
 @dataclass
-class Visit:
+class RatingState:
     """A sitting in this browser tab. Changing it never hands control to Streamlit midway."""
 
-    sitting: RatingSession
+    session: RatingSession
     turn: int = 0
     problem: str = ""
     showing: tuple[int, RaterProgress, tuple[Suggestion, Rating | None] | None] | None = (
@@ -43,7 +43,7 @@ class Visit:
     def act(self, number: int, rating: Rating | None, step: int | None) -> None:
         self.turn, self.problem = self.turn + 1, ""
         try:
-            self.sitting.act(number, rating, step)
+            self.session.act(number, rating, step)
         except InputError as error:
             self.problem = f"Your rating was not saved. {error}" if rating else str(error)
 
@@ -51,19 +51,19 @@ class Visit:
 def draw_rating() -> None:
     query = st.query_params
     if links.INVITATION in query and links.PERSONAL not in query:
-        _draw_door(query[links.INVITATION])
+        _draw_invitation(query[links.INVITATION])
         return
     key = query.get(links.PERSONAL, _PRACTICE)
-    visit = _visit(key)
+    state = _rating_state(key)
     if key != _PRACTICE:
         st.session_state[_LAST_KEY] = key
     elif last_key := st.session_state.get(_LAST_KEY):  # the menu drops a link's key
         back = {links.PERSONAL: last_key}
         st.button("Back to your study", type="primary", on_click=query.from_dict, args=[back])
-    _draw_visit(visit)
+    _draw_session(state)
 
 
-def _draw_door(rate_key: str) -> None:
+def _draw_invitation(rate_key: str) -> None:
     store = open_store()
     study = store.invitation(rate_key)
     joined = st.session_state.setdefault(_JOINED, {})
@@ -89,52 +89,52 @@ def _draw_door(rate_key: str) -> None:
     st.rerun()
 
 
-def _visit(key: str) -> Visit:
-    visit = st.session_state.get(VISIT)
-    if visit is None or visit.sitting.key != key:
-        sitting = RatingSession(Practice() if key == _PRACTICE else open_store(), key)
-        sitting.resume()
-        visit = st.session_state[VISIT] = Visit(sitting)
-    return visit
+def _rating_state(key: str) -> RatingState:
+    state = st.session_state.get(RATING_STATE)
+    if state is None or state.session.key != key:
+        session = RatingSession(Practice() if key == _PRACTICE else open_store(), key)
+        session.resume()
+        state = st.session_state[RATING_STATE] = RatingState(session)
+    return state
 
 
-def _draw_visit(visit: Visit) -> None:
-    sitting = visit.sitting
+def _draw_session(state: RatingState) -> None:
+    session = state.session
     try:
-        seat = sitting.store.progress_of(sitting.key)
-        is_rating = sitting.number <= seat.study.size and not seat.study.is_closed
-        item = sitting.store.view(sitting.key, sitting.number) if is_rating else None
-        visit.showing = sitting.number, seat, item
+        progress = session.store.progress_of(session.key)
+        is_rating = session.number <= progress.study.size and not progress.study.is_closed
+        item = session.store.view(session.key, session.number) if is_rating else None
+        state.showing = session.number, progress, item
     except StorageError as error:
-        if visit.showing is None:
+        if state.showing is None:
             raise
         # The item stays, and with it the comment that was typed.
-        visit.problem = visit.problem or str(error)
-    number, seat, item = visit.showing
+        state.problem = state.problem or str(error)
+    number, progress, item = state.showing
 
-    _draw_progress(seat, number if item else None, is_practice=sitting.key == _PRACTICE)
+    _draw_progress(progress, number if item else None, is_practice=session.key == _PRACTICE)
     if item is None:
-        _draw_problem(visit)
-        _draw_end(visit, seat)
+        _draw_problem(state)
+        _draw_end(state, progress)
     else:
         st.html(_LAYOUT)
         with st.container(key="rate_item"):
-            draw_item(seat.study, item[0])
+            draw_item(progress.study, item[0])
             with st.container():
-                _draw_problem(visit)
-                draw_ballot(number, *item, rater=sitting.key, turn=visit.turn, act=visit.act)
+                _draw_problem(state)
+                draw_ballot(number, *item, rater=session.key, turn=state.turn, act=state.act)
             with st.container():
-                draw_tables(seat.study, item[0])
-    if sitting.key != _PRACTICE and not seat.study.is_closed:
+                draw_tables(progress.study, item[0])
+    if session.key != _PRACTICE and not progress.study.is_closed:
         st.caption(
-            f"You are rating as **{plain(seat.name)}**. This personal link carries on where you "
+            f"You are rating as **{plain(progress.name)}**. This personal link carries on where you "
             "stop, on any day. Bookmark it, and do not pass it on."
         )
-        draw_link(links.personal_link(site(), sitting.key))
+        draw_link(links.personal_link(site(), session.key))
 
 
-def _draw_progress(seat: RaterProgress, number: int | None, *, is_practice: bool) -> None:
-    study, done = seat.study, len(seat.rated)
+def _draw_progress(progress: RaterProgress, number: int | None, *, is_practice: bool) -> None:
+    study, done = progress.study, len(progress.rated)
     with st.container(key="rate_top", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.markdown(f"**{plain(study.title)}**", width="content")
@@ -154,19 +154,19 @@ def _note_origin(study: Invitation, is_practice: bool) -> None:
         st.caption(f"The model learnt from synthetic {study.subject}s.", width="content")
 
 
-def _draw_problem(visit: Visit) -> None:
+def _draw_problem(state: RatingState) -> None:
     place = st.empty()  # always taken, or the ballot would move and lose its comment
-    if visit.problem:
-        place.error(plain(visit.problem), icon=":material/error:")
-        visit.problem = ""
+    if state.problem:
+        place.error(plain(state.problem), icon=":material/error:")
+        state.problem = ""
 
 
-def _draw_end(visit: Visit, seat: RaterProgress) -> None:
-    if seat.study.is_closed:
+def _draw_end(state: RatingState, progress: RaterProgress) -> None:
+    if progress.study.is_closed:
         _say_closed()
         return
-    size = seat.study.size
-    skipped, is_practice = size - len(seat.rated), visit.sitting.key == _PRACTICE
+    size = progress.study.size
+    skipped, is_practice = size - len(progress.rated), state.session.key == _PRACTICE
     if skipped:
         st.subheader(f"That was the last. You skipped {skipped:,}.", anchor=False)
     else:
@@ -175,9 +175,9 @@ def _draw_end(visit: Visit, seat: RaterProgress) -> None:
         )
         st.subheader(f"All rated. {thanks}", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Back", shortcut="Left", on_click=visit.act, args=[size + 1, None, -1])
+        st.button("Back", shortcut="Left", on_click=state.act, args=[size + 1, None, -1])
         if skipped:
-            st.button("Rate the skipped", type="primary", on_click=visit.act, args=[0, None, None])
+            st.button("Rate the skipped", type="primary", on_click=state.act, args=[0, None, None])
         if is_practice:
             st.page_link("pages/studies.py", label="Run a study", icon=":material/groups:")
 

@@ -10,6 +10,8 @@ from cfx_core.study.store import open_store
 from cfx_core.tabular import Rules, wording
 from cfx_core.workers import in_worker
 from pages.parts.ads.rules import use_rules
+from pages.parts.checks import list_of, one_of
+from pages.parts.controls import Control, fingerprint
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.study.findings import draw_table
 from pages.parts.study.words import counted
@@ -56,14 +58,21 @@ def _choose_locks(results: Results) -> list[str]:
     ticked = table[table["non_actionable"] > 0]
     if ticked.empty:
         return []
+    locks = Control(
+        "studies",
+        "locks",
+        feedback.features_to_lock(results),
+        list_of(one_of(ticked.index)),
+        scope=fingerprint(results.study.results_key),  # the key itself is a secret
+        in_link=False,
+    )
+    locks.reset_on_change(tuple(results.votes))
     return st.pills(
         "Locked (click a feature to lock or free it)",
         list(ticked.index),
-        default=feedback.features_to_lock(results),
         selection_mode="multi",
         format_func=lambda name: plain(ticked.at[name, "label"]),
-        key=f"studies_locks_{hash((results.study.results_key, *results.votes))}",
-        persist_state="session",
+        **locks.widget(),
     )
 
 

@@ -13,7 +13,7 @@ from cfx_core.workers import here_if_quick
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.layout import ACCENT, MUTED, chart, headline, notes, opening, synthetic
 from pages.parts.learn.lessons import ads
-from pages.parts.learn.step_controls import Controls
+from pages.parts.learn.step_controls import StepControls
 from pages.parts.record.charts import draw_shift
 from pages.parts.text import plain
 
@@ -44,7 +44,7 @@ Those ads are private, so these figures are quoted. You can [improve your own ad
 }
 
 
-def draw(controls: Controls) -> None:
+def draw(controls: StepControls) -> None:
     for_controls, for_picture = opening(
         "A forest of 1,000 trees predicts which ads people will leave at once. **The same method "
         "tells the advertiser what to change.** Pick a poor ad, and move ε."

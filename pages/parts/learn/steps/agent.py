@@ -7,6 +7,9 @@ import streamlit as st
 from cfx_core.tabular import Result, wording
 from cfx_core.text import capital, percent
 from cfx_core.workers import in_worker
+from pages.parts.checks import (
+    number,
+)
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.layout import (
     ACCENT,
@@ -21,8 +24,7 @@ from pages.parts.learn.layout import (
 )
 from pages.parts.learn.lessons import patients
 from pages.parts.learn.player import player
-from pages.parts.learn.step_controls import Controls
-from pages.parts.links import number
+from pages.parts.learn.step_controls import StepControls
 
 _MOST_MOVES = 20
 _NOTES = {
@@ -47,14 +49,14 @@ exact search can mark its work.
 }
 
 
-def draw(controls: Controls) -> None:
+def draw(controls: StepControls) -> None:
     for_controls, for_picture = opening(
         "**What if the box cannot be opened?** This agent may only ask the model for predictions. "
         "It has practised on made-up patients. Replay its moves."
     )
     with for_controls:
         level = controls.level("Patient", patients.AGENT_CASES, "hardest")
-        move = controls.keep("move", 1, number(0, _MOST_MOVES))
+        move = controls.declare("move", 1, number(0, _MOST_MOVES))
         for_record = st.container()
         synthetic("The model and the agent learnt from made-up people.")
     with for_picture:
@@ -64,9 +66,8 @@ def draw(controls: Controls) -> None:
         headline(_in_words(result, best))
         if result.moves:
             player(
-                controls,
-                "Move",
                 move,
+                "Move",
                 len(result.moves),
                 lambda at: _draw_move(result, at),
                 seconds=1.5,

@@ -11,13 +11,13 @@ from cfx_core.graph.methods import CF_GNN, EXACT, METHODS
 from cfx_core.graph.result import GraphResult
 from cfx_core.workers import here_if_quick
 from pages.parts.graph.scene import scene
-from pages.parts.graph.sources import example_subject
+from pages.parts.graph.sources import example_graph
 from pages.parts.graph.words import METHOD_TITLES, sentence
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.cutting import draw_graph, frame_with
 from pages.parts.learn.layout import headline, html, notes
 from pages.parts.learn.lessons.graphs import every_method
-from pages.parts.learn.step_controls import Controls
+from pages.parts.learn.step_controls import StepControls
 from pages.parts.text import synthetic_badge
 
 _NODES = {"tree-cycles": 529, "tree-grid": 552, "ba-shapes": 304}
@@ -41,33 +41,27 @@ and the histograms of sizes.
 }
 
 
-def draw(controls: Controls) -> None:
+def draw(controls: StepControls) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         name = controls.choice(
             "Graph", "graph", _NODES, "tree-grid", format_func=published.GRAPHS.__getitem__
         )
-        method = controls.pick(
-            st.selectbox,
-            "Method",
-            "method",
-            METHOD_TITLES,
-            CF_GNN.name,
-            format_func=METHOD_TITLES.__getitem__,
-            width=200,
+        method = controls.declare_choice("method", METHOD_TITLES, CF_GNN.name).draw(
+            st.selectbox, "Method", format_func=METHOD_TITLES.__getitem__, width=200
         )
         st.markdown(METHODS[method].summary, width="stretch")
-    subject, node = example_subject(name), _NODES[name]
+    loaded, node = example_graph(name), _NODES[name]
     results = shared_job_result(
-        f"learn_{name}", here_if_quick(partial(every_method, subject.explainer, node))
+        f"learn_{name}", here_if_quick(partial(every_method, loaded.explainer, node))
     )
     for_graph, for_table = st.columns(2, gap="medium")
     if results:
         result = results[method]
         with for_graph:
             frame = frame_with(
-                subject, node, *results[CF_GNN.name].removed, *results[EXACT.name].removed
+                loaded, node, *results[CF_GNN.name].removed, *results[EXACT.name].removed
             )
-            draw_graph(scene(subject, frame, node, result.after, show_motif=True), 400)
+            draw_graph(scene(loaded, frame, node, result.after, show_motif=True), 400)
         with for_table.container(gap="xsmall"):
             headline(sentence(result, result.after, None))
             _draw_table(name, method, results)

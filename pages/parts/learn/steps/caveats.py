@@ -6,7 +6,7 @@ from cfx_core.workers import here_if_quick
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.layout import headline, notes, opening, risk_bars, synthetic
 from pages.parts.learn.lessons import patients
-from pages.parts.learn.step_controls import Controls
+from pages.parts.learn.step_controls import StepControls
 
 _PATIENT = patients.CASES["hard"]
 _NOTES = {
@@ -33,7 +33,7 @@ Try both under Compare in [Tweak a record](record).
 }
 
 
-def draw(controls: Controls) -> None:
+def draw(controls: StepControls) -> None:
     for_controls, for_picture = opening(
         "**A counterfactual explains one model, not the world.** Here the advice comes from one "
         "forest, and five other models of the same illness judge it. Ask for a safer margin."

@@ -7,7 +7,7 @@ from pages.parts.graph.scene import scene
 from pages.parts.graph.words import counted, sentence
 from pages.parts.learn.cutting import choose_cuts, draw_graph, example, frame_with, verdict
 from pages.parts.learn.layout import headline, notes, opening, synthetic
-from pages.parts.learn.step_controls import Controls
+from pages.parts.learn.step_controls import StepControls
 from pages.parts.text import status_badge
 
 _PUZZLES = {
@@ -28,7 +28,7 @@ it. A counterfactual shows what the model goes by.
 }
 
 
-def draw(controls: Controls) -> None:
+def draw(controls: StepControls) -> None:
     for_controls, for_picture = opening(
         "**Make the model change its mind about the ringed node, with as few cuts as you can.** "
         "Click an edge to cut or restore it."
@@ -36,19 +36,19 @@ def draw(controls: Controls) -> None:
     with for_controls:
         level = controls.level("Puzzle", _PUZZLES)
         name, node = _PUZZLES[level]
-        subject, best = example(name, node)
-        frame = frame_with(subject, node, *best.removed)
+        loaded, best = example(name, node)
+        frame = frame_with(loaded, node, *best.removed)
         cut, toggle = choose_cuts(controls, frame.edges, [])
-        own = subject.explainer.what_if(node, cut)
+        own = loaded.explainer.what_if(node, cut)
         st.markdown(f"Before: {verdict(best.before)}  \nWith your cuts: {verdict(own)}")
         is_revealed = controls.switch("Show the proven minimum", "reveal")
         if is_revealed:
             st.markdown(f"{sentence(best, best.after, None)} Look for the yellow.")
             status_badge(best.status)
-        synthetic(subject.about)
+        synthetic(loaded.about)
     with for_picture:
         headline(_score(own, best))
-        drawn = scene(subject, frame, node, own)
+        drawn = scene(loaded, frame, node, own)
         for edge in drawn["edges"]:
             edge["inMotif"] = is_revealed and (edge["from"], edge["to"]) in best.removed
         draw_graph(drawn, 390, toggle)

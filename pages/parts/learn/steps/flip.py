@@ -8,7 +8,7 @@ from cfx_core.tabular import Result, Tweak, evaluate, wording
 from cfx_core.text import capital
 from pages.parts.learn.layout import headline, notes, risk_bars, synthetic
 from pages.parts.learn.lessons import patients
-from pages.parts.learn.step_controls import Controls
+from pages.parts.learn.step_controls import StepControls
 from pages.parts.memory import remembered
 from pages.parts.text import status_badge
 
@@ -29,7 +29,7 @@ When no box is left, nothing cheaper exists.
 }
 
 
-def draw(controls: Controls) -> None:
+def draw(controls: StepControls) -> None:
     st.markdown("**Make the model predict “no diabetes”, at as low a cost as you can.**")
     for_controls, for_picture = st.columns([2, 3], gap="large")
     with for_controls.container(gap="xsmall"):
@@ -58,7 +58,7 @@ def draw(controls: Controls) -> None:
     notes(_NOTES)
 
 
-def _choose_habits(controls: Controls, patient: dict[str, Any]) -> dict[str, Any]:
+def _choose_habits(controls: StepControls, patient: dict[str, Any]) -> dict[str, Any]:
     """A control for each feature that may change, with the values that the rules allow."""
     chosen = {}
     with st.container(horizontal=True):

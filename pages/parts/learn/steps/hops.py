@@ -5,13 +5,13 @@ from typing import Any
 import streamlit as st
 
 from cfx_core.graph.result import Outcome
-from pages.parts.graph.loaded_graph import Subject
+from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.graph.scene import Frame, scene
 from pages.parts.graph.words import counted, sentence
 from pages.parts.learn.cutting import choose_cuts, draw_graph, example, verdict
 from pages.parts.learn.layout import headline, html, notes
 from pages.parts.learn.lessons.graphs import Rings, rings
-from pages.parts.learn.step_controls import Controls
+from pages.parts.learn.step_controls import StepControls
 from pages.parts.text import synthetic_badge
 
 _NODE, _LAYERS = 529, 3
@@ -44,9 +44,9 @@ $P$, with as few zeros as can be, for which $g$ disagrees with $f$.
 }
 
 
-def draw(controls: Controls) -> None:
-    subject, result = example("tree-cycles", _NODE)
-    around = rings(subject.explainer, _NODE)
+def draw(controls: StepControls) -> None:
+    loaded, result = example("tree-cycles", _NODE)
+    around = rings(loaded.explainer, _NODE)
     st.markdown(
         "This graph network tells nodes on a cycle from nodes in a tree, by the edges alone. "
         "**Each layer lets it hear one hop further.** Click an edge to cut or restore it."
@@ -58,7 +58,7 @@ def draw(controls: Controls) -> None:
                 "Hops from the node", "hops", range(1, _LAYERS + 1), _LAYERS, width=200
             )
             cut, toggle = choose_cuts(controls, around.edges, result.removed)
-        outcome, matrices = subject.explainer.what_if(_NODE, cut), around.matrices(hops, cut)
+        outcome, matrices = loaded.explainer.what_if(_NODE, cut), around.matrices(hops, cut)
         headline(sentence(result, outcome, None) if cut else "Nothing is cut, so P is all ones.")
         kept = matrices["P"].to_dict("list")
         html("matrices.html", matrices=matrices, meanings=_MEANINGS, kept=kept)
@@ -71,12 +71,12 @@ def draw(controls: Controls) -> None:
         )
         synthetic_badge()
     with for_graph:
-        draw_graph(_scene(subject, around, outcome, hops), 440, toggle)
+        draw_graph(_scene(loaded, around, outcome, hops), 440, toggle)
     notes(_NOTES)
 
 
-def _scene(subject: Subject, around: Rings, outcome: Outcome, hops: int) -> dict[str, Any]:
-    drawn = scene(subject, Frame("rings", around.places(), around.edges), _NODE, outcome)
+def _scene(loaded: LoadedGraph, around: Rings, outcome: Outcome, hops: int) -> dict[str, Any]:
+    drawn = scene(loaded, Frame("rings", around.places(), around.edges), _NODE, outcome)
     for node in drawn["nodes"]:
         node["opacity"] = 1 if around.hops[node["id"]] <= hops else 0.25
     radii = {around.hops[node["id"]]: abs(complex(node["x"], node["y"])) for node in drawn["nodes"]}

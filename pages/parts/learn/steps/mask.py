@@ -8,7 +8,10 @@ import streamlit as st
 
 from cfx_core.graph.result import GraphResult, Steps
 from cfx_core.workers import here_if_quick
-from pages.parts.graph.loaded_graph import Subject
+from pages.parts.checks import (
+    number,
+)
+from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.graph.scene import scene
 from pages.parts.graph.words import counted, edge_name
 from pages.parts.jobs import shared_job_result
@@ -25,8 +28,7 @@ from pages.parts.learn.layout import (
 )
 from pages.parts.learn.lessons.graphs import BETAS, ITERATIONS, every_beta
 from pages.parts.learn.player import player
-from pages.parts.learn.step_controls import Controls
-from pages.parts.links import number
+from pages.parts.learn.step_controls import StepControls
 from pages.parts.text import synthetic_badge
 
 _NODES = [549, 552, 551]
@@ -55,7 +57,7 @@ Here $\alpha$ is 0.1, with momentum 0.9. The descent may miss the fewest cuts, o
 }
 
 
-def draw(controls: Controls) -> None:
+def draw(controls: StepControls) -> None:
     with st.container(horizontal=True, gap="medium"):
         st.markdown(
             "**Let gradient descent choose the cuts.** Each edge gets a mask from 0 to 1, and is "
@@ -64,16 +66,16 @@ def draw(controls: Controls) -> None:
         )
         beta = controls.slider("β: the price of a cut", "beta", BETAS, 0.1)
         node = controls.choice("Node of Tree-Grid", "node", _NODES, _NODES[0])
-    subject, fewest = example("tree-grid", node)
+    loaded, fewest = example("tree-grid", node)
     last = ITERATIONS - 1
-    chosen = controls.keep("iteration", last, number(0, last))
+    chosen = controls.declare("iteration", last, number(0, last))
     # All at once, so that moving β waits for nothing.
-    work = here_if_quick(partial(every_beta, subject.explainer, node))
+    work = here_if_quick(partial(every_beta, loaded.explainer, node))
     runs = shared_job_result(f"learn_masks_{node}", work)
     if runs is None or (steps := runs[beta].steps) is None:
         return
-    draw_iteration = partial(_draw_iteration, subject, node, steps)
-    player(controls, "Iteration", chosen, last, draw_iteration, stride=2, seconds=0.35)
+    draw_iteration = partial(_draw_iteration, loaded, node, steps)
+    player(chosen, "Iteration", last, draw_iteration, stride=2, seconds=0.35)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_summary(runs[beta], fewest), width="content")
         synthetic_badge()
@@ -88,10 +90,10 @@ def _summary(result: GraphResult, fewest: GraphResult) -> str:
     )
 
 
-def _draw_iteration(subject: Subject, node: int, steps: Steps, at: int) -> None:
+def _draw_iteration(loaded: LoadedGraph, node: int, steps: Steps, at: int) -> None:
     masks = dict(zip(steps.edges, steps.mask[at].tolist(), strict=True))
-    outcome = subject.explainer.what_if(node, [edge for edge in masks if masks[edge] < 0.5])
-    drawn = scene(subject, frame_with(subject, node, *masks), node, outcome)
+    outcome = loaded.explainer.what_if(node, [edge for edge in masks if masks[edge] < 0.5])
+    drawn = scene(loaded, frame_with(loaded, node, *masks), node, outcome)
     for edge in drawn["edges"]:
         mask = masks[edge["from"], edge["to"]]
         edge["title"] = f"Edge {edge_name((edge['from'], edge['to']))}\nMask: {mask:.2f}"

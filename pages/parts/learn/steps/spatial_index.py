@@ -8,7 +8,7 @@ from cfx_core.tabular import candidate_table, paths_looked_up
 from pages.parts.learn.layout import ACCENT, MUTED, headline, notes, opening, synthetic
 from pages.parts.learn.lessons import loans, tweaking
 from pages.parts.learn.plane import answers, choose_applicant, draw_plane, points
-from pages.parts.learn.step_controls import Controls
+from pages.parts.learn.step_controls import StepControls
 
 _EPSILON = 0.1
 _NOTES = {
@@ -34,7 +34,7 @@ so far, the rest can stay shut. This holds for the Euclidean cost, and pays on f
 }
 
 
-def draw(controls: Controls) -> None:
+def draw(controls: StepControls) -> None:
     for_controls, for_picture = opening(
         "A real forest has thousands of positive paths, and so thousands of candidates to check. "
         "**A spatial index finds the near ones without looking at the rest.** Grow the forest."

@@ -10,7 +10,7 @@ from cfx_core.tabular import TALK_COSTS, Bundle, Result, candidate_table, wordin
 from pages.parts.learn.layout import ACCENT, MUTED, headline, html, notes
 from pages.parts.learn.lessons import loans, tweaking
 from pages.parts.learn.plane import answers, choose_applicant, draw_plane, points
-from pages.parts.learn.step_controls import Controls
+from pages.parts.learn.step_controls import StepControls
 from pages.parts.text import synthetic_badge
 
 _EPSILONS = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0]
@@ -56,7 +56,7 @@ savings. So ties are common, and only one of the tied gets the star.
 }
 
 
-def draw(controls: Controls) -> None:
+def draw(controls: StepControls) -> None:
     bundle = loans.three_trees()
     st.markdown(
         "Three trees vote on a loan. **The talk's method moves the applicant just inside each "

@@ -7,7 +7,7 @@ from cfx_core.tabular import examples, wording
 from cfx_core.text import percent
 from pages.parts.learn.layout import headline, notes, opening, risk_bars, synthetic
 from pages.parts.learn.lessons import patients
-from pages.parts.learn.step_controls import Controls
+from pages.parts.learn.step_controls import StepControls
 
 _NOTES = {
     "Why open the box?": """
@@ -30,7 +30,7 @@ The difference $x' - x$ is the explanation. The next steps find it for forests, 
 }
 
 
-def draw(controls: Controls) -> None:
+def draw(controls: StepControls) -> None:
     for_controls, for_picture = opening(
         "A model predicts diabetes for the talk's patient, a man of 45. "
         "**What would have to be different for it to say no?** Change his habits and see."
