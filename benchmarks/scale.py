@@ -73,7 +73,7 @@ def from_a_model(folder: Path) -> Iterator[str]:
     first_answer(bundle)
     yield "First answer"
     save_bundle(bundle, io.BytesIO())
-    yield "Save it"
+    yield "Save it again"
 
 
 def write_batch(folder: Path, records: int) -> None:
