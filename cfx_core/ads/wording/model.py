@@ -1,0 +1,240 @@
+"""The model of wording: a weight for each word, pair of words and level of a lever."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from cfx_core.ads.wording import prose
+from cfx_core.ads.wording.levers import LENGTH, LEVERS, Lever, measure
+from cfx_core.ads.wording.tokens import (
+    TOKEN,
+    pair_term,
+    tidy,
+    token_of,
+    tokens,
+    word_term,
+    word_terms,
+)
+from cfx_core.locations import ASSETS
+
+FILE = ASSETS / "ads" / "wording.json"
+ORIGIN = (
+    "The model learnt from randomised tests of news headlines (Upworthy, 2013 to 2015), and is "
+    "untested on product ads."
+)
+_BAIT_WEIGHT = 0.015
+
+Page = Mapping[str, float]
+"""The values of a landing page's levers. One that is missing or NaN is unknown."""
+
+
+def lift(difference: float) -> float:
+    """A difference of scores as a share: 0.12 is 12% more."""
+    return math.expm1(difference)
+
+
+def signed(share: float) -> str:
+    """Such as "+12%", "−3%" or "0%"."""
+    return f"{share:+.0%}".replace("-", "−") if round(100 * share) else "0%"
+
+
+def lever_term(name: str, level: float) -> str:
+    return f"{name}>={level:g}"
+
+
+@dataclass(frozen=True, eq=False)
+class WordingModel:
+    """Scores are logs of the click rate, so only their differences mean anything.
+
+    Attributes:
+        weights: Term -> its part of a score.
+        effects: A lever's term -> what ads gained by it, whichever words they used. Plans are
+            made from these, because CFX does not know the words that the writer will choose.
+        common_words: Those that many headlines use.
+        error: The standard deviation of a true difference around the predicted one.
+        levers: Those of wording, and any of the landing page.
+        origin: Where the numbers come from, and their limits.
+        outcome: What a higher score brings more of.
+        english_only: Whether to decline other languages.
+    """
+
+    weights: Mapping[str, float]
+    effects: Mapping[str, float]
+    common_words: frozenset[str] = frozenset()
+    error: float = 0.0
+    levers: Mapping[str, Lever] = field(default_factory=lambda: LEVERS)
+    origin: str = ORIGIN
+    outcome: str = "clicks"
+    english_only: bool = True
+
+    def why_declined(self, title: str) -> str:
+        """A sentence that says why `title` gets no score, or "" if it gets one."""
+        return self._read(tidy(title))[1]
+
+    def score(
+        self, titles: Iterable[str], pages: Sequence[Page | None] | None = None
+    ) -> np.ndarray:
+        """The score of each title, with its page if given. NaN where it is declined."""
+        titles = list(titles)
+        pages = [None] * len(titles) if pages is None else pages
+        return np.array([self._score(tidy(t), page) for t, page in zip(titles, pages, strict=True)])
+
+    def padding(self, title: str) -> list[str]:
+        """The words that would have raised the score, had they been more than padding."""
+        title = tidy(title)
+        kept = self._read(title)[0]
+        if self._sum(kept, None) >= self._sum(title, None):
+            return []
+        words = TOKEN.findall(title)
+        for word in TOKEN.findall(kept):
+            words.remove(word)
+        return [word for word in words if word[0].isalnum()]
+
+    def values(self, title: str, page: Page | None = None) -> dict[str, float]:
+        """Lever -> its value, for each lever that is known."""
+        title, page = tidy(title), page or {}
+        values = {
+            name: measure(name, lever, title)
+            if lever.pattern or name == LENGTH
+            else page.get(name, math.nan)
+            for name, lever in self.levers.items()
+        }
+        return {name: value for name, value in values.items() if not math.isnan(value)}
+
+    def levels(self, title: str, page: Page | None = None) -> dict[str, int]:
+        """Lever -> the position of its level, for each lever that is known."""
+        values = self.values(title, page)
+        return {name: self.levers[name].level_of(value) for name, value in values.items()}
+
+    def lever_terms(self, title: str, page: Page | None = None) -> dict[str, float]:
+        """A term for each level above the lowest that a lever has reached."""
+        return {
+            lever_term(name, level): 1.0
+            for name, reached in self.levels(title, page).items()
+            for level in self.levers[name].levels[1 : reached + 1]
+        }
+
+    def terms(self, title: str, page: Page | None = None) -> dict[str, float]:
+        """The ad's row in a regression: its levers' terms, its words and its pairs of words."""
+        return self.lever_terms(title, page) | word_terms(tidy(title))
+
+    def effect(self, name: str, level: int) -> float:
+        """What a lever brings at the position `level`, against its lowest."""
+        reached = self.levers[name].levels[1 : level + 1]
+        return sum(self.effects.get(lever_term(name, each), 0.0) for each in reached)
+
+    def word_effects(self, title: str) -> dict[str, float]:
+        """Each word or mark as written -> its weight, with its share of pairs and levers."""
+        title = tidy(title)
+        own = tokens(title)
+        effects = {token: self.weights.get(word_term(token), 0.0) for token in own}
+        shared = [(pair_term(*pair), pair) for pair in set(pairwise(["^", *own, "$"]))]
+        for name, lever in self.levers.items():
+            shared.append((lever_term(name, 1), tokens(" ".join(lever.found_in(title)))))
+        for term, owners in shared:
+            present = [owner for owner in owners if owner in effects]
+            for owner in present:
+                effects[owner] += self.weights.get(term, 0.0) / len(present)
+        written = {token_of(each): each for each in reversed(TOKEN.findall(title))}
+        return {written[token]: effect for token, effect in effects.items()}
+
+    def adjusted(
+        self,
+        weights: Mapping[str, float],
+        *,
+        trust: float = 1.0,
+        levers: Mapping[str, Lever] | None = None,
+        origin: str | None = None,
+        outcome: str | None = None,
+        english_only: bool = True,
+    ) -> Self:
+        """This model, corrected by a team's own results.
+
+        Args:
+            weights: Term -> what to add to it, in scores and in plans.
+            trust: A factor on this model's own numbers. With 0 the team starts from nothing.
+            levers: Further levers, whose values come with each page.
+            origin, outcome: The new model's, if they differ.
+            english_only: If false, no language is declined, and English words are no levers.
+
+        Returns:
+            A new model.
+        """
+
+        def added(own: Mapping[str, float], more: Mapping[str, float]) -> dict[str, float]:
+            scaled = {term: trust * weight for term, weight in own.items()}
+            return scaled | {term: scaled.get(term, 0.0) + float(more[term]) for term in more}
+
+        kept = {
+            n: each for n, each in self.levers.items() if english_only or not each.needs_english
+        }
+        return replace(
+            self,
+            weights=added(self.weights, weights),
+            effects=added(self.effects, {term: weights[term] for term in weights if ">=" in term}),
+            levers={**kept, **(levers or {})},
+            origin=origin or self.origin,
+            outcome=outcome or self.outcome,
+            english_only=english_only,
+        )
+
+    def to_json(self) -> str:
+        """The whole model as text, which `from_json` reads."""
+        levers = {name: asdict(lever) for name, lever in self.levers.items()}
+        return json.dumps(
+            vars(self) | {"levers": levers, "common_words": sorted(self.common_words)}
+        )
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """The model that `to_json` or the fitting command wrote."""
+        stored = json.loads(text)
+        stored.pop("credit", None)
+        stored["common_words"] = frozenset(stored["common_words"])
+        if "levers" in stored:
+            # Patterns are code, so they come from CFX and never from a file.
+            stored["levers"] = {
+                name: LEVERS.get(name)
+                or Lever(**own | {"levels": (*own["levels"],), "pattern": ""})
+                for name, own in stored["levers"].items()
+            }
+        return cls(**stored)
+
+    def _read(self, title: str) -> tuple[str, str]:
+        """A tidy `title` without its padding, and why it is declined, if it is."""
+        if len(title) > prose.LONGEST_TITLE:
+            return title, f"It has over {prose.LONGEST_TITLE} characters, too many for a title."
+        words = sum(token[0].isalpha() for token in tokens(title))
+        if not words:
+            return title, "It has no words."
+        if not self.english_only:
+            return title, ""
+        if not prose.is_english(title, self.weights):
+            return title, prose.NOT_ENGLISH
+        kept, is_list = prose.without_padding(title, self.weights, self._is_bait)
+        if is_list:
+            return kept, "One word is too little to judge." if words == 1 else prose.NO_SENTENCE
+        return kept, ""
+
+    def _is_bait(self, word: str) -> bool:
+        return word in self.common_words or self.weights.get(word_term(word), 0.0) > _BAIT_WEIGHT
+
+    def _score(self, title: str, page: Page | None) -> float:
+        kept, why_not = self._read(title)
+        # Padding can cost, but never earns.
+        return math.nan if why_not else min(self._sum(each, page) for each in {title, kept})
+
+    def _sum(self, title: str, page: Page | None) -> float:
+        return sum(self.weights.get(term, 0.0) for term in self.terms(title, page))
+
+
+@cache
+def shipped_model() -> WordingModel:
+    """The model of the Upworthy archive. `python -m cfx_core.ads.wording` fits it."""
+    return WordingModel.from_json(FILE.read_text("utf-8"))
