@@ -28,7 +28,7 @@ with page("Tweak a record"):
             address.write()
         st.stop()
 
-    # A fault in one input leaves everything else on the page, so that it can be put right.
+    # An error in one input leaves everything else on the page, so that it can be put right.
     settings = Settings(source)
     settings.keep_in(address)
     bundle = target = record = question = case = None

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -98,3 +99,17 @@ def test_heavy_libraries_load_only_when_needed(code, barred):
         subprocess.check_output([sys.executable, "-c", check], cwd=ROOT, text=True).strip()
         == "False"
     )
+
+
+@pytest.mark.parametrize("depth", [3, None], ids=["folders", "files"])
+def test_the_pages_import_in_no_ring(depth):
+    imports = {}
+    for path in ROOT.glob("pages/parts/**/*.py"):
+        own = path.relative_to(ROOT).with_suffix("").parts[:depth]
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("pages.parts"):
+                module = tuple(node.module.split("."))
+                used = {module[:depth], *((*module, each.name)[:depth] for each in node.names)}
+                imports.setdefault(own, set()).update(used - {own})
+    assert imports
+    TopologicalSorter(imports).prepare()  # raises a CycleError that names the ring

@@ -17,7 +17,8 @@ _TABLE = Template(
   .cfx-table thead th { font-weight: 600; opacity: .7 }
   .cfx-table tbody th { font-weight: inherit }
   .cfx-table tbody tr { border-top: 1px solid #8883 }
-  .cfx-table .changed { background: #0d948824; box-shadow: inset 3px 0 #0d9488; font-weight: 600 }
+  .cfx-table .changed { background: var(--cfx-accent-tint); font-weight: 600 }
+  .cfx-table .changed { box-shadow: inset 3px 0 var(--cfx-accent) }
   .cfx-table .quiet { opacity: .7; font-weight: 400 }
 </style>
 <div class="cfx-table" tabindex="0"><table aria-label="Before and after">

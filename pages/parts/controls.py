@@ -90,19 +90,30 @@ class Control(Generic[T]):
 
 
 class Choice(Control[Any]):
-    """A control whose value is one of `options`, by default the first. None means no choice."""
+    """A control whose value is one of `options`, by default the first.
+
+    Its value can also be None, for no choice, if that is its default or it `may_be_empty`.
+    """
 
     def __init__(
-        self, page: str, name: str, options: Iterable, default: Any = _FIRST_OPTION, **more: Any
+        self,
+        page: str,
+        name: str,
+        options: Iterable,
+        default: Any = _FIRST_OPTION,
+        *,
+        may_be_empty: bool = False,
+        **more: Any,
     ) -> None:
         self.options = list(options)
         if default is _FIRST_OPTION:
             default = self.options[0]
-        super().__init__(page, name, default, one_of([*self.options, default]), **more)
+        self._allowed = [*self.options, default, None] if may_be_empty else [*self.options, default]
+        super().__init__(page, name, default, one_of(self._allowed), **more)
 
     def draw(self, widget: Callable[..., Any], label: str, **look: Any) -> Any:
         """Draw the options with a `widget` such as `st.selectbox`, and return the chosen one."""
-        if self.value not in (*self.options, self.default, None):  # the options have changed
+        if self.value not in self._allowed:  # the options have changed
             self.reset()
         return widget(label, self.options, **self.widget(), **look)
 
@@ -149,6 +160,11 @@ def restore_values(page: str, values: Mapping[str, Any]) -> None:
     for key in _used_keys(page):
         st.session_state.pop(key, None)
     st.session_state[f"controls_restored_{page}"] = dict(values)
+
+
+def was_restored(page: str, name: str) -> bool:
+    """Whether a restored value waits for a control of this `name`, in any scope."""
+    return any(key.endswith(f"_{name}") for key in _restored(page))
 
 
 def _used_keys(page: str) -> set[str]:

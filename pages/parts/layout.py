@@ -3,12 +3,19 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.parts.charts import ACCENT
+
+# Streamlit's own top margin would push the answer off a projector's first screen.
+_STYLE = f"""<style>
+  :root {{ --cfx-accent: {ACCENT}; --cfx-accent-tint: {ACCENT}24 }}
+  .stMainBlockContainer {{ padding-top: 4rem; padding-bottom: 4rem }}
+</style>"""
+
 
 def page(title: str) -> DeltaGenerator:
     """Start a page with its title, and return its centred column to draw in."""
     st.set_page_config(page_title=f"{title} · CFX")
-    # Streamlit's own top margin would push the answer off a projector's first screen.
-    st.html("<style>.stMainBlockContainer {padding-top: 4rem; padding-bottom: 4rem}</style>")
+    st.html(_STYLE)
     column = st.container(horizontal_alignment="center").container(width=1120)
     column.title(title, anchor=False)
     return column

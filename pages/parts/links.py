@@ -68,7 +68,7 @@ class Address:
                 icon=":material/restart_alt:",
                 on_click=self._reset,
             )
-        # Its place is always taken, so that what follows is not drawn anew when a note goes.
+        # Drawn even when empty, so that what follows is not redrawn when a note goes.
         self._note_place = st.empty()
 
     @property
@@ -76,10 +76,10 @@ class Address:
         """Whether Reset was just pressed, for a page that has more to undo than controls."""
         return bool(self._memory.request and self._memory.request.is_reset)
 
-    def is_asked_for(self, *names: str) -> bool:
-        """Whether a link that is being followed has any of these choices."""
+    def is_asked_for(self, name: str) -> bool:
+        """Whether a link that is being followed has a value for this control."""
         request = self._memory.request
-        return bool(request and request.link.keys() & names)
+        return bool(request and name in request.link)
 
     def keep(self, control: Control[T]) -> T:
         """Have `control` follow a link or Reset, put it in the address, and return its value.

@@ -21,7 +21,7 @@ _BADGES: dict[Status, tuple[Literal["green", "orange", "red", "gray"], str]] = {
 
 def plain(text: Any) -> str:
     """Escape `text` for any place where Streamlit reads Markdown, widget labels included."""
-    # Links, emoji codes and arrows are found after escapes are undone: an unseen word joiner
+    # Links, emoji codes and arrows are found after escapes are undone: an invisible word joiner
     # breaks those up.
     joined = re.sub(
         r"(?<=[:@])(?=\S)|(?<=www)(?=\.)|(?<=[-<>~])(?=[->=](?:\s|$))", "\u2060", str(text)
@@ -39,9 +39,11 @@ def input_errors() -> Iterator[None]:
 
 
 def status_badge(status: Status) -> None:
+    """Say whether an answer is proven smallest, only found, or missing."""
     colour, icon = _BADGES[status]
     st.badge(status.in_words, color=colour, icon=icon)
 
 
 def synthetic_badge() -> None:
+    """Mark what is on the page as made from synthetic data."""
     st.badge("Synthetic data", color="violet", icon=":material/science:")

@@ -19,6 +19,7 @@ _FEWEST_WORDS = 10
 
 
 def draw_answer(model: AdModel, choice: str, ad: Ad, reading: Reading, question: Question) -> None:
+    """Draw the predicted quality of `ad`, and the plans that reach the `question`'s aim."""
     features, aim = reading.features, question.min_probability or 0.0
     explainer, values = model.bundle.explainer, repr(reading.parts)
     now = remembered(
@@ -86,7 +87,7 @@ def _draw_plan(number: int, plan: Plan, reading: Reading, aim: float) -> None:
 
 
 def _with_code(text: str) -> str:
-    """HTML to copy is set as code, since `plain` would put unseen characters into it."""
+    """Show HTML tags as code: `plain` adds invisible characters, which would be copied too."""
     parts = re.split("(<[^`]*>)", text)
     return "".join(f"`{part}`" if at % 2 else plain(part) for at, part in enumerate(parts))
 

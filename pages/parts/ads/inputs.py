@@ -93,6 +93,7 @@ def edit_ad(choice: str, address: Address) -> Ad:
 
 
 def is_filled_in(ad: Ad) -> bool:
+    """Whether the ad has both some text and a landing page."""
     return bool((ad.title + ad.body).strip() and ad.html.strip())
 
 
@@ -103,6 +104,7 @@ def own_ad() -> Ad | None:
 
 
 def reading_of(ad: Ad) -> Reading:
+    """The ad's features, measured again only when it changes."""
     return remembered("ads_reading", ad, partial(read_ad, ad))
 
 

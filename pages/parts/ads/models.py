@@ -1,6 +1,5 @@
 """The model that scores ads: the example's, or one that the visitor trained or opened."""
 
-import io
 from functools import cache, partial
 
 import streamlit as st
@@ -11,10 +10,11 @@ from cfx_core.ads.own_ads import NEEDED, OPTIONAL, guess_columns, train_on_ads
 from cfx_core.ads.synthetic import sample_files
 from cfx_core.jobs import Progress, Work
 from cfx_core.tables import read_table
-from cfx_core.tabular import load_bundle, save_bundle
+from cfx_core.tabular import load_bundle
 from cfx_core.text import capital
 from cfx_core.workers import in_worker
 from pages.parts.controls import Choice
+from pages.parts.downloads import saved_bundle
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.text import input_errors, plain
 from pages.parts.uploads import Upload, kept_upload, read_upload
@@ -24,10 +24,12 @@ _sample_files = cache(sample_files)
 
 
 def teams_model() -> AdModel | None:
+    """The model that this visitor trained or opened, if any."""
     return st.session_state.get(_MODEL)
 
 
 def current_model() -> AdModel:
+    """The visitor's own model, or else the example's."""
     if model := teams_model():
         return model
     with st.spinner("Preparing the example's model"):
@@ -35,6 +37,7 @@ def current_model() -> AdModel:
 
 
 def draw_model(model: AdModel) -> None:
+    """Draw the tab that describes `model`, and trains or opens another."""
     right = model.bundle.quality.get("accuracy", 0)
     st.markdown(f"{model.origin} It judged {right:.0%} of the ads kept back as a test correctly.")
     st.caption(plain(model.bundle.in_words))
@@ -42,7 +45,7 @@ def draw_model(model: AdModel) -> None:
         with st.container(horizontal=True):
             st.download_button(
                 "Save this model",
-                partial(_saved, model),
+                partial(saved_bundle, model.bundle),
                 "ads.cfx",
                 on_click="ignore",
                 icon=":material/download:",
@@ -79,7 +82,9 @@ def _draw_training() -> None:
     columns = {}
     for at, role in enumerate([*NEEDED, *OPTIONAL]):
         label = f"{capital(role)} (optional)" if role in OPTIONAL else capital(role)
-        choice = Choice("ads", f"column_{role}", headers, guesses[role], scope=table_file.id)
+        choice = Choice(
+            "ads", f"column_{role}", headers, guesses[role], scope=table_file.id, may_be_empty=True
+        )
         columns[role] = choice.draw(
             places[at % 3].selectbox, label, index=None, placeholder="Choose a column"
         )
@@ -117,9 +122,3 @@ def _opening(upload: Upload) -> Work[AdModel]:
         return AdModel(load_bundle(file))
 
     return work
-
-
-def _saved(model: AdModel) -> bytes:
-    file = io.BytesIO()
-    save_bundle(model.bundle, file)
-    return file.getvalue()

@@ -79,6 +79,7 @@ def _note(words: str, action: str, undo: Callable[[], None]) -> None:
 
 
 def draw_options() -> None:
+    """Draw the Options tab: the aim and the locks."""
     for_aim, for_locks = st.columns(2, gap="large")
     for_aim.slider(
         "Aim for a predicted quality of at least",

@@ -3,16 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-import streamlit as st
-
 from cfx_core.experiments.report import Report
+from pages.parts.charts import ACCENT, INDIGO, MUTED, PALE_INDIGO, Trace, draw_chart
 
-EXACT, OURS, PALE, PUBLISHED = "#0d9488", "#6366f1", "#b4b9fb", "#8a919c"
-
-Trace = dict[str, Any]
+EXACT, OURS, PALE, PUBLISHED = ACCENT, INDIGO, PALE_INDIGO, MUTED
 
 
 def bars(name: str, x: Iterable[Any], y: Iterable[float], colour: str, **more: Any) -> Trace:
+    """A trace of bars. Published figures are hatched, so that colour is not the only signal."""
     marker: dict[str, Any] = {"color": colour}
     if colour == PUBLISHED:
         marker["pattern"] = {"shape": "/", "solidity": 0.45}
@@ -21,6 +19,7 @@ def bars(name: str, x: Iterable[Any], y: Iterable[float], colour: str, **more: A
 
 
 def line(name: str, x: Iterable[Any], y: Iterable[float], colour: str) -> Trace:
+    """A trace of joined points. The exact search's is dotted."""
     is_exact = colour == EXACT
     return {
         "type": "scatter",
@@ -43,21 +42,19 @@ def draw(
     height: int = 290,
     **y_axis: Any,
 ) -> None:
-    """The camera button saves a chart without the page, so it says itself if it is synthetic."""
-    x += " · synthetic data" * report.settings["synthetic data"]
-    axis = {"fixedrange": True, "tickfont": {"size": 13}}
-    layout = {
-        "height": height,
-        "margin": {"l": 0, "r": 8, "t": 36, "b": 0},
-        "font": {"size": 13},
-        "showlegend": True,
-        "legend": {"orientation": "h", "x": 0, "y": 1.06, "yanchor": "bottom", "font_size": 13},
-        "xaxis": axis | {"type": "category", "title": {"text": x, "standoff": 8}},
-        "yaxis": axis | {"rangemode": "tozero", "title": {"text": y, "standoff": 8}} | y_axis,
-    }
-    config = {
-        "displaylogo": False,
-        "modeBarButtons": [["toImage"]],
-        "toImageButtonOptions": {"filename": key, "scale": 2},
-    }
-    st.plotly_chart({"data": traces, "layout": layout}, key=key, alt=alt, config=config)
+    """Draw `traces` with the axis titles `x` and `y`. See `draw_chart` for the rest."""
+    if report.settings["synthetic data"]:
+        x += " · synthetic data"  # a saved picture has no page around it to say so
+    ticks = {"tickfont": {"size": 13}}
+    draw_chart(
+        key,
+        alt,
+        traces,
+        height=height,
+        can_save=True,
+        margin={"t": 36, "b": 0},
+        showlegend=True,
+        legend={"y": 1.06, "font_size": 13},
+        xaxis=ticks | {"type": "category", "title": {"text": x, "standoff": 8}},
+        yaxis=ticks | {"rangemode": "tozero", "title": {"text": y, "standoff": 8}} | y_axis,
+    )

@@ -29,6 +29,7 @@ _TABLE = Template(Path(__file__).with_name("graph_table.html").read_text("utf-8"
 
 
 def draw_graph_figures(reports: Reports, address: Address) -> None:
+    """Draw a tab for each figure, from the reports of one or more graphs."""
     figures = {"All methods": _tables, "Explanation sizes": _sizes, "Settings": _settings}
     title, tab = open_tab(address, "view", list(figures))
     with tab:

@@ -41,6 +41,7 @@ def run_controls(dataset: Dataset) -> None:
 
 
 def run_again(dataset: Dataset) -> None:
+    """Offer to compute the stored results afresh."""
     with st.popover(
         "Run again", icon=":material/replay:", key="experiments_again", on_change="rerun"
     ):
@@ -64,6 +65,7 @@ def fresh_reports(dataset: Dataset, *, forget: bool) -> Reports | None:
 
 
 def downloads(dataset: Dataset, reports: Reports) -> None:
+    """Offer the `reports` as Excel and as CSV files."""
     for label, suffix, make in (
         ("Excel", "xlsx", Report.as_workbook),
         ("CSV files", "zip", Report.as_zip),

@@ -34,6 +34,7 @@ _ORIGINS = {
 
 
 def draw_table_figures(name: str, report: Report, address: Address) -> None:
+    """Draw a tab for each figure, from the `report` on the table called `name`."""
     figures = {
         "Coverage": _coverage,
         "Tweaks per record": _tweaks,
@@ -46,7 +47,7 @@ def draw_table_figures(name: str, report: Report, address: Address) -> None:
         figures[title](report, address)
     facts = report.settings
     looked_at = facts["rows looked at"]
-    among = f", among {looked_at:,} rows looked at" * (looked_at < facts["rows"])
+    among = f", among {looked_at:,} rows looked at" if looked_at < facts["rows"] else ""
     st.caption(
         plain(
             f"{_ORIGINS.get(name, '').format(rows=facts['rows'])} {facts['model']} "
@@ -152,12 +153,15 @@ def _costs(report: Report, address: Address) -> None:
         f"feature tweaking, and {best['exact']:.3g} for the exact search.",
         anchor=False,
     )
-    for_words.markdown(
+    meaning = (
         f"{definition}\n\nEach point is the mean of the cheapest tweaks, over the records that "
         "both methods flip at that ε."
-        + " The exact search does not minimise this cost: its answers are only measured by it."
-        * (cost not in _MINIMISED)
     )
+    if cost not in _MINIMISED:
+        meaning += (
+            " The exact search does not minimise this cost: its answers are only measured by it."
+        )
+    for_words.markdown(meaning)
     steps = [
         f"{epsilon:g}<br>({count:,})"
         for epsilon, count in zip(table["epsilon"], table["records"], strict=True)

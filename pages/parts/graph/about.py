@@ -11,12 +11,13 @@ import streamlit as st
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.io import folder_files, has_features
 from cfx_core.graph.models import GCN
+from cfx_core.text import counted
 from pages.parts.graph.loaded_graph import LoadedGraph
-from pages.parts.graph.words import counted
 from pages.parts.text import plain, synthetic_badge
 
 
 def about_tab(loaded: LoadedGraph) -> None:
+    """Draw the graph's sizes, the model's accuracy, and a download of both."""
     explainer, graph = loaded.explainer, loaded.explainer.graph
     st.markdown(plain(loaded.about))
     if loaded.is_synthetic:

@@ -2,7 +2,6 @@
 
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from html import escape
 from time import monotonic
 from typing import Any
 
@@ -13,12 +12,14 @@ from cfx_core.graph.methods import METHODS
 from cfx_core.graph.result import GraphResult, Outcome
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
+from cfx_core.text import counted
 from cfx_core.workers import here_if_quick
+from pages.parts.charts import ACCENT, SLATE, Trace, draw_chart, plain_label
 from pages.parts.graph.options import GraphOptions, allow_additions
 from pages.parts.graph.scene import Frame, neighbourhood_frame, scene, whole_frame
 from pages.parts.graph.selection import Selection
 from pages.parts.graph.view import graph_view, picture_file
-from pages.parts.graph.words import METHOD_TITLES, counted, edge_name, percent, sentence, short
+from pages.parts.graph.words import METHOD_TITLES, edge_name, probability_text, sentence, short
 from pages.parts.jobs import job_result
 from pages.parts.links import Address
 from pages.parts.text import plain, status_badge, synthetic_badge
@@ -169,41 +170,41 @@ def _probabilities(before: Outcome, after: Outcome) -> None:
 
     likeliest = sorted(before.probabilities, key=peak)[-_MOST_CLASSES_CHARTED:]
     classes = [name for name in before.probabilities if name in likeliest]
-    bars = [
-        {
+
+    def bars(outcome: Outcome, colour: str, when: str) -> Trace:
+        shares = [outcome.probabilities[label] for label in classes]
+        return {
             "type": "bar",
             "orientation": "h",
-            "name": name,
-            "x": [outcome.probabilities[label] for label in classes],
-            "text": [
-                escape(f"{percent(outcome.probabilities[label])} {name * bool(after.size)}")
-                for label in classes
-            ],
+            "x": shares,
+            "text": [plain_label(f"{probability_text(share)} {when}") for share in shares],
             "textposition": "outside",
             "cliponaxis": False,
+            "hoverinfo": "skip",
             "marker": {"color": colour},
         }
-        for name, outcome, colour in [("before", before, "#94a3b8"), ("after", after, "#0d9488")]
-    ]
-    names = [escape(short(name, 16), quote=False) + " " for name in classes]
-    layout = {
-        "height": 10 + 52 * len(classes),
-        "margin": {"l": 0, "r": 78, "t": 0, "b": 0},
-        "showlegend": False,
-        "bargap": 0.25,
-        "font": {"size": 13},
-        "xaxis": {"range": [0, 1], "visible": False},
-        "yaxis": {
-            "autorange": "reversed",
-            "tickvals": list(range(len(classes))),
-            "ticktext": names,
-            "tickfont": {"size": 14},
-        },
-    }
+
+    traces = [bars(before, SLATE, "")]
+    if after.size:
+        traces = [bars(before, SLATE, "before"), bars(after, ACCENT, "after")]
     with st.container(gap="xsmall"):
         st.markdown("**The model's probabilities**")
-        figure = {"data": bars if after.size else bars[:1], "layout": layout}
-        st.plotly_chart(figure, config={"staticPlot": True}, key="graph_probabilities")
+        draw_chart(
+            "graph_probabilities",
+            "The probability of each class, before and after the changes",
+            traces,
+            height=10 + 52 * len(classes),
+            margin={"r": 78, "t": 0, "b": 0},
+            showlegend=False,
+            bargap=0.25,
+            xaxis={"range": [0, 1], "visible": False},
+            yaxis={
+                "autorange": "reversed",
+                "tickvals": list(range(len(classes))),
+                "ticktext": [f"{plain_label(short(name, 16))} " for name in classes],
+                "tickfont": {"size": 14},
+            },
+        )
 
 
 def _downloads(

@@ -6,18 +6,13 @@ from cfx_core.graph.methods import EXACT, METHODS
 from cfx_core.graph.result import GraphResult
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
+from cfx_core.text import capital, counted
 from cfx_core.workers import here_if_quick
 from pages.parts.graph.options import GraphOptions
 from pages.parts.graph.scene import neighbourhood_frame, scene
 from pages.parts.graph.selection import Selection
 from pages.parts.graph.view import graph_view
-from pages.parts.graph.words import (
-    METHOD_TITLES,
-    changes_in_words,
-    counted,
-    percent,
-    short,
-)
+from pages.parts.graph.words import METHOD_TITLES, changes_in_words, probability_text, short
 from pages.parts.jobs import job_result
 from pages.parts.text import plain, status_badge
 
@@ -26,6 +21,7 @@ _MOST_CHANGES_DRAWN = 8  # larger answers show only where they meet the picture
 
 
 def compare_tab(selection: Selection, options: GraphOptions) -> None:
+    """Put the question to every method, and draw their answers side by side."""
     explainer, node = selection.loaded.explainer, selection.node_id
     questions = {method: options.for_method(method) for method in METHOD_TITLES}
     questions[EXACT.name]["alternatives"] = _MOST_ANSWERS + 1
@@ -90,8 +86,8 @@ def _other_answers(selection: Selection, result: GraphResult) -> None:
                     args=[answer],
                 )
                 words = changes_in_words(answer, most_named=6)
-                chance = percent(answer.probabilities[answer.predicted])
+                chance = probability_text(answer.probabilities[answer.predicted])
                 st.markdown(
-                    plain(f"{words[0].upper()}{words[1:]}: {short(answer.predicted)} ({chance})"),
+                    plain(f"{capital(words)}: {short(answer.predicted)} ({chance})"),
                     width="stretch",
                 )

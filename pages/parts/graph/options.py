@@ -78,6 +78,7 @@ def allow_additions() -> None:
 def options_tab(
     selection: Selection, options: GraphOptions, drawn_edges: list[tuple[int, int]]
 ) -> None:
+    """Draw the tab. Any of `drawn_edges`, as pairs of positions, can be protected."""
     method = options["method"]
     question, how = st.columns(2, gap="large")
     with question:

@@ -104,7 +104,7 @@ def _choose_model(saved: GCN | None, files: str) -> GCN | None:
 def _choose_label(tables: GraphTables, model: GCN | None) -> str | None:
     choices = tables.label_choices
     if model is not None and model.signature is not None:
-        return None  # it finds its own column
+        return None  # the saved model names its own column
     if choices:
         columns = list(map(str, choices))
         choice = Choice("graph", "label", columns, scope=fingerprint(repr(columns)))

@@ -10,8 +10,9 @@ from pyvis.network import Network
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.layout import edges_among, lay_out, nodes_to_draw
 from cfx_core.graph.result import Edge, Outcome
+from pages.parts.charts import RED, SLATE, VIOLET
 from pages.parts.graph.loaded_graph import LoadedGraph
-from pages.parts.graph.words import edge_name, percent, short
+from pages.parts.graph.words import edge_name, probability_text, short
 
 Places = dict[int, tuple[float, float]]
 
@@ -24,13 +25,13 @@ _SHAPES = {
     "triangleDown": "▼",
     "hexagon": "⬢",
 }
-_COLOURS = ("#3b82f6", "#f59e0b", "#8b5cf6", "#ec4899", "#06b6d4", "#84cc16", "#b45309", "#64748b")
-_BACKGROUND, _EDGE, _MOTIF = "#94a3b8", "rgba(135, 145, 160, 0.6)", "rgba(250, 204, 21, 0.35)"
+_COLOURS = ("#3b82f6", "#f59e0b", VIOLET, "#ec4899", "#06b6d4", "#84cc16", "#b45309", "#64748b")
+_BACKGROUND, _EDGE, _MOTIF = SLATE, "rgba(135, 145, 160, 0.6)", "rgba(250, 204, 21, 0.35)"
 _HOP = 80  # the length of an edge, in the picture's units
 # For each state of an edge: how it looks, its mark in the legend, and what a click does.
 _EDGES: dict[str, tuple[dict[str, Any], str, str]] = {
     "plain": ({"color": _EDGE, "width": 1.5}, "", "cut it"),
-    "removed": ({"color": "#ef4444", "width": 4, "dashes": True}, "•••", "restore it"),
+    "removed": ({"color": RED, "width": 4, "dashes": True}, "•••", "restore it"),
     "added": ({"color": "#10b981", "width": 4, "label": "new"}, "━", "take it away"),
     "protected": ({"color": None, "width": 3, "label": "kept"}, "━", "cut it"),
 }
@@ -47,6 +48,7 @@ class Frame:
 
 
 def whole_frame(loaded: LoadedGraph) -> Frame:
+    """A frame with every node of the graph."""
     places = dict(enumerate(map(tuple, loaded.places.tolist())))
     return Frame(f"{loaded.key} whole", places, _edges(loaded.explainer, np.array(list(places))))
 
@@ -97,7 +99,7 @@ def scene(
     states = {ends: state for ends, state in states.items() if set(ends) <= frame.places.keys()}
     is_crowded = len(frame.places) > 150
 
-    network = Network(directed=True)  # which spares pyvis a search for each edge's reverse
+    network = Network(directed=True)  # undirected, pyvis would search for each edge's reverse
     classes = _add_nodes(network, loaded, frame, node, size=3 if is_crowded else 5 if small else 9)
     for (one, other), state in states.items():
         look, _, action = _EDGES[state]
@@ -167,7 +169,7 @@ def _about_node(explainer: GraphExplainer, position: int, predicted: int, chance
     starts = explainer.adjacency.starts
     lines = [
         f"Node {explainer.nodes[position]}",
-        f"Predicted: {explainer.classes[predicted]} ({percent(chance)})",
+        f"Predicted: {explainer.classes[predicted]} ({probability_text(chance)})",
         f"Edges: {starts[position + 1] - starts[position]:,}",
     ]
     if (label := explainer.label(position)) is not None:

@@ -8,6 +8,7 @@ from cfx_core.graph.generators import FEWEST_BASE_NODES, RECIPES, generate
 from cfx_core.graph.io import MOST_NODES
 from cfx_core.graph.training import train_gcn
 from cfx_core.jobs import Progress
+from cfx_core.text import counted
 from cfx_core.workers import here_if_quick, in_worker
 from pages.parts.checks import (
     number,
@@ -15,7 +16,6 @@ from pages.parts.checks import (
 from pages.parts.controls import Choice, Control
 from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.graph.own_graph import own_graph
-from pages.parts.graph.words import counted
 from pages.parts.jobs import job_result
 from pages.parts.links import Address
 from pages.parts.text import plain
@@ -54,6 +54,7 @@ def load_graph(source: str, address: Address) -> LoadedGraph | None:
 
 @st.cache_resource(show_spinner="Loading the graph")
 def example_graph(name: str) -> LoadedGraph:
+    """An example and its model, loaded once for all visitors."""
     return LoadedGraph(
         name, GraphExplainer(*load_example(name)), EXAMPLES[name].about, EXAMPLES[name].node
     )

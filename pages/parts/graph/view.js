@@ -93,7 +93,8 @@ function paintRings({ component, unit }, context) {
   for (const [across, up] of component?.data.rings ?? []) {
     context.beginPath();
     context.ellipse(0, 0, across, up, 0, 0, 2 * Math.PI);
-    Object.assign(context, { fillStyle: "#0d948814", strokeStyle: "#0d948866", lineWidth: unit });
+    const colour = component.data.ringColor;
+    Object.assign(context, { fillStyle: `${colour}14`, strokeStyle: `${colour}66`, lineWidth: unit });
     context.fill();
     context.stroke();
   }

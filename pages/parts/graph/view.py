@@ -28,7 +28,7 @@ def graph_view(
             on_click(positions)
 
     with st.container(gap=None):
-        # Apart from the view, the library's message never changes, and so is sent only once.
+        # The library is a component of its own, which never changes and so is sent only once.
         if not scene["small"]:
             st.components.v2.component("cfx_vis", js=_LOADER)(key=f"{key}_library")
         view = st.components.v2.component("cfx_graph_view", js=_SCRIPT, css=_CSS)

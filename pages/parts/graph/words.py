@@ -6,29 +6,29 @@ from typing import Any
 from cfx_core.graph.methods import METHODS
 from cfx_core.graph.result import Edge, GraphResult, Outcome
 from cfx_core.status import Status
+from cfx_core.text import capital, counted, joined
 
 METHOD_TITLES = {name: method.title for name, method in METHODS.items()}
 
-Stress = Callable[[Any], str]  # writes a name of the user's into a sentence
+Stress = Callable[[Any], str]  # formats a node's or class's name for a sentence
 
 
 def short(name: Any, most: int = 30) -> str:
+    """`name` in at most `most` characters, with its middle left out."""
     text = str(name)
     # Long ids, such as addresses, tend to differ at the end.
     return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
 
 
-def percent(share: float) -> str:
+def probability_text(share: float) -> str:
+    """A percentage that is never rounded to 0% or 100%, and has a decimal near 50%."""
     if abs(share - 0.5) < 0.01:  # the smallest change often only just tips the balance
         return f"{share:.1%}"
     return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def edge_name(edge: Edge, spell: Stress = short) -> str:
+    """Such as “3–4” or “Ada – Ben”, with each end written by `spell`."""
     are_numbers = all(str(end).isdecimal() for end in edge)
     return ("–" if are_numbers else " – ").join(map(spell, edge))
 
@@ -38,9 +38,8 @@ def changes_in_words(outcome: Outcome, stress: Stress = str, most_named: int = 2
     parts = []
     for verb, edges in (("remove", outcome.removed), ("add", outcome.added)):
         if edges and outcome.size <= most_named:
-            *most, last = (stress(edge_name(edge)) for edge in edges)
-            names = f"{', '.join(most)} and {last}" if most else last
-            parts.append(f"{verb} the edge{'s' * (len(edges) > 1)} {names}")
+            names = joined([stress(edge_name(edge)) for edge in edges])
+            parts.append(f"{verb} the {'edge' if len(edges) == 1 else 'edges'} {names}")
         elif edges:
             parts.append(f"{verb} {stress(counted(len(edges), 'edge'))}")
     return " and ".join(parts)
@@ -54,7 +53,7 @@ def sentence(result: GraphResult, shown: Outcome, target: Any, stress: Stress = 
         effect = f"still predicts {before} for {node}"
         if shown.predicted != result.before.predicted:
             effect = f"predicts {stress(short(shown.predicted))} for {node} instead of {before}"
-        return f"{action[0].upper()}{action[1:]}, and the model {effect}."
+        return f"{capital(action)}, and the model {effect}."
     goal = "another class" if target is None else stress(short(target))
     start = f"The model predicts {before} for {node}"
     if result.status == Status.IMPOSSIBLE:

@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cfx_core.status import Status
+from pages.parts.controls import was_restored
 from pages.parts.graph.view import graph_view
 from pages.parts.home.stored_graph import OPENING
 from pages.parts.links import Address
@@ -16,8 +17,12 @@ _CLICK, _IS_LIVE = "home_click", "home_is_live"
 
 
 def draw_graph(address: Address, badges: DeltaGenerator) -> None:
+    """Draw the graph and its answer, with its badges in `badges`."""
     answer = st.container(key="home_graph_answer").empty()
-    if _CLICK in st.session_state or address.is_asked_for("node", "by_hand"):
+    is_chosen = any(
+        address.is_asked_for(name) or was_restored("home", name) for name in ("node", "by_hand")
+    )
+    if _CLICK in st.session_state or is_chosen:
         st.session_state[_IS_LIVE] = True
     if st.session_state.get(_IS_LIVE):
         with answer, loading("Loading the graph model. This happens once."):

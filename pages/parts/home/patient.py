@@ -18,6 +18,7 @@ from pages.parts.text import plain, status_badge, synthetic_badge
 
 
 def draw_patient(address: Address, badges: DeltaGenerator) -> None:
+    """Draw the patient's sliders and his answer, with its badges in `badges`."""
     bundle = shared_example(DIABETES)
     features = {feature.name: feature for feature in bundle.explainer.features}
     record: dict[str, Any] = dict(examples.PATIENT)

@@ -1,4 +1,4 @@
-"""What the steps on graphs share: cutting edges by hand, and saying what came of it."""
+"""What the steps on graphs share: cutting edges by hand, and showing the prediction."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -17,7 +17,7 @@ from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.graph.scene import Frame, neighbourhood_frame
 from pages.parts.graph.sources import example_graph
 from pages.parts.graph.view import graph_view
-from pages.parts.graph.words import edge_name, percent
+from pages.parts.graph.words import edge_name, probability_text
 from pages.parts.learn.lessons.graphs import explain
 from pages.parts.learn.step_controls import StepControls
 
@@ -63,6 +63,7 @@ def choose_cuts(
 def draw_graph(
     scene: dict[str, Any], height: int, on_click: Callable[[list[int]], None] | None = None
 ) -> None:
+    """Draw the `scene`. Without `on_click`, its edges do not offer to be cut."""
     if on_click is None:
         for edge in scene["edges"]:
             edge["title"] = edge["title"].partition("\nClick")[0]
@@ -70,7 +71,8 @@ def draw_graph(
 
 
 def verdict(outcome: Outcome) -> str:
-    return f"**{outcome.predicted}** ({percent(outcome.probabilities[outcome.predicted])})"
+    """The predicted class and its probability, as Markdown."""
+    return f"**{outcome.predicted}** ({probability_text(outcome.probabilities[outcome.predicted])})"
 
 
 def _spelt(ends: Iterable[Any]) -> str:

@@ -1,4 +1,4 @@
-"""What the steps have in common: their layout, their notes and the look of their charts."""
+"""What the steps have in common: their layout, their notes and the chart of risks."""
 
 from pathlib import Path
 from typing import Any
@@ -8,10 +8,8 @@ from jinja2 import Environment, FileSystemLoader
 from streamlit.delta_generator import DeltaGenerator
 
 from cfx_core.text import percent
+from pages.parts.charts import ACCENT, MUTED, draw_chart, vertical_line
 from pages.parts.text import synthetic_badge
-
-ACCENT, MUTED, AMBER, RED = "#0d9488", "#8a919c", "#d97706", "#ef4444"
-_DOTTED = {"color": MUTED, "dash": "dot", "width": 2}
 
 _TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
 
@@ -29,6 +27,7 @@ def headline(words: str) -> None:
 
 
 def synthetic(words: str) -> None:
+    """Mark the step's data as synthetic, and say in `words` what was made up."""
     synthetic_badge()
     st.caption(words)
 
@@ -41,27 +40,8 @@ def notes(cards: dict[str, str]) -> None:
 
 
 def html(template: str, **values: Any) -> None:
+    """Draw one of this folder's HTML templates."""
     st.html(_TEMPLATES.get_template(template).render(values))
-
-
-def chart(key: str, alt: str, traces: list[dict], *, height: int, **layout: Any) -> None:
-    frame = {
-        "height": height,
-        "margin": {"l": 0, "r": 8, "t": 28, "b": 45},
-        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
-        "dragmode": False,
-        "font": {"size": 13},
-    }
-    figure = {"data": traces, "layout": frame | layout}
-    st.plotly_chart(figure, key=f"learn_chart_{key}", alt=alt, config={"displayModeBar": False})
-
-
-def upright_line(x: float) -> dict[str, Any]:
-    return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": _DOTTED}
-
-
-def level_line(y: float) -> dict[str, Any]:
-    return {"type": "line", "x0": 0, "x1": 1, "xref": "paper", "y0": y, "y1": y, "line": _DOTTED}
 
 
 def risk_bars(
@@ -81,13 +61,13 @@ def risk_bars(
         "marker": {"color": [ACCENT if risk < 0.5 else MUTED for risk in risks.values()]},
     }
     title = "Predicted risk of diabetes"
-    chart(
-        key,
+    draw_chart(
+        f"learn_chart_{key}",
         f"{title}. " + ", ".join(f"{name} {percent(risk)}" for name, risk in risks.items()),
         [bars],
         height=height,
-        margin={"l": 0, "r": 16, "t": 0, "b": 50},
+        margin={"r": 16, "t": 0, "b": 50},
         xaxis={"range": [0, 1], "tickformat": ".0%", "dtick": 0.25, "title": {"text": title}},
         yaxis={"autorange": "reversed", "tickfont": {"size": 13}},
-        shapes=[upright_line(0.5)],
+        shapes=[vertical_line(0.5)],
     )

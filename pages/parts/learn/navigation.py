@@ -30,6 +30,7 @@ _STEP = Choice("learn", "step", _ORDER, survives_reset=True)
 
 
 def choose_step(address: Address) -> str:
+    """Draw the list of steps with Back and Next, and return the open step's name."""
     st.html(Path(__file__).with_name("learn.css"))
     step = address.keep(_STEP)
     _STEP.draw(

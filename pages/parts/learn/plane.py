@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 
 from cfx_core.tabular import Bundle, Result
-from pages.parts.learn.layout import ACCENT, AMBER, chart
+from pages.parts.charts import ACCENT, AMBER, draw_chart
 from pages.parts.learn.lessons.loans import FEATURES, MOST, everyone
 from pages.parts.learn.step_controls import StepControls
 
 
 def choose_applicant(controls: StepControls, income: int, savings: int) -> dict[str, int]:
+    """Draw sliders that start at this `income` and `savings`, and return the record."""
     return {
         name: controls.slider(f"{name.capitalize()} (thousands)", name, range(MOST + 1), default)
         for name, default in zip(FEATURES, (income, savings), strict=True)
@@ -19,6 +20,7 @@ def choose_applicant(controls: StepControls, income: int, savings: int) -> dict[
 
 
 def points(name: str, rows: pd.DataFrame, symbol: str, colour: str, size: int) -> dict[str, Any]:
+    """A trace with a mark for each of `rows`."""
     return {
         "type": "scatter",
         "mode": "markers",
@@ -32,6 +34,7 @@ def points(name: str, rows: pd.DataFrame, symbol: str, colour: str, size: int) -
 
 
 def answers(result: Result) -> pd.DataFrame:
+    """The income and savings of each of the result's answers."""
     return pd.DataFrame([tweak.record for tweak in result.tweaks], columns=FEATURES)
 
 
@@ -39,8 +42,8 @@ def draw_plane(bundle: Bundle, result: Result, traces: list[dict], **layout: Any
     """The region where the forest approves, the result's record, and `traces` on top."""
     applicant = points("applicant", pd.DataFrame([result.record]), "square", AMBER, 13)
     axis = {"range": [-0.5, MOST + 0.5], "showgrid": False, "zeroline": False, "showline": True}
-    chart(
-        "plane",
+    draw_chart(
+        "learn_chart_plane",
         "Income against savings: where the forest approves, the applicant and the candidates",
         [_approved(bundle), *traces, applicant],
         xaxis=axis | {"title": {"text": "Income. Shaded: the forest approves"}},

@@ -22,6 +22,7 @@ _MOST_BUTTONS = 8
 
 
 def draw_answer(case: Case) -> None:
+    """Draw the answer, or the rules to relax if there is none."""
     bundle, result = case.bundle, case.result
     best = result.tweaks[0] if result.tweaks else None
     st.subheader(plain(wording.sentence(result, bundle.outcome)), anchor=False)
@@ -48,6 +49,7 @@ def draw_answer(case: Case) -> None:
 
 
 def refusal_buttons(case: Case, tweak: Tweak, key: str) -> None:
+    """Draw a button for each of the `tweak`'s changes, which locks that feature."""
     for at, change in enumerate(tweak.chosen[:_MOST_BUTTONS]):
         st.button(
             f"I can't do that: {plain(change.label)}",

@@ -22,6 +22,7 @@ _STARTED, _SAMPLE_ROWS = "record_batch_started", 200
 
 
 def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
+    """Draw the tab: the file of records, the button that starts the batch, and its answers."""
     ready_a_worker("cfx_core.tabular.batch")
     for_file, for_start = st.columns(2)
     with for_file:

@@ -23,6 +23,7 @@ _ALTERNATIVES, _CARDS_IN_A_ROW = 5, 3
 
 
 def draw_compare(case: Case) -> None:
+    """Draw the choice of comparison, and the chosen one."""
     views = {
         "Alternatives": _draw_alternatives,
         "Effort and probability": _draw_curve,

@@ -100,6 +100,7 @@ def value_controls(bundle: Bundle, start: pd.Series, scope: str) -> dict[Hashabl
 
 
 def upload_records(source: ModelSource, label: str, key: str) -> pd.DataFrame | None:
+    """Draw an upload box for records like the source's. Return them once they are read."""
     features = source.bundle.features
     upload = kept_upload(label, key=key, help="CSV or Excel, with the training table's columns.")
     st.download_button(
@@ -164,6 +165,7 @@ def _field(place: Any, feature: Feature, control: Control) -> Any:
 
 
 def choose_locks(settings: Settings) -> None:
+    """Draw the list of locked features, which is a view of the rules table."""
     labels = {feature.name: feature.label for feature in settings.grouped.explainer.features}
     ways = settings.rules_table["change"]
     locked = list(ways.index[ways == "locked"])

@@ -1,13 +1,13 @@
 """The Model tab: which model to train, what its columns mean, and saving it."""
 
-import io
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from cfx_core.tabular import Bundle, save_bundle
+from cfx_core.tabular import Bundle
+from pages.parts.downloads import saved_bundle
 from pages.parts.record.settings import Settings
 from pages.parts.record.sources import choose_kind
 
@@ -15,6 +15,7 @@ _PREVIEW_ROWS = 1000
 
 
 def draw_model(settings: Settings, bundle: Bundle | None, target: Any) -> None:
+    """Draw the tab. `bundle` is None while the rules have an error, and cannot then be saved."""
     for_kind, for_rest = st.columns([2, 3])
     if settings.source.is_trained_here:
         with for_kind:
@@ -36,7 +37,7 @@ def draw_model(settings: Settings, bundle: Bundle | None, target: Any) -> None:
     if bundle is not None:
         for_kind.download_button(
             "Save the model and its rules",
-            lambda: _saved(replace(bundle, target=target)),
+            lambda: saved_bundle(replace(bundle, target=target)),
             "model.cfx",
             on_click="ignore",
             icon=":material/save:",
@@ -64,9 +65,3 @@ def _draw_suggestions(settings: Settings) -> None:
             suggested.categories,
             **settings.categories.widget(),
         )
-
-
-def _saved(bundle: Bundle) -> bytes:
-    file = io.BytesIO()
-    save_bundle(bundle, file)
-    return file.getvalue()

@@ -16,6 +16,7 @@ _LOADING_FAULT = "record_rules_fault"
 
 
 def draw_options(settings: Settings, case: Case | None) -> None:
+    """Draw the tab. `case` is None while there is no answer."""
     _draw_settings(settings, case)
     _draw_rules(settings)
 
@@ -67,6 +68,7 @@ def _draw_settings(settings: Settings, case: Case | None) -> None:
 
 
 def typicality_words(case: Case, rank: int) -> str:
+    """A sentence on how typical the answer at `rank` is of rows with the wanted outcome."""
     result = case.result
     share = case.bundle.explainer.typicality(result.tweaks[rank].record, result.target)
     if share is None:
@@ -85,7 +87,7 @@ def _draw_rules(settings: Settings) -> None:
             for column, value in cells.items():
                 settings.edit(table.index[row], column, value)
 
-    # The editor keeps its edits on top of the table that it began with, so that must hold still.
+    # The editor keeps its edits on top of the table that it began with, so that must not change.
     if key not in st.session_state:
         shown = table.astype({"formula": "str"})
         for name in rules_table.NUMBER_COLUMNS:

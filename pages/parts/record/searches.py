@@ -1,4 +1,4 @@
-"""Puts the page's questions to the engine without ever holding the page up."""
+"""Runs the page's searches: briefly at once, and in full as a job if that proves nothing."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -29,6 +29,7 @@ class Case:
 
 
 def identify(bundle: Bundle, record: pd.Series, question: Question) -> Hashable:
+    """A value that differs whenever the answer could."""
     return bundle.explainer, repr(record.to_dict()), repr(question)
 
 

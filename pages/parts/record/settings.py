@@ -12,6 +12,7 @@ import streamlit as st
 from cfx_core.errors import InputError
 from cfx_core.tables.reader import TableFile
 from cfx_core.tabular import (
+    ADDITIVE_COSTS,
     LARGEST_NUMBER,
     TALK_COSTS,
     Bundle,
@@ -87,7 +88,7 @@ class Settings:
         self.categories: Control = control(
             "categories", list(schema.categories), list_of(one_of(suggested.categories))
         )
-        self.cost = choice("cost", COST_WORDS, Question.cost)
+        self.cost = choice("cost", ADDITIVE_COSTS, Question.cost)
         self.max_changes: Control = control(
             "max_changes", rules.max_changes, optional(number(0, 10**6))
         )

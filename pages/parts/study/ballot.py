@@ -20,7 +20,7 @@ Act = Callable[[int, Rating | None, int | None], None]
 def draw_ballot(
     number: int, suggestion: Suggestion, rating: Rating | None, *, rater: str, turn: int, act: Act
 ) -> None:
-    """After each request the controls wait for a new `turn`."""
+    """Draw the buttons for one suggestion. After a click they are disabled until `turn` changes."""
     key = f"rate_ballot_{rater}"  # what was typed in one study must not show in the next
 
     def sent() -> None:

@@ -1,10 +1,8 @@
 """What the ratings say: the overview, and the tabs that only read."""
 
 from collections.abc import Iterable, Mapping
-from html import escape
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 from jinja2 import Template
 
@@ -12,9 +10,10 @@ from cfx_core.study import talk
 from cfx_core.study.content import Verdict
 from cfx_core.study.results import Results
 from cfx_core.tabular import wording
-from pages.parts.study.words import counted, interval, percent
+from cfx_core.text import counted
+from pages.parts.charts import ACCENT, draw_chart, plain_label
+from pages.parts.study.words import interval, percent_or_dash
 
-_ACCENT = "#0d9488"
 _MOST_DISPUTED, _MOST_COMMENTS, _MOST_BARS = 20, 200, 40
 # Not st.dataframe: advice and comments are sentences, which must wrap, on a phone too.
 _TABLE = Template(
@@ -39,24 +38,26 @@ _TABLE = Template(
 
 
 def draw_table(name: str, columns: Mapping[str, Iterable[object]]) -> None:
+    """Draw `columns`, by their headings, as a table that screen readers call `name`."""
     rows = zip(*columns.values(), strict=True)
     st.html(_TABLE.render(name=name, columns=columns, rows=rows))
 
 
 def draw_overview(results: Results) -> None:
+    """Draw the share of each rating beside the talk's, and how far raters agree."""
     shares, things = results.shares, f"{results.study.about.subject}s"
+    ratings = counted(len(results.votes), "rating")
     raters = counted(results.ratings["rater"].nunique(), "rater")
     st.markdown(
-        f"#### {percent(shares['share'][0])} helpful, in {counted(len(results.votes), 'rating')} "
-        f"by {raters}",
+        f"#### {percent_or_dash(shares['share'][0])} helpful, in {ratings} by {raters}",
         anchors=False,
     )
     for_shares, for_agreement = st.columns([2, 1], gap="medium")
     with for_shares:
-        quoted = [percent(share, 1) for share in shares["talk"]]
+        quoted = [percent_or_dash(share, 1) for share in shares["talk"]]
         columns = {
             "Rating": shares["rating"],
-            "Share": [percent(share, 1) for share in shares["share"]],
+            "Share": [percent_or_dash(share, 1) for share in shares["share"]],
             "95% interval": _intervals(shares),
             "Count": [f"{n:,} of {of:,}" for n, of in shares[["count", "of"]].to_numpy()],
             "The talk's": [*quoted[:-1], f"about {talk.NEUTRAL_AMONG_NON_HELPFUL:.0%}"],
@@ -74,7 +75,7 @@ def draw_overview(results: Results) -> None:
 def _draw_agreement(results: Results) -> None:
     alpha = "–" if pd.isna(results.alpha) else f"{results.alpha:.2f}"
     with st.container(horizontal=True, gap="xsmall"):
-        st.metric("Agreement", percent(results.agreement.mean(), 1), border=True)
+        st.metric("Agreement", percent_or_dash(results.agreement.mean(), 1), border=True)
         st.metric("Krippendorff's α", alpha, border=True)
     if results.agreement.empty:
         meaning = "These need a suggestion that two people have rated."
@@ -90,6 +91,7 @@ def _draw_agreement(results: Results) -> None:
 
 
 def draw_features(results: Results) -> None:
+    """Draw how helpful the advice on each feature was."""
     st.caption(
         "A feature's helpfulness, as the talk defines it: the helpful ratings among all ratings of "
         "suggestions that change it. Lines are 95% intervals."
@@ -97,37 +99,54 @@ def draw_features(results: Results) -> None:
     table = results.features
     table = table.loc[table.nlargest(_MOST_BARS, "ratings").index.sort_values()]
     share = table["helpfulness"]
-    # Plotly reads tags in its labels.
     labels = [
-        f"{escape(label, quote=False)}<br><b>{percent(value)}</b> of {count:,}"
+        f"{plain_label(label)}<br><b>{percent_or_dash(value)}</b> of {count:,}"
         for label, value, count in zip(table["label"], share, table["ratings"], strict=True)
     ]
     spans = {"array": table["high"] - share, "arrayminus": share - table["low"]}
-    dots = go.Scatter(
-        x=share,
-        y=list(range(len(table))),
-        mode="markers",
-        marker={"size": 12, "color": _ACCENT},
-        error_x=spans | {"color": "#0d948888", "width": 0, "thickness": 3},
-        text=_intervals(table),
-        hovertemplate="%{x:.0%} helpful (%{text})<extra></extra>",
+    places = list(range(len(table)))
+    dots = {
+        "type": "scatter",
+        "x": share,
+        "y": places,
+        "mode": "markers",
+        "marker": {"size": 12, "color": ACCENT},
+        "error_x": spans | {"color": f"{ACCENT}88", "width": 0, "thickness": 3},
+        "text": _intervals(table),
+        "hovertemplate": "%{x:.0%} helpful (%{text})<extra></extra>",
+    }
+    draw_chart(
+        "studies_features",
+        "Helpfulness by feature",
+        [dots],
+        height=50 + 42 * len(table),
+        margin={"r": 20, "t": 30, "b": 0},
+        xaxis={
+            "tickformat": ".0%",
+            "tickvals": [0, 0.5, 1],
+            "range": [-0.03, 1.03],
+            "side": "top",
+            "showgrid": True,
+            "zeroline": False,
+        },
+        yaxis={
+            "tickvals": places,
+            "ticktext": labels,
+            "range": [len(table) - 0.5, -0.5],
+            "showgrid": False,
+            "zeroline": False,
+        },
     )
-    figure = go.Figure(dots)
-    figure.update_xaxes(tickformat=".0%", range=[-0.03, 1.03], side="top", showgrid=True)
-    figure.update_xaxes(tickvals=[0, 0.5, 1], fixedrange=True, zeroline=False)
-    figure.update_yaxes(tickvals=dots.y, ticktext=labels, range=[len(table) - 0.5, -0.5])
-    figure.update_yaxes(fixedrange=True, showgrid=False, zeroline=False)
-    figure.update_layout(height=50 + 42 * len(table), margin={"l": 0, "r": 20, "t": 30, "b": 0})
-    st.plotly_chart(figure, alt="Helpfulness by feature", config={"displayModeBar": False})
     if len(table) < len(results.features):
         st.caption(f"The {len(table)} most rated. The Excel file has every feature.")
 
 
 def draw_methods(results: Results) -> None:
+    """Draw how helpful each method was, and compare them in pairs."""
     table, subject = results.methods, results.study.about.subject
     columns = {
         "Method": table["method"].map(wording.method_name),
-        "Helpful": table["helpful"].map(percent),
+        "Helpful": table["helpful"].map(percent_or_dash),
         "95% interval": _intervals(table),
         "Ratings": table["ratings"],
         "Had a suggestion for": [
@@ -157,6 +176,7 @@ def draw_methods(results: Results) -> None:
 
 
 def draw_disputed(results: Results) -> None:
+    """Draw the suggestions on which raters agree least."""
     table = results.disputed.head(_MOST_DISPUTED)
     if table.empty:
         st.caption("No suggestion has ratings that differ.")
@@ -172,6 +192,7 @@ def draw_disputed(results: Results) -> None:
 
 
 def draw_comments(results: Results) -> None:
+    """Draw the newest comments."""
     votes = [vote for vote in results.votes if vote.rating.comment]
     if not votes:
         st.caption("No comments yet.")

@@ -35,11 +35,13 @@ _ITEM = Template(
 
 
 def draw_item(study: Invitation, suggestion: Suggestion) -> None:
+    """Draw the ad or record, and the advice for it."""
     st.html(_ITEM.render(study=study, item=suggestion))
 
 
 def draw_tables(study: Invitation, suggestion: Suggestion) -> None:
-    # An ad speaks for itself, but a record is nothing without its values.
+    """Draw the suggestion's values before and after."""
+    # An ad's text is shown above, so its changed rows are enough. A record needs all its values.
     rows = [row for row in suggestion.table if row.changed or study.subject != "ad"]
     _draw_rows(rows)
     if len(rows) < len(suggestion.table):

@@ -11,4 +11,5 @@ def known_studies() -> dict[str, str]:
 
 
 def go_to(results_key: str | None) -> None:
+    """Open this study's results, or with None the form for a new one."""
     st.query_params.from_dict({links.RESULTS: results_key} if results_key else {})

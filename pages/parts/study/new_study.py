@@ -43,6 +43,7 @@ class _StudyRequest:
 
 
 def draw_start() -> None:
+    """Draw the form for a new study, beside the visitor's own studies."""
     st.markdown(
         "Have your team judge the model's advice. Make a study and send out its link; then read "
         "the results, and turn them into rules."

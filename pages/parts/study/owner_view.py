@@ -7,16 +7,17 @@ from cfx_core.study import links
 from cfx_core.study.content import Study
 from cfx_core.study.results import Results
 from cfx_core.study.store import Store, open_store
+from cfx_core.text import counted
 from pages.parts.controls import Choice
 from pages.parts.study import findings
 from pages.parts.study.known_studies import go_to, known_studies
 from pages.parts.study.rules_tab import draw_rules
 from pages.parts.study.site import draw_link, draw_qr_code, is_shared, note_if_unshared, site
-from pages.parts.study.words import counted
 from pages.parts.text import input_errors, plain, synthetic_badge
 
 
 def draw_study(results_key: str) -> None:
+    """Draw the study whose results link has this key."""
     store = open_store()
     results = Results.read(store, results_key)
     known_studies()[results_key] = results.study.title

@@ -31,14 +31,16 @@ _LAYOUT = """<style>
 
 @dataclass
 class RatingState:
-    """A sitting in this browser tab. Changing it never hands control to Streamlit midway."""
+    """A rater's session in this browser tab.
+
+    `act` makes no Streamlit call, so a rerun cannot interrupt it halfway through a rating.
+    """
 
     session: RatingSession
     turn: int = 0
     problem: str = ""
-    showing: tuple[int, RaterProgress, tuple[Suggestion, Rating | None] | None] | None = (
-        None  # last drawn
-    )
+    # What was last drawn, to draw again while the store cannot be reached.
+    showing: tuple[int, RaterProgress, tuple[Suggestion, Rating | None] | None] | None = None
 
     def act(self, number: int, rating: Rating | None, step: int | None) -> None:
         self.turn, self.problem = self.turn + 1, ""
@@ -49,6 +51,7 @@ class RatingState:
 
 
 def draw_rating() -> None:
+    """Draw what the address asks for: an invitation, a rater's next item, or the practice."""
     query = st.query_params
     if links.INVITATION in query and links.PERSONAL not in query:
         _draw_invitation(query[links.INVITATION])
@@ -127,8 +130,8 @@ def _draw_session(state: RatingState) -> None:
                 draw_tables(progress.study, item[0])
     if session.key != _PRACTICE and not progress.study.is_closed:
         st.caption(
-            f"You are rating as **{plain(progress.name)}**. This personal link carries on where you "
-            "stop, on any day. Bookmark it, and do not pass it on."
+            f"You are rating as **{plain(progress.name)}**. This personal link carries on where "
+            "you stop, on any day. Bookmark it, and do not pass it on."
         )
         draw_link(links.personal_link(site(), session.key))
 
@@ -155,7 +158,7 @@ def _note_origin(study: Invitation, is_practice: bool) -> None:
 
 
 def _draw_problem(state: RatingState) -> None:
-    place = st.empty()  # always taken, or the ballot would move and lose its comment
+    place = st.empty()  # drawn even when empty, or the ballot would move and lose its comment
     if state.problem:
         place.error(plain(state.problem), icon=":material/error:")
         state.problem = ""

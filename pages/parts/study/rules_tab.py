@@ -8,19 +8,20 @@ from cfx_core.study.feedback import Retrial
 from cfx_core.study.results import Results
 from cfx_core.study.store import open_store
 from cfx_core.tabular import Rules, wording
+from cfx_core.text import counted
 from cfx_core.workers import in_worker
 from pages.parts.ads.rules import use_rules
 from pages.parts.checks import list_of, one_of
 from pages.parts.controls import Control, fingerprint
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.study.findings import draw_table
-from pages.parts.study.words import counted
 from pages.parts.text import plain
 
 _STARTED = "studies_rules"
 
 
 def draw_rules(results: Results) -> None:
+    """Draw the rules that the ratings call for, and how the advice changes under them."""
     ready_a_worker("cfx_core.study.feedback")
     key = results.study.results_key
     st.markdown(

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 ITERATIONS = 100
 BETAS = [0.0, 0.05, 0.1, 0.25, 0.5, 1.0, 2.0]
-_AMPLE_SECONDS = 60  # so that the clock never decides an answer that is kept for everyone
+_AMPLE_SECONDS = 60  # these answers are cached for everyone, so none may be cut short
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Rings:
         return {"A": joined, "P": kept, "P ⊙ A": kept * joined}
 
     def places(self) -> dict[int, tuple[float, float]]:
-        """Each node as far from the origin as it has hops, in its own branch's share of a turn."""
+        """Each node's place: its radius is its hops, and nodes of one branch share a sector."""
         centre = next(iter(self.hops))
         tree = nx.bfs_tree(nx.Graph(self.edges), centre)
         tips = [node for node in nx.dfs_preorder_nodes(tree, centre) if not tree.out_degree(node)]
@@ -54,6 +54,7 @@ class Rings:
 
 
 def rings(explainer: GraphExplainer, node: int) -> Rings:
+    """The nodes and edges within the model's reach of `node`."""
     part = explainer.subgraph(node)
     is_reached = part.ring <= explainer.hops
     ends = np.sort(part.nodes[part.edges[:, is_reached[part.edges].all(axis=0)]], axis=0)
@@ -72,12 +73,14 @@ def learn_mask(explainer: GraphExplainer, node: int, beta: float) -> GraphResult
 def every_beta(
     explainer: GraphExplainer, node: int, progress: Progress = no_progress
 ) -> dict[float, GraphResult]:
+    """CF-GNNExplainer's run on `node` for each of `BETAS`."""
     return _for_each(BETAS, partial(learn_mask, explainer, node), progress, "Learning the masks")
 
 
 def every_method(
     explainer: GraphExplainer, node: int, progress: Progress = no_progress
 ) -> dict[str, GraphResult]:
+    """Each method's result on `node`, by the method's name."""
     return _for_each(METHODS, partial(explain, explainer, node), progress, "Asking every method")
 
 
@@ -93,4 +96,5 @@ def _for_each(
 
 @lru_cache(32)
 def explain(explainer: GraphExplainer, node: int, method: str) -> GraphResult:
+    """One method's result on `node`, cached for all visitors."""
     return explainer.explain(node, method=method, time_limit=_AMPLE_SECONDS)

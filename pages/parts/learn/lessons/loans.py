@@ -19,6 +19,7 @@ _CORNERS = [[(-1, 80), (50, 40)], [(80, -1), (30, 50)], [(65, 20)]]
 
 
 def everyone() -> pd.DataFrame:
+    """Every whole-number pair of income and savings."""
     return pd.DataFrame(product(range(MOST + 1), repeat=2), columns=FEATURES)
 
 

@@ -28,14 +28,17 @@ _OTHERS = {"Decision tree": ("tree", 0), "Boosted trees": ("gbdt", 0)} | {
 
 @cache
 def clinic() -> Bundle:
+    """The example's patients and their forest."""
     return examples.diabetes()
 
 
 def features() -> dict[Any, Feature]:
+    """The patients' features, by name."""
     return {feature.name: feature for feature in clinic().explainer.features}
 
 
 def advise(patient: Record, min_probability: float | None = None) -> Result:
+    """The smallest change that makes the forest predict no diabetes for `patient`."""
     bundle = clinic()
     return bundle.explainer.explain(
         patient, bundle.target, rules=bundle.rules, min_probability=min_probability

@@ -1,4 +1,4 @@
-"""The talk's method laid open: every candidate that it makes, and those that an index spares it."""
+"""Feature tweaking on the loan forests: their trees, the method's answer and the optimum."""
 
 from dataclasses import dataclass
 from math import log10
@@ -19,7 +19,7 @@ class Branch:
 
 
 def branches(bundle: Bundle, tree: DecisionTreeClassifier, node: int = 0) -> Branch:
-    """One tree of a forest on whole numbers."""
+    """`tree` from `node` down, as nested branches. Its features must be whole numbers."""
     arrays = tree.tree_
     if arrays.children_left[node] < 0:
         return Branch(node, "", bundle.model.classes_[arrays.value[node].argmax()] == bundle.target)
@@ -30,6 +30,7 @@ def branches(bundle: Bundle, tree: DecisionTreeClassifier, node: int = 0) -> Bra
 
 
 def tweak(bundle: Bundle, record: Record, epsilon: float, cost: str = "euclidean") -> Result:
+    """The result of feature tweaking on `record`."""
     return bundle.explainer.explain(
         record, bundle.target, method="epsilon", cost=cost, epsilon=epsilon
     )

@@ -10,8 +10,9 @@ from cfx_core.study import talk
 from cfx_core.tabular import Result
 from cfx_core.text import joined
 from cfx_core.workers import here_if_quick
+from pages.parts.charts import ACCENT, MUTED, draw_chart
 from pages.parts.jobs import shared_job_result
-from pages.parts.learn.layout import ACCENT, MUTED, chart, headline, notes, opening, synthetic
+from pages.parts.learn.layout import headline, notes, opening, synthetic
 from pages.parts.learn.lessons import ads
 from pages.parts.learn.step_controls import StepControls
 from pages.parts.record.charts import draw_shift
@@ -88,11 +89,11 @@ def _draw_coverage(epsilon: float) -> None:
         "**The talk's figures:** the share of Yahoo's poor ads that got advice. "
         "It is highest at a middling ε."
     )
-    chart(
-        "coverage",
+    draw_chart(
+        "learn_chart_coverage",
         "The talk's coverage for each ε",
         [bars],
         height=190,
-        margin={"l": 0, "r": 8, "t": 0, "b": 25},
+        margin={"t": 0, "b": 25},
         yaxis={"visible": False},
     )

@@ -5,23 +5,19 @@ from itertools import pairwise
 import streamlit as st
 
 from cfx_core.tabular import Result, wording
-from cfx_core.text import capital, percent
+from cfx_core.text import capital, counted, percent
 from cfx_core.workers import in_worker
+from pages.parts.charts import (
+    ACCENT,
+    MUTED,
+    draw_chart,
+    horizontal_line,
+)
 from pages.parts.checks import (
     number,
 )
 from pages.parts.jobs import shared_job_result
-from pages.parts.learn.layout import (
-    ACCENT,
-    MUTED,
-    chart,
-    headline,
-    html,
-    level_line,
-    notes,
-    opening,
-    synthetic,
-)
+from pages.parts.learn.layout import headline, html, notes, opening, synthetic
 from pages.parts.learn.lessons import patients
 from pages.parts.learn.player import player
 from pages.parts.learn.step_controls import StepControls
@@ -82,9 +78,9 @@ def draw(controls: StepControls) -> None:
 def _in_words(result: Result, best: Result) -> str:
     if not result.moves:
         return "The agent finds no way for this patient, although there is one."
-    count = len(result.moves)
+    moves = counted(len(result.moves), "move")
     return (
-        f"In {count} move{'s' * (count > 1)} the agent reaches “{result.target}”, at a cost of "
+        f"In {moves} the agent reaches “{result.target}”, at a cost of "
         f"{result.moves[-1].cost:.2f}. The proven minimum is {best.tweaks[0].cost:.2f}."
     )
 
@@ -105,15 +101,15 @@ def _draw_move(result: Result, at: int) -> None:
     ]
     for_chart, for_moves = st.columns([2, 3])
     with for_chart:
-        chart(
-            "agent",
+        draw_chart(
+            "learn_chart_agent",
             "The predicted risk against the cost, after each of the agent's moves",
             lines,
             height=330,
             showlegend=False,
             xaxis={"title": {"text": "Cost so far"}},
             yaxis={"range": [0, 1], "tickformat": ".0%", "title": {"text": "Predicted risk"}},
-            shapes=[level_line(0.5)],
+            shapes=[horizontal_line(0.5)],
         )
     rows = [
         [

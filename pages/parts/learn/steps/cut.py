@@ -3,8 +3,9 @@
 import streamlit as st
 
 from cfx_core.graph.result import GraphResult, Outcome
+from cfx_core.text import counted
 from pages.parts.graph.scene import scene
-from pages.parts.graph.words import counted, sentence
+from pages.parts.graph.words import sentence
 from pages.parts.learn.cutting import choose_cuts, draw_graph, example, frame_with, verdict
 from pages.parts.learn.layout import headline, notes, opening, synthetic
 from pages.parts.learn.step_controls import StepControls

@@ -70,7 +70,8 @@ def _choose_habits(controls: StepControls, patient: dict[str, Any]) -> dict[str,
 
 def _score(own: Tweak, best: Result) -> str:
     if own.prediction.outcome != best.target:
-        return f"The model {'still ' * bool(own.changes)}predicts “{own.prediction.outcome}”."
+        predicts = "still predicts" if own.changes else "predicts"
+        return f"The model {predicts} “{own.prediction.outcome}”."
     done = f"Flipped at a cost of {own.cost:.2f}"
     if own.cost <= best.tweaks[0].cost + 1e-9:
         return f":green[:material/trophy:] {done}: that is the proven minimum."

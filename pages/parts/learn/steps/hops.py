@@ -5,9 +5,11 @@ from typing import Any
 import streamlit as st
 
 from cfx_core.graph.result import Outcome
+from cfx_core.text import counted
+from pages.parts.charts import ACCENT
 from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.graph.scene import Frame, scene
-from pages.parts.graph.words import counted, sentence
+from pages.parts.graph.words import sentence
 from pages.parts.learn.cutting import choose_cuts, draw_graph, example, verdict
 from pages.parts.learn.layout import headline, html, notes
 from pages.parts.learn.lessons.graphs import Rings, rings
@@ -80,4 +82,7 @@ def _scene(loaded: LoadedGraph, around: Rings, outcome: Outcome, hops: int) -> d
     for node in drawn["nodes"]:
         node["opacity"] = 1 if around.hops[node["id"]] <= hops else 0.25
     radii = {around.hops[node["id"]]: abs(complex(node["x"], node["y"])) for node in drawn["nodes"]}
-    return drawn | {"rings": [[radii[away]] * 2 for away in range(1, hops + 1)]}
+    return drawn | {
+        "rings": [[radii[away]] * 2 for away in range(1, hops + 1)],
+        "ringColor": ACCENT,
+    }

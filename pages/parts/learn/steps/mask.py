@@ -7,25 +7,18 @@ import numpy as np
 import streamlit as st
 
 from cfx_core.graph.result import GraphResult, Steps
+from cfx_core.text import counted
 from cfx_core.workers import here_if_quick
+from pages.parts.charts import ACCENT, AMBER, MUTED, RED, draw_chart, horizontal_line, vertical_line
 from pages.parts.checks import (
     number,
 )
 from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.graph.scene import scene
-from pages.parts.graph.words import counted, edge_name
+from pages.parts.graph.words import edge_name
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.cutting import draw_graph, example, frame_with, verdict
-from pages.parts.learn.layout import (
-    ACCENT,
-    AMBER,
-    MUTED,
-    RED,
-    chart,
-    level_line,
-    notes,
-    upright_line,
-)
+from pages.parts.learn.layout import notes
 from pages.parts.learn.lessons.graphs import BETAS, ITERATIONS, every_beta
 from pages.parts.learn.player import player
 from pages.parts.learn.step_controls import StepControls
@@ -125,15 +118,15 @@ def _draw_masks(steps: Steps, at: int, across: dict[str, Any]) -> None:
             ("cut edges", is_cut, {"color": RED, "width": 3}),
         ]
     ]
-    chart(
-        "masks",
+    draw_chart(
+        "learn_chart_masks",
         "Each edge's mask at each iteration",
         lines,
         height=370,
         showlegend=True,
         xaxis=across,
         yaxis={"range": [0, 1], "title": {"text": "Mask"}},
-        shapes=[level_line(0.5), upright_line(at)],
+        shapes=[horizontal_line(0.5), vertical_line(at)],
     )
 
 
@@ -147,8 +140,8 @@ def _draw_losses(steps: Steps, at: int, across: dict[str, Any]) -> None:
         ]
     ]
     lowest, highest = float(steps.prediction_loss.min()), float(steps.distance_loss.max())
-    chart(
-        "losses",
+    draw_chart(
+        "learn_chart_losses",
         "The prediction loss and the distance loss at each iteration",
         lines,
         height=370,
@@ -158,5 +151,5 @@ def _draw_losses(steps: Steps, at: int, across: dict[str, Any]) -> None:
         | {"title": {"text": "Prediction loss"}},
         yaxis2={"domain": [0, 0.45], "range": [0, 1.1 * highest]}
         | {"title": {"text": "Distance loss"}},
-        shapes=[upright_line(at)],
+        shapes=[vertical_line(at)],
     )

@@ -1,11 +1,12 @@
-"""Why the problem is hard, and which paths a spatial index spares the search."""
+"""Why the problem is hard, and which paths a spatial index lets the search skip."""
 
 import numpy as np
 import streamlit as st
 
 from cfx_core.status import Status
 from cfx_core.tabular import candidate_table, paths_looked_up
-from pages.parts.learn.layout import ACCENT, MUTED, headline, notes, opening, synthetic
+from pages.parts.charts import ACCENT, MUTED, VIOLET
+from pages.parts.learn.layout import headline, notes, opening, synthetic
 from pages.parts.learn.lessons import loans, tweaking
 from pages.parts.learn.plane import answers, choose_applicant, draw_plane, points
 from pages.parts.learn.step_controls import StepControls
@@ -67,7 +68,7 @@ def draw(controls: StepControls) -> None:
             traces = [
                 points("skipped", found[~is_opened].drop_duplicates(loans.FEATURES), "x", MUTED, 5),
                 points("checked", found[is_opened], "circle", ACCENT, 7),
-                points("winner", answers(result), "star", "#8b5cf6", 18),
+                points("winner", answers(result), "star", VIOLET, 18),
             ]
             reach = [
                 _reach(

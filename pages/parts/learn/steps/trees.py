@@ -7,7 +7,8 @@ import streamlit as st
 
 from cfx_core.status import Status
 from cfx_core.tabular import TALK_COSTS, Bundle, Result, candidate_table, wording
-from pages.parts.learn.layout import ACCENT, MUTED, headline, html, notes
+from pages.parts.charts import ACCENT, MUTED, VIOLET
+from pages.parts.learn.layout import headline, html, notes
 from pages.parts.learn.lessons import loans, tweaking
 from pages.parts.learn.plane import answers, choose_applicant, draw_plane, points
 from pages.parts.learn.step_controls import StepControls
@@ -144,7 +145,7 @@ def _draw_plane(bundle: Bundle, result: Result, best: Result, found: pd.DataFram
             ("outvoted", found[~found["flips"]], "x", MUTED),
         ]
     ]
-    optimum = points("optimum", answers(best), "diamond", "#8b5cf6", 13)
+    optimum = points("optimum", answers(best), "diamond", VIOLET, 13)
     moves = [
         {"type": "line", "x0": result.record["income"], "y0": result.record["savings"]}
         | {"x1": income, "y1": savings, "line": {"color": ACCENT, "width": 2}}
