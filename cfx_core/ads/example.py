@@ -30,7 +30,12 @@ def example_model() -> AdModel:
 def _example_model() -> AdModel:
     sources = [Path(str(module.__file__)).read_text("utf-8") for module in (catalogue, model)]
     fit = Memory(user_cache_path("cfx"), verbose=0).cache(_fit)
-    bundle = replace(fit(TABLE.read_bytes(), sources, sklearn.__version__), is_synthetic=True)
+    bundle = replace(
+        fit(TABLE.read_bytes(), sources, sklearn.__version__),
+        is_synthetic=True,
+        schema=model.SCHEMA,
+        rules=model.RULES,
+    )
     return AdModel(bundle)
 
 

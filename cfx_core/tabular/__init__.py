@@ -6,7 +6,7 @@ from cfx_core.tabular.data.formulas import Formula
 from cfx_core.tabular.data.schema import Schema, suggest_schema
 from cfx_core.tabular.data.space import Record
 from cfx_core.tabular.explainer import TabularExplainer
-from cfx_core.tabular.followups import effort_curve, evaluate, rules_to_relax, working_values
+from cfx_core.tabular.followups import effort_curve, evaluate, working_values
 from cfx_core.tabular.methods.epsilon.survey import (
     candidate_table,
     paths_looked_up,
@@ -19,6 +19,7 @@ from cfx_core.tabular.question import rules_table
 from cfx_core.tabular.question.costs import ADDITIVE_COSTS, TALK_COSTS
 from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.question.rules import Rules
+from cfx_core.tabular.relaxing import rules_to_relax
 from cfx_core.tabular.reporting import report, wording
 from cfx_core.tabular.results import Change, Result, Tweak
 from cfx_core.tabular.training import examples

@@ -34,7 +34,7 @@ class Attempt:
     def __init__(
         self, method: Method, record: Record, question: Question, progress: Progress
     ) -> None:
-        self.method, self.count, self._progress = method, CallCount(), progress
+        self.method, self.count, self.progress = method, CallCount(), progress
         predictor, limit = method.predictor, question.time_limit
         record = predictor.space.as_series(record)
         row = predictor.encode(record)
@@ -71,7 +71,7 @@ class Attempt:
 
     def propose(self, least_margin: float = 0.0, rejected: Sequence[np.ndarray] = ()) -> Proposal:
         """Run the method in the time that is left. The arguments are those of `Method.scores`."""
-        self.method.prepare(self.question, self._progress)
+        self.method.prepare(self.question, self.progress)
         question = self.encoded(least_margin, rejected)
         started = jobs.search_clock()
         with question.budget.with_alarm():
@@ -94,5 +94,5 @@ class Attempt:
             bounds=self.bounds,
             scores=scores,
             target_rows=partial(method.reference.target_rows, self.goal.target),
-            budget=Budget(work, 0.95 * self._seconds_left, self._progress),
+            budget=Budget(work, 0.95 * self._seconds_left, self.progress),
         )

@@ -144,6 +144,8 @@ def explain_batch(
     question = explainer.checked(Question(target, **given))
     method = explainer.method_for(question)
     method.prepare(question, progress)
+    if question.sturdy:
+        explainer.refit(progress)
 
     size = int(np.clip(len(records) // 8, 1, _LARGEST_CHUNK))
     if not method.reads_trees and _uses_threads():

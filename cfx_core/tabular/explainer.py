@@ -12,6 +12,7 @@ from cfx_core.errors import InputError, listing, require_choice
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular import verify
 from cfx_core.tabular.attempt import Attempt
+from cfx_core.tabular.cache import Cache
 from cfx_core.tabular.data.features import Feature
 from cfx_core.tabular.data.frames import as_frame
 from cfx_core.tabular.data.schema import Schema
@@ -27,6 +28,8 @@ from cfx_core.tabular.question.goal import make_goal
 from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.results import Result, Tweak, make_tweak
+from cfx_core.tabular.robustness.refits import Holds, Refits, TrainingSet
+from cfx_core.tabular.robustness.sturdy import SturdySearch
 from cfx_core.tabular.trees.copy import copy_trees
 
 T = TypeVar("T")
@@ -44,7 +47,8 @@ class TabularExplainer:
             Answers can be proven for the tree models of scikit-learn, XGBoost and LightGBM.
         features: The training frame without its target, in the user's own units.
         schema: What the columns mean, where their types do not say.
-        outcomes: The true outcome of each row. They settle what a Booster's file leaves open.
+        outcomes: The true outcome of each row. With them CFX can retrain the model, for `holds` and
+            `sturdy`, and settle what a Booster's file leaves open.
 
     Example:
         >>> from sklearn.datasets import load_iris
@@ -71,6 +75,9 @@ class TabularExplainer:
         outcomes = None if outcomes is None else pd.Series(outcomes)
         self._predictor = predictor = Predictor(model, features, schema or Schema(), outcomes)
         self._space, trees = predictor.space, copy_trees(predictor)
+        self._training_set = TrainingSet(model, as_frame(features), outcomes)
+        self._refits: Cache[Refits] = Cache(1, is_pickled=True)
+        self._sturdy: Cache[SturdySearch] = Cache(1)
         self._reference = ReferenceData(predictor, trees)
         self._why_not = {name: kind.why_not(predictor, trees) for name, kind in METHODS.items()}
         self._methods = {
@@ -117,6 +124,7 @@ class TabularExplainer:
         time_limit: float = 2.0,
         seed: int = 0,
         epsilon: float = 0.1,
+        sturdy: bool = False,
     ) -> Result:
         """Explain one record.
 
@@ -133,6 +141,8 @@ class TabularExplainer:
             time_limit: Seconds, after which the best answer so far is returned.
             seed: Steers training, and the search for answers that are not proven.
             epsilon: How far past a threshold "epsilon" moves, in standard deviations.
+            sturdy: Find the smallest change that retrained models are likely to accept too. The
+                first such question waits for `refit`.
 
         Returns:
             The answers, each checked with the model itself, and what is proven about the best.
@@ -147,6 +157,7 @@ class TabularExplainer:
             time_limit=time_limit,
             seed=seed,
             epsilon=epsilon,
+            sturdy=sturdy,
         )
         return self.ask(record, question)
 
@@ -169,13 +180,37 @@ class TabularExplainer:
             For each record, its result or what is wrong with it.
         """
         method = self.method_for(question)
-        attempts: list[Attempt | InputError] = []
-        for record in records:
-            try:
-                attempts.append(Attempt(method, record, question, progress))
-            except InputError as error:
-                attempts.append(error)
-        return _of_the_good(lambda good: verify.answer(self._predictor, good), attempts)
+        attempts = _each(lambda record: Attempt(method, record, question, progress), records)
+        if not question.sturdy:
+            return _of_the_good(lambda good: verify.answer(self._predictor, good), attempts)
+        refits = self.refit(progress)
+        search = self._sturdy.get(None, lambda: SturdySearch(self.method_for(Question()), refits))
+        return _of_the_good(lambda good: _each(search.answer, good), attempts)
+
+    @property
+    def why_no_refits(self) -> str:
+        """Why the model cannot be retrained, as `holds` and `sturdy` need; empty if it can."""
+        return self._training_set.why_not
+
+    def refit(self, progress: Progress = no_progress, *, done: Refits | None = None) -> Refits:
+        """Retrain the model 18 times on other draws of its rows. Only the first call does the work.
+
+        Args:
+            progress: Called before each training.
+            done: What this returned for a copy of this explainer, in another process.
+        """
+        return self._refits.get(
+            None, lambda: done or self._training_set.refits(self._predictor, progress), progress
+        )
+
+    def holds(self, records: Iterable[Record], target: Any) -> list[Holds]:
+        """For each changed record, how many retrained models predict `target` for it.
+
+        No search has seen those models. The first call waits for `refit`.
+        """
+        rows = np.array([self._predictor.encode(record) for record in records])
+        goal = make_goal(self._predictor.model, target)
+        return self.refit().holds(rows, goal.target) if len(rows) else []
 
     def checked(self, question: Question) -> Question:
         """`question` with its target in the model's own form, and its method filled in.
@@ -197,6 +232,10 @@ class TabularExplainer:
         require_choice("method", name, METHODS)
         if reason := self._why_not[name]:
             raise InputError(f"{reason}: choose from {listing(self.methods)}.")
+        if question.sturdy and (reason := self.why_no_refits):
+            raise InputError(reason)
+        if question.sturdy and name != self.methods[0]:
+            raise InputError(f"A sturdy answer comes from the {self.methods[0]} method only.")
         require_choice(f"cost for the {name} method:", question.cost, METHODS[name].costs)
         return self._methods[name]
 
@@ -289,6 +328,17 @@ class TabularExplainer:
 
     def _bounds(self, record: Record, rules: Rules) -> Bounds:
         return Bounds(self._space, rules, self._predictor.encode(record))
+
+
+def _each(work: Callable[[T], U], items: Iterable[T]) -> list[U | InputError]:
+    """`work` on each item, or the error that it raises."""
+    done: list[U | InputError] = []
+    for item in items:
+        try:
+            done.append(work(item))
+        except InputError as error:
+            done.append(error)
+    return done
 
 
 def _of_the_good(

@@ -1,7 +1,7 @@
 """Follow-up questions about a result."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,60 +20,9 @@ from cfx_core.tabular.reporting.wording import all_advice
 from cfx_core.tabular.results import Result, Tweak
 from cfx_core.tabular.verify import meet_goal
 
-_RELAXING = {
-    "locked": "unlock {}",
-    "increase_only": "let {} go down",
-    "decrease_only": "let {} go up",
-    "ranges": "drop the range of {}",
-    "allowed": "allow any category of {}",
-    "steps": "drop the step of {}",
-    "max_changes": "allow more changes",
-    "min_typicality": "allow an unusual result",
-    "min_probability": "ask for no particular probability",
-}
 _LEVELS = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 _STEPS_TO_TRY = 300
 _SHARES = np.append(np.geomspace(1e-4, 0.02, 25), np.linspace(0.03, 1, 98))  # of the way to a limit
-
-
-@dataclass(frozen=True)
-class Relaxation:
-    """A rule without which there is an answer."""
-
-    rule: str  # a field of Rules, or "min_probability"
-    feature: Hashable | None
-    words: str
-    result: Result
-
-
-def rules_to_relax(
-    explainer: TabularExplainer, result: Result, *, progress: Progress = no_progress
-) -> list[Relaxation]:
-    """Find out why a question has no answer, by asking it again without each rule in turn.
-
-    Args:
-        explainer: The one that gave `result`.
-        result: Usually one that is `impossible`.
-        progress: Called before each try.
-
-    Returns:
-        Each single rule that stands in the way, the one with the cheapest answer first.
-    """
-    question = replace(result.question, alternatives=1)
-    labels = {feature.name: feature.label for feature in explainer.features}
-    dropped = question.rules.each_dropped()
-    tries = [(rule, feature, replace(question, rules=rest)) for rule, feature, rest in dropped]
-    if question.min_probability:
-        tries.append(("min_probability", None, replace(question, min_probability=None)))
-    seconds = question.time_limit / min(max(len(tries), 1), 10)
-    found = []
-    for done, (rule, feature, relaxed) in enumerate(tries):
-        progress(done / len(tries), "Trying without each rule")
-        answer = explainer.ask(result.record, replace(relaxed, time_limit=seconds))
-        if answer.tweaks or answer.status is Status.ALREADY_MET:
-            words = _RELAXING[rule].format(labels.get(feature, feature))
-            found.append(Relaxation(rule, feature, words, answer))
-    return sorted(found, key=lambda each: sum(tweak.cost for tweak in each.result.tweaks))
 
 
 def effort_curve(

@@ -179,6 +179,7 @@ def _result(
         moves=moves,
         fell_back=proposal.fell_back,
         is_finished=proposal.is_finished,
+        outliers=attempt.method.predictor.space.outliers(attempt.bounds.record),
         model_calls=attempt.count.calls,
         model_rows=attempt.count.rows,
     )

@@ -15,7 +15,7 @@ def test_each_rule_to_relax_is_enough_and_no_other_is(lender, applicant):
     result = lender.explainer.explain(applicant, rules=rules)
     assert result.status == "impossible"
     (way,) = cfx.rules_to_relax(lender.explainer, result)
-    assert (way.rule, way.feature, way.words) == ("decrease_only", "income", "let income go up")
+    assert (way.rules, way.words) == ((("decrease_only", "income"),), "let income go up")
     assert [change.feature for change in way.result.tweaks[0].changes] == ["income"]
 
 

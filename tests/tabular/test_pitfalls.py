@@ -178,13 +178,19 @@ def test_a_derived_feature_follows_and_never_moves_alone(loans, method, formula)
     schema = cfx.Schema(derived={"burden": formula})
     for _, result in answers(forest(), features, features.burden < 0.3, method, schema):
         tweak = result.tweaks[0]
-        assert result.status == "best_found"
+        is_provable = method == "exact" and isinstance(formula, str)
+        assert result.status == ("optimal" if is_provable else "best_found")
         assert tweak.record["burden"] == tweak.record["debt"] / tweak.record["income"]
         assert {change.feature for change in tweak.chosen} & {"debt", "income"}
 
 
-def test_an_empty_cell_stays_empty(explain, applicant):
-    (tweak,) = explain(applicant | {"rate": None}).tweaks
+@pytest.mark.parametrize("declared", [False, True])
+def test_an_empty_cell_stays_empty(lender, applicant, method, declared):
+    features = lender.features if declared else lender.features.replace({"rate": {0.1: np.nan}})
+    explainer = cfx.TabularExplainer(
+        lender.model, features, cfx.Schema(may_be_empty=["rate"] * declared)
+    )
+    (tweak,) = explainer.explain(applicant | {"rate": None}, method=method).tweaks
     assert tweak.record["rate"] is None
     assert "rate" not in [change.feature for change in tweak.changes]
 

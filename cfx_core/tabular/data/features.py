@@ -20,6 +20,7 @@ from cfx_core.tabular.data.schema import Schema
 MOST_CATEGORIES = 1000
 LARGEST_NUMBER = 1e30  # tree libraries work in 32-bit floats, which end near 3e38
 _SMALLEST_SPREAD = 1e-290  # a thousandth of it is still an ordinary float
+ANOTHER = "a new value"
 NONE_OF_THEM = "none of them"
 _MOST_TYPED_DECIMALS = 4
 
@@ -43,7 +44,10 @@ class Feature:
     high: float = 0.0
     step: float = 1.0
     is_float32: bool = False
-    has_empty_cells: bool = False
+    codes: tuple[float, ...] = ()  # numbers that are no amounts; `mean` to `step` leave them out
+    is_open_ended: bool = False  # its last category, `ANOTHER`, stands for any that is new
+    is_personal: bool = False
+    may_be_empty: bool = False
     empty: Any = np.nan  # how a category column marks those: to an encoder, None is not NaN
     formula: Callable[[pd.DataFrame], Any] | None = None
 
@@ -112,8 +116,10 @@ class Feature:
 
     def _position(self, value: Any) -> float:
         position = self._spellings.position(value)
-        if position is None and self.has_empty_cells and means_empty(value):
+        if position is None and self.may_be_empty and means_empty(value):
             return np.nan
+        if position is None and self.is_open_ended:
+            return len(self.categories) - 1
         if position is None:
             raise InputError(
                 f"'{self.name}' is '{value}', which the model has never seen. "
@@ -136,6 +142,7 @@ def describe_features(
     """One feature for each column or group. The model takes `encoded` columns as categories."""
     grouped = [name for members in schema.groups.values() for name in members]
     declared = [*schema.categories, *schema.ordered, *schema.derived, *grouped]
+    declared += [*schema.codes, *schema.open_ended, *schema.may_be_empty]
     if unknown := [name for name in declared if name not in frame]:
         raise InputError(f"The schema names {listing(unknown)}, which the model does not use.")
     group_at = {members[0]: name for name, members in schema.groups.items() if members}
@@ -158,8 +165,21 @@ def describe_features(
             features.append(replace(_number(column), formula=formula))
         elif name not in grouped:
             is_category = name in categories and column.notna().any()
-            features.append(_category(column, schema) if is_category else _number(column))
-    return [replace(each, label=schema.labels.get(each.name, each.label)) for each in features]
+            features.append(
+                _category(column, schema)
+                if is_category
+                else _number(column, schema.codes.get(name, ()))
+            )
+    with_gaps = {*schema.may_be_empty, *frame.columns[frame.isna().any()]}
+    return [
+        replace(
+            each,
+            label=schema.labels.get(each.name, each.label),
+            is_personal=each.name in schema.personal,
+            may_be_empty=each.name in with_gaps,
+        )
+        for each in features
+    ]
 
 
 def _label(name: Hashable) -> str:
@@ -190,9 +210,15 @@ def _category(column: pd.Series, schema: Schema) -> Feature:
     feature = Feature(column.name, _label(column.name), categories, ordered)
     if len(empties := column[column.isna()]):
         empty = None if empties.iloc[0] is None else np.nan
-        feature = replace(feature, has_empty_cells=True, empty=empty)
+        feature = replace(feature, empty=empty)
     if column.name not in schema.ordered:
-        return feature
+        is_open = column.name in schema.open_ended and all(isinstance(each, str) for each in seen)
+        is_open &= not isinstance(column.dtype, pd.CategoricalDtype)  # which can hold no new one
+        return (
+            replace(feature, categories=(*categories, ANOTHER), is_open_ended=True)
+            if is_open
+            else feature
+        )
     order = Spellings(schema.ordered[column.name])
     ranks = {each: at for each in categories if (at := order.position(each)) is not None}
     if unranked := [each for each in categories if each not in ranks]:
@@ -201,10 +227,11 @@ def _category(column: pd.Series, schema: Schema) -> Feature:
     return replace(feature, categories=tuple(in_order), ordered=True)
 
 
-def _number(column: pd.Series) -> Feature:
+def _number(column: pd.Series, codes: Collection[float] = ()) -> Feature:
     values = column.dropna().to_numpy(float)
+    values = values[~np.isin(values, list(codes))]
     if not len(values):
-        return Feature(column.name, _label(column.name))
+        return Feature(column.name, _label(column.name), codes=tuple(codes))
     if np.abs(values).max() > LARGEST_NUMBER:
         raise InputError(f"'{column.name}' holds a number that is infinite or far too large.")
     low, high = float(values.min()), float(values.max())
@@ -222,6 +249,7 @@ def _number(column: pd.Series) -> Feature:
         high=high,
         step=_natural_step(values, spread, precision=1e-7 if is_float32 else 1e-13),
         is_float32=is_float32,
+        codes=tuple(codes),
     )
 
 

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,10 @@ import pandas as pd
 
 from cfx_core.errors import InputError
 
+Interval = tuple[float, float]
+
 _LONGEST = 500
+_ANYTHING = (-np.inf, np.inf)
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
@@ -50,6 +54,28 @@ class Formula:
         with np.errstate(all="ignore"):
             return np.broadcast_to(self._value(self._tree, rows), len(rows))
 
+    def interval(self, ends: Mapping[Hashable, Interval]) -> Interval:
+        """An interval that holds the formula's value whenever each part lies within its `ends`."""
+        with np.errstate(all="ignore"):
+            return self._interval(self._tree, ends)
+
+    def _interval(self, node: ast.expr, ends: Mapping[Hashable, Interval]) -> Interval:
+        match node:
+            case ast.Name(name) | ast.Constant(str(name)):
+                return ends[self._columns[name]]
+            case ast.BinOp(left, op, right):
+                return _over_box(
+                    _OPERATORS[type(op)], [self._interval(each, ends) for each in (left, right)]
+                )
+            case ast.UnaryOp(op, operand):
+                return _over_box(_OPERATORS[type(op)], [self._interval(operand, ends)])
+            case ast.Call(ast.Name(name), parts):
+                return _over_box(
+                    _FUNCTIONS[name, len(parts)], [self._interval(each, ends) for each in parts]
+                )
+        number = self._value(node, pd.DataFrame())
+        return number, number
+
     def _value(self, node: ast.expr, rows: pd.DataFrame) -> Any:
         match node:
             case ast.Constant(int(number) | float(number)):
@@ -73,3 +99,16 @@ class Formula:
             f"The formula '{self.text}' cannot be read. Use column names (between `backticks` if "
             "they have spaces), numbers, + - * / **, brackets, min, max, abs, log and round."
         )
+
+
+def _over_box(function: Callable[..., Any], intervals: list[Interval]) -> Interval:
+    """The range of `function`. On either side of 0, each one here is extreme at a corner."""
+    (first_low, first_high), (last_low, last_high) = intervals[0], intervals[-1]
+    crosses_pole = function is np.divide and last_low <= 0 <= last_high
+    has_moving_places = function is _FUNCTIONS["round", 2] and last_low < last_high
+    if crosses_pole or has_moving_places or (function is np.power and first_low <= 0):
+        return _ANYTHING
+    values = [function(*corner) for corner in product(*map(np.array, intervals))]
+    if function is np.abs and first_low < 0 < first_high:
+        values.append(0.0)
+    return _ANYTHING if np.isnan(values).any() else (min(values), max(values))

@@ -27,6 +27,12 @@ class Schema:
             By default the clear groups are found; with ``{}`` there are none.
         derived: Column -> how it is computed from the others: a formula such as
             ``"debt / income"``, or a function of a DataFrame. It follows them, and costs nothing.
+        codes: Column -> numbers in it that are no amounts, such as 999 for "never". A record that
+            has one keeps it, and no answer moves to one.
+        open_ended: Columns of text whose categories are not all known, as with a long tail of rare
+            ones. A new one is passed to the model, where elsewhere it is an error.
+        may_be_empty: Columns that a record may leave empty although no training row does.
+        personal: Features that are personal traits, such as sex or age.
     """
 
     labels: Mapping[Hashable, str] = field(default_factory=dict)
@@ -34,10 +40,15 @@ class Schema:
     ordered: Mapping[Hashable, Sequence[Any]] = field(default_factory=dict)
     one_hot: Mapping[str, Sequence[Hashable]] | None = None
     derived: Mapping[Hashable, str | Callable[[pd.DataFrame], Any]] = field(default_factory=dict)
+    codes: Mapping[Hashable, Sequence[float]] = field(default_factory=dict)
+    open_ended: Sequence[Hashable] = ()
+    may_be_empty: Sequence[Hashable] = ()
+    personal: Sequence[Hashable] = ()
 
     def __post_init__(self) -> None:
-        if isinstance(self.categories, str):
-            object.__setattr__(self, "categories", [self.categories])
+        for kind in ("categories", "open_ended", "may_be_empty", "personal"):
+            if isinstance(getattr(self, kind), str):
+                object.__setattr__(self, kind, [getattr(self, kind)])
 
     @property
     def groups(self) -> Mapping[str, Sequence[Hashable]]:

@@ -28,10 +28,14 @@ class FeatureSpace:
         self.is_category = self._each("is_category")
         self.is_derived = np.array([feature.formula is not None for feature in self.features])
         self.mean, self.spread, self.step = map(self._each, ("mean", "spread", "step"))
+        self.may_be_empty = self._each("may_be_empty")
+        self.with_special_values = [
+            at for at, each in enumerate(self.features) if each.codes or each.is_open_ended
+        ]
         self.is_float32 = self._each("is_float32")
         self.low, self.high = self._each("low"), self._each("high")
         # In the schema's order, so that a formula can use a column computed before it.
-        self._derived = [self.positions[name] for name in schema.derived]
+        self.derived = [self.positions[name] for name in schema.derived]
         # The model must get categories in the type that it was trained on.
         self._types = frame.dtypes.to_dict()
 
@@ -133,22 +137,29 @@ class FeatureSpace:
         dtype = object if is_mixed else np.float32 if is_narrow else None
         return pd.Series(list(cells.values()), record.index, dtype, name=record.name)
 
+    def outliers(self, row: np.ndarray) -> tuple[Hashable, ...]:
+        """The number features that are past their training range by half, or newly negative."""
+        room = np.where(self.low < self.high, (self.high - self.low) / 2, np.inf)
+        is_far = (row < self.low - room) | (row > self.high + room) | ((row < 0) & (self.low >= 0))
+        far = (self.features[at] for at in np.flatnonzero(is_far & ~self.is_category))
+        return tuple(each.name for each in far if row[self.positions[each.name]] not in each.codes)
+
     def unmovable_derived(self, is_fixed: np.ndarray) -> np.ndarray:
         """The derived features whose parts are all fixed. A function may use any column."""
         unmovable = np.zeros(len(self), bool)
-        for at in self._derived:
+        for at in self.derived:
             parts = getattr(self.features[at].formula, "parts", set(self.columns))
             used = np.array([not parts.isdisjoint(feature.columns) for feature in self.features])
-            used[self._derived[self._derived.index(at) :]] = False
+            used[self.derived[self.derived.index(at) :]] = False
             unmovable[at] = np.where(self.is_derived, unmovable, is_fixed)[used].all()
         return unmovable
 
     def follow(self, record: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """`rows` with each derived feature recomputed where its parts differ from `record`'s."""
-        if not self._derived:
+        if not self.derived:
             return rows
         rows = np.vstack([record, rows])
-        for at in self._derived:
+        for at in self.derived:
             formula = self.features[at].formula
             assert formula is not None
             with np.errstate(all="ignore"):
@@ -161,6 +172,8 @@ class FeatureSpace:
 
 def _is_misspelt(feature: Feature, cell: Any, code: float) -> bool:
     """Whether the model needs this value in another form: "12" as 12, or "male " as "Male"."""
+    if feature.is_open_ended and code == len(feature.categories) - 1:
+        return False
     if isinstance(cell, str) or (feature.is_category and np.isnan(code)):
         return True
     return feature.is_category and feature.decode(code) != cell

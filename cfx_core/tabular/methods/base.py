@@ -140,5 +140,7 @@ class TreeMethod(Method):
         rejected: Sequence[np.ndarray] = (),
     ) -> TreeScores:
         typical = self.reference.required_typicality(goal, rules)
-        scores = self.trees.scores(goal, typical and typical[0].demand(typical[1]))
+        scores = self.trees.scores(
+            goal, typical and typical[0].demand(self.trees.forest, typical[1])
+        )
         return reduce(TreeScores.without, rejected, scores.raised(least_margin))

@@ -30,7 +30,7 @@ class LocalSearch:
 
     def best_from(self, starts: list[np.ndarray]) -> np.ndarray | None:
         found = [self._descend(start, self._movable) for start in [*starts, self._home]]
-        if self._moves.has_derived_bounds:
+        if self._moves.has_ties:
             found += [self._descend(start, self._movable) for start in self._single_leaps()]
         if all(row is None for row in found):
             real = self._moves.nearest_target_rows(_REAL_STARTS)

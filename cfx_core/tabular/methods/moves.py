@@ -18,9 +18,10 @@ class Moves:
         self.movable &= ~np.isnan(home)
 
     @property
-    def has_derived_bounds(self) -> bool:
+    def has_ties(self) -> bool:
+        """Whether some rule is about several features at once, so that they must move together."""
         ends = [self.bounds.low, self.bounds.high]
-        return bool(np.isfinite(ends)[:, self.space.is_derived].any())
+        return bool(self.bounds.pairs or np.isfinite(ends)[:, self.space.is_derived].any())
 
     def follow(self, rows: np.ndarray) -> np.ndarray:
         return self.space.follow(self.bounds.record, rows)
@@ -52,21 +53,22 @@ class Moves:
         return self.pricing.parts(size, size > 0, self.bounds.difficulty[features])
 
     def is_fit(self, rows: np.ndarray) -> np.ndarray:
-        """Whether each row keeps the rules, those on derived features aside."""
+        """Whether each row keeps the rules, those that `overshoot` measures aside."""
         changed = self.question.changed(rows)
         is_fit = self.bounds.permits(rows)[:, ~self.space.is_derived].all(axis=1)
         is_fit &= changed.sum(axis=1) <= self.bounds.max_changes
         return is_fit & ~np.any((self.excluded <= changed[:, None]).all(axis=2), axis=1)
 
     def overshoot(self, rows: np.ndarray) -> np.ndarray:
-        """How far each row's derived values are past their bounds."""
+        """How far each row's derived values are past their bounds, and its pairs out of order."""
         bounds, derived = self.bounds, self.space.is_derived
+        excess = bounds.excess(rows).sum(axis=1)
         if not derived.any():
-            return np.zeros(len(rows))
+            return excess
         with np.errstate(invalid="ignore"):
             outside = np.maximum(bounds.low - rows, rows - bounds.high) / self.space.spread
         outside = np.where(bounds.permits(rows), 0, np.where(outside > 0, outside, np.inf))
-        return outside[:, derived].sum(axis=1)
+        return excess + outside[:, derived].sum(axis=1)
 
     def open_sets(self, liking: np.ndarray) -> np.ndarray:
         """For each row of `liking`, the best-liked features that may all change together."""

@@ -37,9 +37,8 @@ class ReferenceData:
         """None where too few rows have this outcome."""
 
         def fit() -> Typicality | None:
-            rows, forest = self.target_rows(target), self._trees.forest if self._trees else None
-            has_enough = len(rows) >= FEWEST_ROWS
-            return Typicality(self._predictor.space, forest, rows) if has_enough else None
+            rows = self.target_rows(target)
+            return Typicality(self._predictor.space, rows) if len(rows) >= FEWEST_ROWS else None
 
         return self._typicalities.get(target, fit)
 

@@ -1,5 +1,6 @@
 """The user's model as a function of rows of numbers, which is what the searches work on."""
 
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +55,13 @@ class Predictor:
             self._learn_features(frame, schema)
             self._check_calls(frame)
         self._sample_outputs: SampleOutputs | None = None
-        self._takes_empty: dict[int, bool] = {}
+
+    def for_refit(self, estimator: Any, frame: pd.DataFrame) -> "Predictor":
+        """The same features, with a copy of the model that has been fitted again on `frame`."""
+        other = copy(self)
+        other.model, other._sample_outputs = Model(estimator, frame), None
+        other.first_predictions = other.predict(self.sample[:_CHECKED_ROWS])
+        return other
 
     def _learn_features(self, frame: pd.DataFrame, schema: Schema) -> None:
         columns = self.model.columns
@@ -95,36 +102,29 @@ class Predictor:
         return self._sample_outputs
 
     def encode(self, record: Record) -> np.ndarray:
-        """`record` as a row. Refuses an empty cell that the model cannot take."""
+        """`record` as a row. Refuses an empty cell in a column that had none in training."""
         row = self.space.encode(self.space.as_series(record))
-        if refused := [
-            at for at in np.flatnonzero(np.isnan(row)).tolist() if not self._may_be_empty(at)
-        ]:
+        if np.isnan(row).all():
+            raise InputError("The record is blank.")
+        if len(refused := np.flatnonzero(np.isnan(row) & ~self.space.may_be_empty)):
             names = listing(self.space.features[at].name for at in refused)
-            raise InputError(f"The record has no value for {names}, and this model needs one.")
+            raise InputError(
+                f"The record has no value for {names}, and the model has never seen one missing."
+            )
         return row
 
     def encode_each(self, records: pd.DataFrame) -> list[np.ndarray | InputError]:
         """`encode` for each row of a table with the model's columns, or what is wrong with it."""
         rows = self.space.encode_table(records)
-        with_gaps = np.flatnonzero(np.isnan(rows).any(axis=0)).tolist()
-        required = [at for at in with_gaps if not self._may_be_empty(at)]
+        is_empty = np.isnan(rows)
+        in_doubt = np.isinf(rows) | (is_empty & ~self.space.may_be_empty)
         encoded: list[np.ndarray | InputError] = list(rows)
-        for at in np.flatnonzero(
-            np.isinf(rows).any(axis=1) | np.isnan(rows[:, required]).any(axis=1)
-        ):
+        for at in np.flatnonzero(in_doubt.any(axis=1) | is_empty.all(axis=1)):
             try:
                 encoded[at] = self.encode(records.iloc[[at]])
             except InputError as error:
                 encoded[at] = error
         return encoded
-
-    def _may_be_empty(self, feature: int) -> bool:
-        if feature not in self._takes_empty:
-            row = self.sample[:1].copy()
-            row[0, feature] = np.nan
-            self._takes_empty[feature] = self._accepts(self.space.to_frame(row))
-        return self._takes_empty[feature]
 
     def predict(self, rows: np.ndarray, count: CallCount | None = None) -> list[Prediction]:
         """What the user's own model says of each row."""

@@ -17,7 +17,10 @@ _CLEARANCE, _CLEARANCE_IN_32_BITS = 1e-13, 1e-6
 
 
 class Bounds:
-    """Feature `f` may end in [low[f], high[f]], on its step, and in none of `barred[f]`."""
+    """Feature `f` may end in [low[f], high[f]], on its step, and in none of `barred[f]`.
+
+    For each (a, b, slack) of `pairs`, feature `a` may end at most `slack` above feature `b`.
+    """
 
     def __init__(self, space: FeatureSpace, rules: Rules, record: np.ndarray) -> None:
         self.space, self.record = space, record
@@ -29,21 +32,27 @@ class Bounds:
             self.difficulty[space.position(name)] = factor
         self._set_steps(rules)
         clearance = np.where(space.is_float32, _CLEARANCE_IN_32_BITS, _CLEARANCE)
-        self._clearance = np.where(self.step > 0, 0.0, clearance)
+        self._clearance = np.where((self.step > 0) | space.is_derived, 0.0, clearance)
         self._set_ranges(rules)
         self._stop_at_training_range()
         self._set_directions(rules)
         for name, categories in rules.allowed.items():
             self._allow_only(name, categories)
+        self._set_special_values()
+        self._set_pairs(rules)
         unmovable = space.unmovable_derived((self.low == record) & (self.high == record))
         self._hold(np.flatnonzero(unmovable), np.flatnonzero(unmovable))
         self.moves_derived = bool((space.is_derived & ~unmovable).any())
 
+    def within(self, low: np.ndarray | float, high: np.ndarray | float) -> "Bounds":
+        """The part of these bounds that lies from `low` to `high`."""
+        part = copy(self)
+        part.low, part.high = np.fmax(self.low, low), np.fmin(self.high, high)
+        return part
+
     def with_derived_held(self) -> "Bounds":
-        held, derived = copy(self), np.flatnonzero(self.space.is_derived)
-        held.low, held.high = self.low.copy(), self.high.copy()
-        held.low[derived] = held.high[derived] = self.record[derived]
-        return held
+        held = np.where(self.space.is_derived, self.record, np.nan)
+        return self.within(held, held)
 
     def clear_of_splits(self) -> "Bounds":
         """Without the values so near a split that 32 and 64 bits may send them different ways."""
@@ -95,6 +104,27 @@ class Bounds:
         locked = [self._lock(name) for name in rules.locked]
         still = [at for at in locked if at is not None]
         self._hold(rising + still, falling + still)
+
+    def _set_special_values(self) -> None:
+        """A code stays, as an empty cell does; and nobody can move to "a new value"."""
+        for at in self.space.with_special_values:
+            feature, own = self.space.features[at], self.record[at]
+            if own in feature.codes:
+                self.low[at] = self.high[at] = own
+            elif feature.is_open_ended and own != (another := len(feature.categories) - 1):
+                self.barred.setdefault(at, []).append(another)
+
+    def _set_pairs(self, rules: Rules) -> None:
+        self.pairs: list[tuple[int, int, float]] = []
+        for names in rules.at_most:
+            a, b = map(self.space.position, names)
+            if self.space.is_category[[a, b]].any():
+                raise InputError(
+                    f"'{names[0]}' can be at most '{names[1]}' only if both are numbers."
+                )
+            is_coded = any(self.record[at] in self.space.features[at].codes for at in (a, b))
+            if not (is_coded or np.isnan(self.record[[a, b]]).any()):
+                self.pairs.append((a, b, max(self.record[a] - self.record[b], 0.0)))
 
     def _hold(self, rising: np.ndarray | list[int], falling: np.ndarray | list[int]) -> None:
         self.low[rising] = np.fmax(self.low, self.record)[rising]
@@ -196,4 +226,13 @@ class Bounds:
     def allows(self, rows: np.ndarray) -> np.ndarray:
         """For each of `rows`, whether it keeps every rule."""
         changes = (differs(self.record, rows) & ~self.space.is_derived).sum(axis=1)
-        return self.permits(rows).all(axis=1) & (changes <= self.max_changes)
+        is_kept = self.permits(rows).all(axis=1) & (changes <= self.max_changes)
+        return is_kept & ~self.excess(rows).any(axis=1)
+
+    def excess(self, rows: np.ndarray) -> np.ndarray:
+        """Rows × pairs: how far the first feature is above what the second allows, or else 0."""
+        excess = np.zeros((len(rows), len(self.pairs)))
+        with np.errstate(invalid="ignore"):
+            for at, (a, b, slack) in enumerate(self.pairs):
+                excess[:, at] = np.fmax(rows[:, a] - rows[:, b] - slack, 0) / self.space.spread[a]
+        return excess

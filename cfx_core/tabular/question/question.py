@@ -24,6 +24,7 @@ class Question:
     time_limit: float = 2.0
     seed: int = 0
     epsilon: float = 0.1
+    sturdy: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.rules, Rules):

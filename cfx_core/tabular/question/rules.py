@@ -1,6 +1,6 @@
 """What may change, and how."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any
@@ -29,6 +29,8 @@ class Rules:
         round_values: Keep changed values on their column's natural step.
         min_typicality: The answer is no more unusual than this share of the training rows with
             the wanted outcome.
+        at_most: Pairs (A, B) of number features, for "A is at most B". In a record that breaks one
+            already, it may get no worse.
     """
 
     locked: Collection[Hashable] = ()
@@ -41,6 +43,7 @@ class Rules:
     steps: Mapping[Any, float] = field(default_factory=dict)
     difficulty: Mapping[Any, float] = field(default_factory=dict)
     min_typicality: float | None = None
+    at_most: Collection[tuple[Hashable, Hashable]] = ()
 
     def __post_init__(self) -> None:
         for kind in _LISTS:
@@ -54,6 +57,9 @@ class Rules:
             for name, categories in self.allowed.items()
         }
         object.__setattr__(self, "allowed", allowed)
+        if not all(is_list_like(pair) and len(pair) == 2 for pair in self.at_most):
+            raise InputError("`at_most` must be a list of pairs of features, such as [('a', 'b')].")
+        object.__setattr__(self, "at_most", tuple(map(tuple, self.at_most)))
         for name, step in self.steps.items():
             _require_between(f"The step of '{name}'", step, 1e-12, 1e12)
         for name, factor in self.difficulty.items():
@@ -72,19 +78,28 @@ class Rules:
             **{**stored, "ranges": {name: tuple(ends) for name, ends in stored["ranges"].items()}}
         )
 
-    def each_dropped(self) -> Iterator[tuple[str, Hashable | None, "Rules"]]:
-        """(field, feature, these rules without that one) for every rule that can bar an answer."""
-        for kind in _LISTS + _MAPPINGS:
-            rule = getattr(self, kind)
-            for name in rule:
-                rest: Any = [other for other in rule if other != name]
-                if kind in _MAPPINGS:
-                    rest = {other: rule[other] for other in rest}
-                yield kind, name, replace(self, **{kind: rest})
+    def each(self) -> list[tuple[str, Hashable | None]]:
+        """(Field, the feature or pair that it is about) for every rule that can bar an answer."""
+        rules: list[tuple[str, Hashable | None]] = [
+            (kind, name)
+            for kind in (*_LISTS, *_MAPPINGS, "at_most")
+            for name in getattr(self, kind)
+        ]
         if self.max_changes is not None:
-            yield "max_changes", None, replace(self, max_changes=None)
+            rules.append(("max_changes", None))
         if self.min_typicality:
-            yield "min_typicality", None, replace(self, min_typicality=None)
+            rules.append(("min_typicality", None))
+        return rules
+
+    def without(self, kind: str, name: Hashable | None = None) -> "Rules":
+        """These rules less one of `each`."""
+        rule = getattr(self, kind)
+        rest: Any = None
+        if isinstance(rule, Mapping):
+            rest = {other: value for other, value in rule.items() if other != name}
+        elif isinstance(rule, tuple):
+            rest = [other for other in rule if other != name]
+        return replace(self, **{kind: rest})
 
 
 def _require_between(what: str, value: Any, low: float, high: float) -> None:

@@ -22,7 +22,7 @@ FREELY = "freely"
 DIRECTIONS = {"locked": "locked", "only up": "increase_only", "only down": "decrease_only"}
 _RANGE_COLUMNS = ["lowest", "highest"]  # numbers, or else ordered categories
 NUMBER_COLUMNS = [*_RANGE_COLUMNS, "step", "difficulty"]
-LIST_COLUMNS = ["allowed", "order"]
+LIST_COLUMNS = ["allowed", "order", "at most"]
 COLUMNS = ["change", *NUMBER_COLUMNS, *LIST_COLUMNS, "formula"]
 TEXT_COLUMNS = ["change", *LIST_COLUMNS, "formula"]
 _SEPARATOR = "|"
@@ -43,7 +43,8 @@ def to_table(features: Sequence[Feature], rules: Rules, schema: Schema) -> pd.Da
     def row(feature: Feature) -> list[Any]:
         name, own = feature.name, {feature.name, *feature.members}
         ways = [way for way, kind in DIRECTIONS.items() if own & set(getattr(rules, kind))]
-        lists = (rules.allowed.get(name), schema.ordered.get(name))
+        ceilings = [higher for lower, higher in rules.at_most if lower == name] or None
+        lists = (rules.allowed.get(name), schema.ordered.get(name), ceilings)
         return [
             "locked" if len(ways) > 1 else ways[0] if ways else FREELY,
             *rules.ranges.get(name, (None, None)),
@@ -67,6 +68,7 @@ def from_table(table: pd.DataFrame, rules: Rules, schema: Schema) -> tuple[Rules
         for way, kind in DIRECTIONS.items()
     }
     lowest, highest = given["lowest"], given["highest"]
+    spelt = {str(name): name for name in table.index}
     rules = replace(
         rules,
         **ways,
@@ -74,6 +76,9 @@ def from_table(table: pd.DataFrame, rules: Rules, schema: Schema) -> tuple[Rules
         steps=given["step"],
         difficulty=given["difficulty"],
         allowed=given["allowed"],
+        at_most=[
+            (name, spelt.get(each, each)) for name, own in given["at most"].items() for each in own
+        ],
     )
     return rules, replace(schema, ordered=given["order"], derived=given["formula"])
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cfx_core.tabular.data.space import FeatureSpace
 from cfx_core.tabular.models.model import Prediction, first_calls
 from cfx_core.tabular.models.predictor import Predictor
 from cfx_core.tabular.models.trees import Ensemble, Link
 from cfx_core.tabular.question.goal import Goal
-from cfx_core.tabular.trees.forest import Forest
+from cfx_core.tabular.trees.forest import Forest, averaged
 from cfx_core.tabular.trees.scoring import TreeScores
 from cfx_core.tabular.trees.splits import read_splits
 
@@ -24,6 +25,13 @@ class _Demand(NamedTuple):
     loses_ties: bool = False
 
 
+class Committee(NamedTuple):
+    """The mean of some refits. Its trees follow the model's own in the forest."""
+
+    base: np.ndarray
+    margin: float  # by which that mean must be past the line
+
+
 @dataclass(frozen=True)
 class TreeCopy:
     forest: Forest
@@ -32,6 +40,8 @@ class TreeCopy:
     classes: list[Any]
     precision: float  # of the floats in which the model adds up its leaves
     rounding: float  # the most by which its sum, or one class's less another's, can be off
+    tree_count: int  # of the model's own
+    committee: Committee | None = None
     is_faithful: bool = False  # if the copy is not the model, a search of it proves nothing
 
     def scores(self, goal: Goal, also: tuple[Forest, float] | None = None) -> TreeScores:
@@ -39,15 +49,17 @@ class TreeCopy:
 
         `also` is this forest joined with one more, and the least sum of that one's leaves.
         """
-        forest = self.forest if also is None else also[0]
-        leaves = forest.leaf_values[:, : len(self.base)]
-        demands = (
-            self._in_range(leaves, *goal.target) if goal.is_range else self._wins(leaves, goal)
-        )
+        forest, outputs = self.forest if also is None else also[0], len(self.base)
+        leaves = forest.leaf_values[:, :outputs]
+        demands = self._demands(leaves, self.base, goal)
         rounding = [self.rounding] * len(demands)
+        if self.committee is not None:
+            votes = forest.leaf_values[:, outputs : 2 * outputs]
+            for each in self._demands(votes, self.committee.base, Goal(goal.target)):
+                demands.append(_Demand(each.values, each.least + self.committee.margin))
         if also is not None:
             demands.append(_Demand(forest.leaf_values[:, -1], also[1]))
-            rounding.append(0.0)
+        rounding += [0.0] * (len(demands) - len(rounding))
         values, least, loses_ties = map(np.array, zip(*demands, strict=True))
         scale = np.abs(values).max(axis=1) * len(forest.roots)
         scale[scale == 0] = 1.0
@@ -64,16 +76,34 @@ class TreeCopy:
             return replace(scores, probability=goal.min_probability, head_start=head_start)
         return scores
 
+    def margins(self, rows: np.ndarray, goal: Goal) -> np.ndarray:
+        """How far past the model's line each row is, in the unit of its leaves. Ties count as 0."""
+        demands = self._demands(self.forest.leaf_values, self.base, goal)
+        values, least, _ = map(np.array, zip(*demands, strict=True))
+        return (self.forest.sums(rows, values.T) - least).min(axis=1)
+
+    def with_committee(self, members: Sequence["TreeCopy"], space: FeatureSpace) -> "TreeCopy":
+        """A copy whose scores also ask the mean of `members`, which are refits of this model."""
+        average = averaged([member.forest.models[0] for member in members])
+        base = np.mean([member.base for member in members], axis=0)
+        forest = Forest(space, [*self.forest.models, average])
+        return replace(self, forest=forest, committee=Committee(base, margin=0.0))
+
+    def _demands(self, leaves: np.ndarray, base: np.ndarray, goal: Goal) -> list[_Demand]:
+        if goal.is_range:
+            return self._in_range(leaves, base, *goal.target)
+        return self._wins(leaves, base, goal)
+
     def _adds_exactly(self, leaves: np.ndarray) -> np.ndarray:
         """Which leaves of a forest vote in halves, quarters and so on, which floats add exactly."""
-        trees = len(self.forest.roots)
+        trees = self.tree_count
         return (leaves == np.round(leaves * trees * 1024) / 1024 / trees).all(axis=1)
 
     def _sum_for(self, output: float, way: int) -> float:
         """The furthest sum, below (`way` -1) or above (1), that the model may round to `output`."""
         return self.link.invert(output * (1 + way * np.sign(output) * _LINK_STEPS * self.precision))
 
-    def _wins(self, leaves: np.ndarray, goal: Goal) -> list[_Demand]:
+    def _wins(self, leaves: np.ndarray, base: np.ndarray, goal: Goal) -> list[_Demand]:
         wanted = self.classes.index(goal.target)
         least = self._sum_for(goal.min_probability or 0.0, -1)
         # Under a softmax, or between two classes, a probability is a margin over each rival.
@@ -85,17 +115,19 @@ class TreeCopy:
         demands = [
             _Demand(
                 leaves[:, wanted] - leaves[:, rival],
-                margin + self.base[rival] - self.base[wanted],
+                margin + base[rival] - base[wanted],
                 margin == 0 and rival < wanted,
             )
             for rival in range(len(self.classes))
             if rival != wanted
         ]
         if goal.min_probability and self.link is not Link.SOFTMAX and len(self.classes) > 2:
-            demands.append(_Demand(leaves[:, wanted], least - self.base[wanted]))
+            demands.append(_Demand(leaves[:, wanted], least - base[wanted]))
         return demands
 
-    def _in_range(self, leaves: np.ndarray, low: float, high: float) -> list[_Demand]:
+    def _in_range(
+        self, leaves: np.ndarray, base: np.ndarray, low: float, high: float
+    ) -> list[_Demand]:
         if self.link is Link.MEDIAN:
             predictions, weights = leaves.T
             half = 0.5 * float(self.forest.sums(self._any_row(), self.forest.leaf_values)[0, 1])
@@ -104,8 +136,8 @@ class TreeCopy:
                 _Demand(weights * (predictions <= high), half),
             ]
         return [
-            _Demand(leaves[:, 0], self._sum_for(low, -1) - self.base[0]),
-            _Demand(-leaves[:, 0], self.base[0] - self._sum_for(high, 1)),
+            _Demand(leaves[:, 0], self._sum_for(low, -1) - base[0]),
+            _Demand(-leaves[:, 0], base[0] - self._sum_for(high, 1)),
         ]
 
     def _any_row(self) -> np.ndarray:
@@ -144,6 +176,7 @@ def copy_trees(predictor: Predictor) -> TreeCopy | None:
         base=ensemble.base,
         link=ensemble.link,
         classes=model.classes,
+        tree_count=len(ensemble.trees),
         precision=precision,
         rounding=_largest_rounding(ensemble, precision),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,6 +132,13 @@ class Forest:
         forest.nodes, forest.walk = nodes, self.walk._replace(nodes=nodes)
         forest.leaf_values = np.vstack([self.leaf_values, self.leaf_values[repeated]])
         return forest, repeated
+
+
+def averaged(models: Sequence[Splits]) -> Splits:
+    """The trees of all `models` as those of one, whose sums are the mean of theirs."""
+    leaf_values = np.vstack([each.leaf_values for each in models]) / len(models)
+    without_values = [replace(each, leaf_values=each.leaf_values[:, :0]) for each in models]
+    return replace(_joined(without_values), leaf_values=leaf_values)
 
 
 def _joined(models: Sequence[Splits]) -> Splits:

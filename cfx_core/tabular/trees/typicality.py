@@ -1,11 +1,10 @@
 """How typical a row is of real rows, by an isolation forest: one more sum of leaf values."""
 
-from functools import cached_property
-
 import numpy as np
 from sklearn.ensemble import IsolationForest
 from sklearn.ensemble._iforest import _average_path_length
 
+from cfx_core.tabular.cache import Cache
 from cfx_core.tabular.data.space import FeatureSpace
 from cfx_core.tabular.models.model import one_thread
 from cfx_core.tabular.models.pipelines import Input
@@ -21,8 +20,9 @@ _TREES = 50
 class Typicality:
     """Typical rows take many random splits to isolate, so their paths are long."""
 
-    def __init__(self, space: FeatureSpace, model: Forest | None, rows: np.ndarray) -> None:
-        self._space, self._model = space, model
+    def __init__(self, space: FeatureSpace, rows: np.ndarray) -> None:
+        self._space = space
+        self._joined: Cache[Forest] = Cache(2)  # the model's forest, and that with a committee
         # Categories are numbered by frequency, which puts the rare ones out at the edge.
         self._ranks = {
             at: _frequency_ranks(rows[:, at], len(space.features[at].categories))
@@ -60,9 +60,10 @@ class Typicality:
         lengths = self.path_lengths(rows) * (1 + 1e-9)
         return np.searchsorted(self._real_lengths, lengths) / len(self._real_lengths)
 
-    def demand(self, share: float) -> tuple[Forest, float]:
+    def demand(self, model: Forest, share: float) -> tuple[Forest, float]:
         """The model's forest joined with this one, and the path length that `share` asks for."""
-        return self._joined, self._least_length(share)
+        joined = self._joined.get(model, lambda: Forest(self._space, [*model.models, self._splits]))
+        return joined, self._least_length(share)
 
     def margins(self, rows: np.ndarray, share: float) -> np.ndarray:
         """How far each row is past `share`, in standard deviations of the real rows' lengths."""
@@ -72,11 +73,6 @@ class Typicality:
     def _least_length(self, share: float) -> float:
         shares = np.arange(1, len(self._real_lengths) + 1) / len(self._real_lengths)
         return float(self._real_lengths[np.searchsorted(shares, share)])
-
-    @cached_property
-    def _joined(self) -> Forest:
-        assert self._model is not None
-        return Forest(self._space, [*self._model.models, self._splits])
 
 
 def _frequency_ranks(codes: np.ndarray, categories: int) -> np.ndarray:

@@ -99,6 +99,6 @@ def _draw_ways_out(case: Case) -> None:
             tweaks = way.result.tweaks
             then = wording.all_advice(tweaks[0]) if tweaks else "nothing needs to change"
             st.markdown(f"**{plain(capital(way.words))}**, then {plain(then)}.", width="stretch")
-            if way.rule == "locked":
-                unlock = partial(case.settings.set_locked, way.feature, is_locked=False)
+            if len(way.rules) == 1 and way.rules[0][0] == "locked":
+                unlock = partial(case.settings.set_locked, way.rules[0][1], is_locked=False)
                 st.button("Unlock", key=f"record_unlock_{at}", on_click=unlock)

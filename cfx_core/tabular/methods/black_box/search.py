@@ -22,7 +22,7 @@ _WORTH_MORE = 0.9  # go on if a step left less than this share of the cost, or o
 
 def search(moves: Moves) -> list[np.ndarray]:
     best = _Search(moves).run()
-    if best is None or moves.has_derived_bounds:
+    if best is None or moves.has_ties:
         # One step at a time is slower, but can follow a limit on a derived feature.
         starts = [] if best is None else [best]
         climbed = LocalSearch(moves.question, moves.home, moves.excluded).best_from(starts)

@@ -3,13 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from cfx_core.budget import Budget
+from cfx_core.tabular.methods.base import EncodedQuestion
 from cfx_core.tabular.methods.exact import greedy, proof
-from cfx_core.tabular.methods.exact.problem import Problem
+from cfx_core.tabular.methods.exact.problem import Options, Problem
 from cfx_core.tabular.methods.exact.workspace import Workspace, new_workspace, start_at
+from cfx_core.tabular.question.bounds import Bounds
+from cfx_core.tabular.question.costs import ADDITIVE_COSTS
 
 _CALL = 20_000  # the work that stands for one call from Python
 _TURN = 10_000_000  # the proof's turn; most questions end within their first
@@ -32,7 +36,31 @@ class Incumbent:
             self.point, self.cost = point.copy(), cost
 
 
-def solve(
+class Solution(NamedTuple):
+    """With `proven`, nothing is cheaper than `row` or, if that is None, nothing passes."""
+
+    row: np.ndarray | None
+    proven: bool
+    lower_bound: float
+
+
+def solve_untied(question: EncodedQuestion, bounds: Bounds, excluded: np.ndarray) -> Solution:
+    """The cheapest row within `bounds` whose sums pass, with derived features moving for free."""
+    cost, scores = ADDITIVE_COSTS[question.cost], question.scores
+    options = Options(scores.forest, bounds, cost)
+    if not options.exist:
+        return Solution(None, True, np.inf)
+    problem = options.problem(scores.values, scores.need, excluded)
+    best = _solve(
+        problem, lambda: options.points_near(question.target_rows()), question.budget, question.seed
+    )
+    row = None if best.point is None else options.value[best.point]
+    return Solution(
+        row, best.proven, cost.total(max(best.lower_bound - options.tie_allowance, 0.0))
+    )
+
+
+def _solve(
     problem: Problem, target_points: Callable[[], np.ndarray], budget: Budget, seed: int
 ) -> Incumbent:
     """The cheapest passing point. `target_points` gives places to start from if climbing fails."""

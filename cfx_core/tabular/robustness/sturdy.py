@@ -1,0 +1,168 @@
+"""`sturdy=True`: the smallest change that retrained models are likely to accept too.
+
+The model itself must accept the answer, and a committee of refits must on average, by a margin. The
+margin is set from how much the members disagree, so it is wide just where retraining changes much.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cfx_core.errors import InputError
+from cfx_core.status import Status
+from cfx_core.tabular.attempt import Attempt
+from cfx_core.tabular.cache import Cache
+from cfx_core.tabular.methods.base import Method, TreeMethod
+from cfx_core.tabular.methods.black_box.method import PlainSearch
+from cfx_core.tabular.methods.black_box.scores import ModelScores
+from cfx_core.tabular.methods.exact.method import ExactSearch
+from cfx_core.tabular.methods.reference import OUTCOMES_KEPT
+from cfx_core.tabular.models.model import CallCount
+from cfx_core.tabular.models.trees import Link
+from cfx_core.tabular.question.goal import Goal
+from cfx_core.tabular.question.rules import Rules
+from cfx_core.tabular.results import Result
+from cfx_core.tabular.robustness.refits import Refits
+from cfx_core.tabular.trees.copy import Committee, TreeCopy
+from cfx_core.tabular.verify import answer
+
+_DEVIATIONS = 1.7  # of the members' margins, by which their mean is to be past the line
+_ROUNDS = 4  # searches, which share the time limit
+_NEAR_ROWS = 100
+_NEARLY = 0.9  # of the wanted margin, which is not worth another search
+
+Ask = Callable[[Method], Result]
+
+
+class SturdySearch:
+    """Made once for a model and its refits.
+
+    Args:
+        method: The model's default method.
+        refits: Of these it uses only the committee.
+    """
+
+    def __init__(self, method: Method, refits: Refits) -> None:
+        self._method, self._members = method, [each.model for each in refits.committee]
+        self._copies = [each for each in self._members if isinstance(each, TreeCopy)]
+        self._sample_margins: Cache[np.ndarray] = Cache(OUTCOMES_KEPT)
+        self._trees: TreeCopy | None = None
+        is_sum = isinstance(method, TreeMethod) and method.trees.link is not Link.MEDIAN
+        if isinstance(method, TreeMethod) and is_sum and len(self._copies) == len(self._members):
+            self._trees = method.trees.with_committee(self._copies, method.predictor.space)
+
+    def answer(self, attempt: Attempt) -> Result:
+        """Search a few times for the attempt's record, each time with a share of its time limit."""
+        question = attempt.question
+
+        def ask(method: Method) -> Result:
+            share = replace(question, time_limit=question.time_limit / _ROUNDS)
+            (result,) = answer(
+                method.predictor, [Attempt(method, attempt.record, share, attempt.progress)]
+            )
+            if isinstance(result, InputError):
+                raise result
+            return replace(result, question=question)
+
+        return (
+            self._by_calls(ask)
+            if self._trees is None
+            else self._by_trees(ask, Goal(question.target))
+        )
+
+    def _by_trees(self, ask: Ask, goal: Goal) -> Result:
+        """Raise the margin while the members disagree by more; lower it if it is out of reach."""
+        predictor = self._method.predictor
+        margin, best = _DEVIATIONS * self._usual_deviation(goal), None
+        for rounds_left in reversed(range(_ROUNDS)):
+            result = self._with_margin(ask, margin)
+            if result.status is Status.ALREADY_MET or not (
+                result.tweaks or (margin and best is None)
+            ):
+                break
+            if not result.tweaks:
+                margin = margin / 2 if rounds_left > 1 else 0.0
+                continue
+            best = result
+            margins = self._margins(predictor.encode(result.tweaks[0].record)[None], goal)
+            wanted = _DEVIATIONS * float(margins.std(ddof=1))
+            if margins.mean() >= _NEARLY * wanted and margins.min() > 0:
+                break
+            margin = max(wanted, float(margins.mean()) * 1.2)
+        return best or result
+
+    def _with_margin(self, ask: Ask, margin: float) -> Result:
+        assert self._trees is not None and self._trees.committee is not None
+        trees = replace(self._trees, committee=Committee(self._trees.committee.base, margin))
+        result = ask(ExactSearch(self._method.predictor, trees, self._method.reference))
+        return replace(result, sturdiness=_demand_in_words(trees, len(self._members), margin))
+
+    def _margins(self, rows: np.ndarray, goal: Goal) -> np.ndarray:
+        return np.array([member.margins(rows, goal) for member in self._copies])
+
+    def _usual_deviation(self, goal: Goal) -> float:
+        """How much the members disagree about the training rows that are nearest the line."""
+        margins = self._sample_margins.get(
+            goal, lambda: self._margins(self._method.predictor.sample, goal)
+        )
+        nearest = np.argsort(np.abs(margins.mean(axis=0)))[
+            : min(_NEAR_ROWS, 1 + margins.shape[1] // 8)
+        ]
+        return float(np.sqrt(margins[:, nearest].var(axis=0, ddof=1).mean()))
+
+    def _by_calls(self, ask: Ask) -> Result:
+        for deviations in (_DEVIATIONS, _DEVIATIONS / 2, 0.0):
+            result = ask(_CommitteeSearch(self._method, self._members, deviations))
+            if result.status is not Status.NOT_FOUND:
+                break
+        words = f"{len(self._members)} retrained models accept it on average"
+        return replace(result, sturdiness=words)
+
+
+def _demand_in_words(trees: TreeCopy, members: int, margin: float) -> str:
+    models = f"the mean of {members} retrained models"
+    if not trees.classes:
+        unit = "" if trees.link is Link.IDENTITY else " on their own scale"
+        return f"{models} is at least {margin:.3g} inside the range{unit}"
+    if len(trees.classes) > 2:
+        unit = "probability" if trees.link is Link.IDENTITY else "log odds"
+        return f"{models} puts it {margin:.3g} ahead of every other outcome, in {unit}"
+    probability = (1 + margin) / 2 if trees.link is Link.IDENTITY else 1 / (1 + np.exp(-margin))
+    return f"{models} gives it a probability of at least {probability:.1%}"
+
+
+@dataclass(frozen=True)
+class _CommitteeScores(ModelScores):
+    members: Sequence[Any] = ()
+    deviations: float = 0.0
+
+    def margins(self, rows: np.ndarray, near: np.ndarray | None = None) -> np.ndarray:
+        margins, goal = super().margins(rows), Goal(self.goal.target)
+        usable = np.isfinite(margins)
+        if usable.any():
+            theirs = np.array(
+                [self._member_margins(each, rows[usable], goal) for each in self.members]
+            )
+            with np.errstate(invalid="ignore"):
+                cautious = theirs.mean(axis=0) - self.deviations * theirs.std(axis=0, ddof=1)
+            margins[usable] = np.minimum(margins[usable], np.nan_to_num(cautious, nan=-np.inf))
+        return margins
+
+    def _member_margins(self, member: Any, rows: np.ndarray, goal: Goal) -> np.ndarray:
+        if isinstance(member, TreeCopy):
+            return member.scores(goal).passes(rows) - 0.5
+        return ModelScores(member, self.scale, goal, CallCount(), budget=self.budget).margins(rows)
+
+
+class _CommitteeSearch(PlainSearch):
+    """The plain search, which also calls the committee."""
+
+    def __init__(self, method: Method, members: Sequence[Any], deviations: float) -> None:
+        super().__init__(method.predictor, None, method.reference)
+        self._members, self._deviations = members, deviations
+
+    def scores(self, goal: Goal, rules: Rules, count: CallCount, **retry: Any) -> ModelScores:
+        own = super().scores(goal, rules, count, **retry)
+        return _CommitteeScores(**vars(own), members=self._members, deviations=self._deviations)
