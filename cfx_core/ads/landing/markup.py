@@ -43,7 +43,10 @@ def parse(html: str) -> HTMLTree:
     if _DOCUMENT.search(html[:2000]):
         raise InputError(f"This is a document or a web archive, not HTML. {HOW_TO_SAVE}")
     if html.strip() and not re.search("<[a-zA-Z!]", html):
-        raise InputError(f"This has no HTML tags. {HOW_TO_SAVE}")
+        raise InputError(
+            "This has no HTML tags, and CFX opens no web address unless asked to fetch it. "
+            f"{HOW_TO_SAVE}"
+        )
     tree = HTMLTree.parse(_simplified(html))
     # Finding the main text takes time in proportion to the square of the depth.
     if root_of(tree).query_selector(" > ".join("*" * (DEEPEST + 1))) is not None:
