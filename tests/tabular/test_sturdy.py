@@ -80,7 +80,7 @@ def test_the_count_comes_from_ten_refits_that_no_search_asks(watched):
 @pytest.mark.parametrize(
     ("model", "status"),
     [
-        (HistGradientBoostingClassifier(max_iter=12, max_depth=3, learning_rate=0.4), "optimal"),
+        (HistGradientBoostingClassifier(max_iter=20, max_depth=3, learning_rate=0.3), "optimal"),
         (make_pipeline(StandardScaler(), LogisticRegression()), "best_found"),
         (RandomForestRegressor(6, max_depth=5), "optimal"),
     ],
@@ -101,12 +101,15 @@ def test_sturdy_answers_survive_models_that_cfx_never_saw(loans, model, status):
     survival = {}
     for sturdy in (False, True):
         batch = cfx.explain_batch(
-            explainer, features[~accepts(model, features)].head(6), target, sturdy=sturdy
+            explainer,
+            features[~accepts(model, features)].head(12 if status == "optimal" else 4),
+            target,
+            sturdy=sturdy,
         )
         answers = pd.DataFrame([each.tweaks[0].record for each in batch.results])
         assert set(batch.counts()) == {status} and accepts(model, answers).all()
         survival[sturdy] = np.mean([accepts(each, answers) for each in judges])
-    assert survival[True] >= max(0.9, survival[False] + 0.1)
+    assert survival[False] < 0.8 and survival[True] >= 0.9
 
 
 def test_what_cannot_be_retrained_says_why(lender, applicant):

@@ -29,6 +29,7 @@ from cfx_core.tabular.trees.copy import Committee, TreeCopy
 from cfx_core.tabular.verify import answer
 
 _DEVIATIONS = 1.7  # of the members' margins, by which their mean is to be past the line
+_DEVIATIONS_BY_CALLS = 2.3  # a search by calls stops right on that line, where trees step past it
 _ROUNDS = 4  # searches, which share the time limit
 _NEAR_ROWS = 100
 _NEARLY = 0.9  # of the wanted margin, which is not worth another search
@@ -113,7 +114,7 @@ class SturdySearch:
         return float(np.sqrt(margins[:, nearest].var(axis=0, ddof=1).mean()))
 
     def _by_calls(self, ask: Ask) -> Result:
-        for deviations in (_DEVIATIONS, _DEVIATIONS / 2, 0.0):
+        for deviations in (_DEVIATIONS_BY_CALLS, _DEVIATIONS_BY_CALLS / 2, 0.0):
             result = ask(_CommitteeSearch(self._method, self._members, deviations))
             if result.status is not Status.NOT_FOUND:
                 break
