@@ -3,6 +3,7 @@
 import json
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from cfx_core.ads.wording.archive import FOLDS, read_archive
@@ -57,11 +58,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         "error": round(error_of_gaps, 3),
         "effects": model.effects,
         "weights": model.weights,
-        "common_words": sorted(model.common_words),
+        "grammar": asdict(model.grammar),
     }
     file = options.to / FILE.relative_to(ASSETS)
     file.parent.mkdir(exist_ok=True)
-    file.write_text(json.dumps(numbers, indent=0, separators=(",", ":")) + "\n", "utf-8")
+    file.write_text(json.dumps(numbers, separators=(",", ":")) + "\n", "utf-8")
     note(f"Wrote {file}")
 
 

@@ -11,15 +11,16 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator, lsqr
 from sklearn.feature_extraction import DictVectorizer
 
 from cfx_core.ads.wording.archive import Archive
+from cfx_core.ads.wording.grammar import learn_grammar
 from cfx_core.ads.wording.model import WordingModel
-from cfx_core.ads.wording.tokens import word_term
+from cfx_core.ads.wording.tokens import tokens, word_term
 
 # How large each kind of weight is expected to be. They were chosen on folds 1 to 4 alone.
 _LEVER, _WORD, _MEANING, _LEVER_ALONE = 0.03, 0.02, 0.035, 0.04
 # A winner pair has no counts, so it stands for this gap in the log click rate, with this weight.
 _PAIR_GAP, _PAIR_WEIGHT = 0.4, 20.0
 _UNEXPLAINED = 0.04  # the variance between headlines that more clicks would not remove
-_FEWEST_STORIES, _COMMON_STORIES = 2, 8
+_FEWEST_STORIES = 2
 _DECIMALS = 4
 
 WordVectors = Mapping[str, np.ndarray]
@@ -69,11 +70,10 @@ def fit(archive: Archive, vectors: WordVectors) -> WordingModel:
     weights = _ridge(design, gaps, _basis(scales, _meanings(terms, vectors)))
     alone = aslinearoperator(_LEVER_ALONE * np.eye(is_lever.sum()))
     effects = _ridge(design[:, is_lever], gaps, alone)
-    common = (term for term, count in stories.items() if count >= _COMMON_STORIES)
     return WordingModel(
         dict(zip(terms, weights.round(_DECIMALS).tolist(), strict=True)),
         dict(zip(terms[is_lever], effects.round(_DECIMALS).tolist(), strict=True)),
-        frozenset(term.removeprefix("word:") for term in common if term.startswith("word:")),
+        learn_grammar(map(tokens, headlines["headline"]), vectors),
     )
 
 

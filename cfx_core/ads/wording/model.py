@@ -2,17 +2,22 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from cfx_core.ads.wording import prose
+from cfx_core.ads.wording.english import is_english
+from cfx_core.ads.wording.grammar import Grammar
 from cfx_core.ads.wording.levers import LENGTH, LEVERS, Lever, measure
+from cfx_core.ads.wording.padding import without_padding
 from cfx_core.ads.wording.tokens import (
+    END,
+    START,
     TOKEN,
     pair_term,
     tidy,
@@ -28,7 +33,8 @@ ORIGIN = (
     "The model learnt from randomised tests of news headlines (Upworthy, 2013 to 2015), and is "
     "untested on product ads."
 )
-_BAIT_WEIGHT = 0.015
+LONGEST_TITLE = 200
+_ADDRESS = re.compile(r"(?:\w+://|www\.)\S+")
 
 Page = Mapping[str, float]
 """The values of a landing page's levers. One that is missing or NaN is unknown."""
@@ -56,7 +62,7 @@ class WordingModel:
         weights: Term -> its part of a score.
         effects: A lever's term -> what ads gained by it, whichever words they used. Plans are
             made from these, because CFX does not know the words that the writer will choose.
-        common_words: Those that many headlines use.
+        grammar: Tells a sentence from a list of good words.
         error: The standard deviation of a true difference around the predicted one.
         levers: Those of wording, and any of the landing page.
         origin: Where the numbers come from, and their limits.
@@ -66,7 +72,7 @@ class WordingModel:
 
     weights: Mapping[str, float]
     effects: Mapping[str, float]
-    common_words: frozenset[str] = frozenset()
+    grammar: Grammar = field(default_factory=Grammar)
     error: float = 0.0
     levers: Mapping[str, Lever] = field(default_factory=lambda: LEVERS)
     origin: str = ORIGIN
@@ -134,7 +140,7 @@ class WordingModel:
         title = tidy(title)
         own = tokens(title)
         effects = {token: self.weights.get(word_term(token), 0.0) for token in own}
-        shared = [(pair_term(*pair), pair) for pair in set(pairwise(["^", *own, "$"]))]
+        shared = [(pair_term(*pair), pair) for pair in set(pairwise([START, *own, END]))]
         for name, lever in self.levers.items():
             shared.append((lever_term(name, 1), tokens(" ".join(lever.found_in(title)))))
         for term, owners in shared:
@@ -187,16 +193,14 @@ class WordingModel:
     def to_json(self) -> str:
         """The whole model as text, which `from_json` reads."""
         levers = {name: asdict(lever) for name, lever in self.levers.items()}
-        return json.dumps(
-            vars(self) | {"levers": levers, "common_words": sorted(self.common_words)}
-        )
+        return json.dumps(vars(self) | {"levers": levers, "grammar": asdict(self.grammar)})
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         """The model that `to_json` or the fitting command wrote."""
         stored = json.loads(text)
         stored.pop("credit", None)
-        stored["common_words"] = frozenset(stored["common_words"])
+        stored["grammar"] = Grammar(**stored["grammar"])
         if "levers" in stored:
             # Patterns are code, so they come from CFX and never from a file.
             stored["levers"] = {
@@ -208,22 +212,23 @@ class WordingModel:
 
     def _read(self, title: str) -> tuple[str, str]:
         """A tidy `title` without its padding, and why it is declined, if it is."""
-        if len(title) > prose.LONGEST_TITLE:
-            return title, f"It has over {prose.LONGEST_TITLE} characters, too many for a title."
-        words = sum(token[0].isalpha() for token in tokens(title))
+        if len(title) > LONGEST_TITLE:
+            return title, f"It has over {LONGEST_TITLE} characters, too many for a title."
+        words = sum(token[0].isalpha() for token in tokens(_ADDRESS.sub("", title)))
         if not words:
             return title, "It has no words."
         if not self.english_only:
             return title, ""
-        if not prose.is_english(title, self.weights):
-            return title, prose.NOT_ENGLISH
-        kept, is_list = prose.without_padding(title, self.weights, self._is_bait)
-        if is_list:
-            return kept, "One word is too little to judge." if words == 1 else prose.NO_SENTENCE
-        return kept, ""
+        if words == 1 and title.isascii():
+            return title, "One word is too little to judge."
+        if not is_english(title, self.weights):
+            return title, "It does not read as English, which is all that the model knows."
+        kept, is_list = without_padding(title, self.weights, self.grammar, self._gain)
+        return kept, "It reads as a list of words, not as a phrase or a sentence." * is_list
 
-    def _is_bait(self, word: str) -> bool:
-        return word in self.common_words or self.weights.get(word_term(word), 0.0) > _BAIT_WEIGHT
+    def _gain(self, word: str) -> float:
+        terms = (word_term(word), *_levers_switched_on(word))
+        return sum(self.weights.get(term, 0.0) for term in terms)
 
     def _score(self, title: str, page: Page | None) -> float:
         kept, why_not = self._read(title)
@@ -232,6 +237,12 @@ class WordingModel:
 
     def _sum(self, title: str, page: Page | None) -> float:
         return sum(self.weights.get(term, 0.0) for term in self.terms(title, page))
+
+
+@lru_cache(maxsize=20_000)
+def _levers_switched_on(word: str) -> list[str]:
+    """Their terms, for `word` in the middle of a title."""
+    return [lever_term(name, 1) for name, lever in LEVERS.items() if lever.found_in(f" {word}")]
 
 
 @cache

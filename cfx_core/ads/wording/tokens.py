@@ -5,7 +5,8 @@ import unicodedata
 from itertools import pairwise
 
 NUMBER = "0"  # stands for every number
-TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+(?:'[^\W\d_]+)*|\.\.\.|[?!:.,\"*(]")
+START, END = "^", "$"
+TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+(?:'[^\W\d_]+)*|\.\.\.|[?!:.,\"*(|–—]|(?<= )-")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
@@ -36,5 +37,5 @@ def pair_term(first: str, second: str) -> str:
 def word_terms(title: str) -> dict[str, float]:
     """Each word and pair of neighbours in a tidy `title`. A second use adds nothing."""
     own = tokens(title)
-    pairs = [pair_term(*pair) for pair in pairwise(["^", *own, "$"])]
+    pairs = [pair_term(*pair) for pair in pairwise([START, *own, END])]
     return dict.fromkeys([*map(word_term, own), *pairs], 1.0)
