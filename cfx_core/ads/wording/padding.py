@@ -60,13 +60,14 @@ def without_padding(
 
     run, total = _strongest_run(signs)
     lured = {*(run if total >= _WITHIN else ()), *_ends(signs, _AT_AN_END)}
-    padding = {*lured, *_repeats(words), *_ends(clashes, _JUMBLED_END)}
-    padding |= {at - 1 for at in lured if at and lures[at - 1] > _GAIN / 2}  # a run's first word
+    lured |= {at - 1 for at in lured if at and lures[at - 1] > _GAIN / 2}  # a run's first word
+    stuffed = lured.union(_repeats(words))
+    padding = stuffed.union(_ends(clashes, _JUMBLED_END))
     for at in sorted(padding, reverse=True):
         end = matches[places[at + 1]].start() if at + 1 < len(words) else len(title)
         title = title[: matches[places[at]].start()] + title[end:]
     is_jumble = len(words) > _SHORTEST_RUN and sum(clashes) > _JUMBLE * len(words)
-    is_list = is_jumble or total >= _WORD_LIST or len(words) - len(padding) < min(len(words) / 4, 2)
+    is_list = is_jumble or total >= _WORD_LIST or len(words) - len(stuffed) < min(len(words) / 4, 2)
     return title.strip(" ,") if padding else title, is_list
 
 
