@@ -101,6 +101,12 @@ def test_a_page_is_counted_once_however_often_it_is_linked():
     assert found["LINKS_EXTERNAL_COUNT"] == ["To https://friend.example"]
 
 
+def test_a_site_takes_in_its_other_hosts():
+    links = '<a href="//help.shop.co.uk">Help</a><a href="//friend.co.uk">Friend</a>'
+    found = page(links, address="https://offers.shop.co.uk/").elements
+    assert (found["LINKS_INTERNAL_COUNT"], found["LINKS_EXTERNAL_COUNT"]) == (["Help"], ["Friend"])
+
+
 def test_a_player_is_a_video_and_a_tracker_is_nothing():
     found = page(
         '<iframe title="Demo" src="https://www.youtube.com/embed/abc"></iframe>'

@@ -49,7 +49,7 @@ def test_a_page_is_fetched_once_on_the_click_and_outlives_the_session(site):
     address = site.serve("/boots", [PAGE.encode()])
     app = open_part(final_url=address).run()
     assert (app.text_input[0].value, site.requests) == (address, [])
-    assert "does not mention: “20%”" in said(fetch(app))
+    assert "“20%”" in said(fetch(app))
 
     saved = json.loads(json.dumps(app.session_state["saved"]))
     reloaded = open_part(final_url=address, to_restore=saved)

@@ -27,6 +27,7 @@ _VIDEO_PLAYER = re.compile(
     r"youtube(?:-nocookie)?\.com/(?:embed|v)/|player\.vimeo\.com|wistia\.(?:com|net)|vidyard\.com"
     r"|loom\.com/embed|dailymotion\.com|brightcove\.net|cloudflarestream\.com|jwplayer\.com"
 )
+_COUNTRY_ENDING = re.compile(r"\.(?:ac|co|com|edu|gov|ne|net|or|org)\.[a-z]{2}\Z")
 _SOURCES = ("data-src", "data-lazy-src", "src", "data", "videoid")  # lazy loading comes first
 _UNNAMED_SITE = "https://unnamed.invalid/"  # stands in for an address that is not known
 _LONGEST_BASE = 500  # characters: every link is joined to the page's address
@@ -119,7 +120,7 @@ def _links(root: ElementNode, address: str) -> dict[str, list[ElementNode]]:
         site = max(hosts, key=lambda host: (hosts[host], host == unnamed), default=site)
     found: dict[str, list[ElementNode]] = {"LINKS_INTERNAL_COUNT": [], "LINKS_EXTERNAL_COUNT": []}
     for (host, _, _), link in links.items():
-        is_internal = host == unnamed or _is_same_site(host, site)
+        is_internal = host == unnamed or _site(host) == _site(site)
         found["LINKS_INTERNAL_COUNT" if is_internal else "LINKS_EXTERNAL_COUNT"].append(link)
     return found
 
@@ -137,5 +138,7 @@ def _host(address: SplitResult) -> str:
     return (address.hostname or "").removeprefix("www.")
 
 
-def _is_same_site(host: str, site: str) -> bool:
-    return host == site or host.endswith(f".{site}") or site.endswith(f".{host}")
+def _site(host: str) -> str:
+    """The same for offers.shop.co.uk and help.shop.co.uk."""
+    labels = host.split(".")
+    return ".".join(labels[-3:] if _COUNTRY_ENDING.search(host) else labels[-2:])

@@ -13,7 +13,7 @@ from cfx_core.text import capital, joined
 
 Verdict = Literal["problem", "unusual", "unknown", "fine"]
 
-_MOST_NAMED = 12
+_MOST_NAMED = 8
 _FEWEST_CHARACTERS = 100
 _LONGEST_ERROR_PAGE = 1500  # characters of main text: a longer page may be about errors
 _ONLY_AN_ERROR = re.compile(
@@ -157,7 +157,7 @@ def _promise(page: LandingPage, ad_text: str) -> list[Fact]:
         facts.append(Fact(PROMISE, verdict, f"{sentence} It lacks:", _quoted(missing)))
     elif kept:
         facts.append(Fact(PROMISE, "fine", "The page has all the ad's key words:", _quoted(kept)))
-    return facts
+    return [fact for fact in facts if fact.verdict == "problem"] or facts
 
 
 def _beside_real_pages(page: LandingPage) -> list[Fact]:
@@ -170,7 +170,9 @@ def _beside_real_pages(page: LandingPage) -> list[Fact]:
                 f"{capital(label)}: {count:,.0f}, {'fewer' if is_few else 'more'} than on "
                 f"{1 - TAIL:.0%} of real pages. A typical one has {usual.median:,}."
             )
-            facts.append(Fact(COMPARED, "unusual", sentence, _quoted(page.elements.get(name, []))))
+            named = _quoted(page.elements.get(name, []))
+            lead_in = " On this page:" if named else ""
+            facts.append(Fact(COMPARED, "unusual", sentence + lead_in, named))
         elif not math.isnan(count):
             usual_ones.append(f"{label} ({count:,.0f})")
     if usual_ones:

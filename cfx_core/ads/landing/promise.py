@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 _AMOUNT = r"\d{1,9}(?:[.,]\d{1,3}){0,3}"
+_CURRENCY = r"[$€£¥₹]|(?<![a-z])(?:usd|eur|gbp)(?![a-z])"
+_SYMBOLS = {"usd": "$", "eur": "€", "gbp": "£", "percent": "%", "per cent": "%"}
 _FIGURE = re.compile(
-    rf"(?P<before>[$€£¥₹]) ?(?P<first>{_AMOUNT})"
-    rf"|(?<![\d.,])(?P<second>{_AMOUNT}) ?(?P<after>%|percent|per cent|[$€£¥₹](?!\d))",
+    rf"(?P<before>{_CURRENCY}) ?(?P<first>{_AMOUNT})"
+    rf"|(?<![\d.,])(?P<second>{_AMOUNT}) ?(?P<after>%|percent|per cent|(?:{_CURRENCY})(?!\d))",
     re.IGNORECASE,
 )
 _FREE_THINGS = (  # each under its several names
@@ -60,9 +62,9 @@ def _figures(ad: str, page: str) -> dict[str, bool]:
 
 def _value(figure: re.Match[str]) -> tuple[str, float]:
     """The same for "€1,200", "€1200.00" and "1.200,00 €"."""
-    unit = figure["before"] or figure["after"]
+    unit = (figure["before"] or figure["after"]).lower()
     without_thousands = re.sub(r"[.,](?=\d{3}|\d+[.,])", "", figure["first"] or figure["second"])
-    return "%" if unit[0].isalpha() else unit, float(without_thousands.replace(",", "."))
+    return _SYMBOLS.get(unit, unit), float(without_thousands.replace(",", "."))
 
 
 def _free_things(ad: str, page: str) -> dict[str, bool]:
@@ -83,8 +85,10 @@ def _key_words(ad: str, page: str) -> dict[str, bool]:
     for word in _WORD.findall(ad):
         if word.lower() not in ENGLISH_STOP_WORDS and not _URGING.fullmatch(word.lower()):
             spellings.setdefault(stem(word), word)
+    # Words that only a style sets apart come out joined, as in "EditionComplete".
+    parted = re.sub("(?<=[a-z])(?=[A-Z])", " ", page)
+    page_words = {word[0].lower() for text in (page, parted) for word in _WORD.finditer(text)}
     # Stemming is slow, and a stem starts as its word does.
     starts = {each[:2] for each in spellings}
-    page_words = {word[0] for word in _WORD.finditer(page.lower())}
     on_page = {stem(word) for word in page_words if word[:2] in starts}
     return {word: each in on_page for each, word in spellings.items()}

@@ -156,6 +156,8 @@ def _draw_facts(checked: CheckedPage) -> None:
         st.subheader("This HTML says too little about the page", anchor=False)
     for fact in checked.facts:
         word, colour, icon = _BADGES[fact.verdict]
-        st.markdown(f":{colour}-badge[{icon} {word}] **{fact.topic}.** {plain(fact.in_words)}")
+        evidence = f"  \n:small[{plain(', '.join(fact.evidence))}]" if fact.evidence else ""
+        badge = f":{colour}-badge[{icon} {word}]"
+        st.markdown(f"{badge} **{fact.topic}.** {plain(fact.sentence)}{evidence}")
     where = f"The page is at {plain(checked.address)}. " if checked.address else ""
     st.caption(f"{where}There is no score: only your own results can say what works. {CREDIT}")
