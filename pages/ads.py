@@ -3,10 +3,10 @@
 import streamlit as st
 
 from cfx_core.ads.brief import feature_list
-from pages.parts.ads.answer import draw_answer
-from pages.parts.ads.inputs import OWN, choose_example, edit_ad, is_filled_in, reading_of
-from pages.parts.ads.models import current_model, draw_model, finish_training
-from pages.parts.ads.rules import draw_options, keep_options, visitors_question
+from pages.parts.ads.talk.answer import draw_answer
+from pages.parts.ads.talk.inputs import OWN, choose_example, edit_ad, is_filled_in, reading_of
+from pages.parts.ads.talk.models import current_model, draw_model, finish_training
+from pages.parts.ads.talk.rules import draw_options, keep_options, visitors_question
 from pages.parts.controls import Choice
 from pages.parts.layout import page
 from pages.parts.links import Address

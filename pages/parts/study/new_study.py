@@ -18,9 +18,9 @@ from cfx_core.study.sampling import LARGEST_SIZE, USUAL_SIZE, draw_study
 from cfx_core.study.store import open_store
 from cfx_core.tabular import wording
 from cfx_core.workers import in_worker
-from pages.parts.ads.inputs import own_ad, reading_of
-from pages.parts.ads.models import finish_training, teams_model
-from pages.parts.ads.rules import draw_rules_in_force, visitors_question
+from pages.parts.ads.talk.inputs import own_ad, reading_of
+from pages.parts.ads.talk.models import finish_training, teams_model
+from pages.parts.ads.talk.rules import draw_rules_in_force, visitors_question
 from pages.parts.batch_for_study import offered_batch
 from pages.parts.controls import Choice
 from pages.parts.jobs import job_result, ready_a_worker

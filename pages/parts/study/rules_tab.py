@@ -10,7 +10,7 @@ from cfx_core.study.store import open_store
 from cfx_core.tabular import Rules, wording
 from cfx_core.text import counted
 from cfx_core.workers import in_worker
-from pages.parts.ads.rules import use_rules
+from pages.parts.ads.talk.rules import use_rules
 from pages.parts.checks import list_of, one_of
 from pages.parts.controls import Control, fingerprint
 from pages.parts.jobs import job_result, ready_a_worker

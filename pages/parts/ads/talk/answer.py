@@ -11,7 +11,7 @@ from cfx_core.ads.features import Ad, Reading
 from cfx_core.ads.model import GOOD, AdModel
 from cfx_core.ads.plans import Plan, next_plan, quality
 from cfx_core.tabular import Change, Question
-from pages.parts.ads.rules import draw_rules_in_force, lock
+from pages.parts.ads.talk.rules import draw_rules_in_force, lock
 from pages.parts.memory import remembered
 from pages.parts.text import plain
 

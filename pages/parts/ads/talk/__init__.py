@@ -1,0 +1,1 @@
+"""The talk's case study: its synthetic ads, and saved models of its kind."""
