@@ -18,7 +18,7 @@ from sklearn.ensemble import RandomForestRegressor
 import cfx_core as cfx
 from cfx_core.ads import own_ads
 from cfx_core.ads.features import Ad
-from cfx_core.ads.landing_page import decode_page, read_page
+from cfx_core.ads.landing.reader import decode_page, read_page
 from cfx_core.export import to_excel
 from cfx_core.graph.generators import generate
 from cfx_core.graph.io.files import read_features
@@ -122,10 +122,12 @@ CASES = {
     "unzipped pages": lambda: ads(1, zipped(**BOMB)),
     "title": lambda: Ad("a" * 501, "", ""),
     "text": lambda: Ad("", "a" * 5001, ""),
-    "HTML": lambda: decode_page(b" " * 5_000_001),
+    "HTML": lambda: decode_page(b" " * 20_000_001),
+    "text of a page": lambda: read_page("<p>" + "a " * 9_000_000),
     "tags": lambda: read_page("<p>" * 100_001),
     "nesting": lambda: read_page("<div>" * 99_000),
     "attributes": lambda: read_page("<p " + " ".join(f"a{at}" for at in range(500_000))),
+    "all attributes": lambda: read_page(("<p" + " a" * 1000 + ">") * 9000),
     "comment": lambda: Rating(Verdict.HELPFUL, (), "a" * 1001).checked(Suggestion("", "", (), ())),
 }
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from cfx_core.ads import language
 from cfx_core.ads.catalogue import FEATURES
-from cfx_core.ads.landing_page import read_page
+from cfx_core.ads.landing.features import page_features
+from cfx_core.ads.landing.reader import read_page
 from cfx_core.errors import InputError
 from cfx_core.tabular import Formula
 
@@ -77,29 +78,33 @@ def ad_features(
         past_bounce_rate: The per cent of earlier visitors who left within 5 seconds.
 
     Returns:
-        The features, under the names in Silvestri's talk. History that is not given is NaN.
+        The features, under the names in Silvestri's talk. History that is not given, and what the
+        HTML cannot tell, is NaN.
 
     >>> ad_features(title="Boots", body="Dry feet.", html="<img><img>")["NUM_IMAGES"].item()
     2.0
     """
-    return read_ad(Ad(title, body, html, past_dwell_time, past_bounce_rate)).features
+    ad = Ad(title, body, html, past_dwell_time, past_bounce_rate)
+    return read_ad(ad, unseen=math.nan).features
 
 
-def read_ad(ad: Ad) -> Reading:
-    """Measure `ad` and its landing page, and keep the words that were counted."""
+def read_ad(ad: Ad, *, unseen: float = 0.0) -> Reading:
+    """Measure `ad` and its landing page, and keep the words that were counted.
+
+    Args:
+        ad: The ad and its page's HTML.
+        unseen: Stands for what the HTML cannot tell. The talk's models, saved ones too, learnt
+            it as 0, and take no page with a value missing.
+    """
     page, text = read_page(ad.html), f"{ad.title}\n{ad.body}"
     found = language.listed_words(text) | language.key_terms(text, page.main_text)
-    main_words = len(language.words(page.main_text))
     parts = {
-        **page.counts,
+        **pd.Series(page_features(page)).fillna(unseen).to_dict(),
         **{name: len(words) for name, words in found.items()},
         "NUM_EXCLAMATIONS": text.count("!"),
-        "LANDING_MAIN_TEXT_LENGTH": main_words,
-        "LANDING_OTHER_TEXT_LENGTH": max(len(language.words(page.all_text)) - main_words, 0),
         "NUM_TITLE_WORDS": len(language.words(ad.title)),
         "NUM_BODY_WORDS": len(language.words(ad.body)),
         "READABILITY_AD_SCORE": language.reading_grade(text),
-        "READABILITY_SUMMARY_SCORE": language.reading_grade(page.main_text),
         "HISTORICAL_DWELLTIME": _or_unknown(ad.past_dwell_time),
         "HISTORICAL_BOUNCE_RATE": _or_unknown(ad.past_bounce_rate),
     }

@@ -14,7 +14,7 @@ import pandas as pd
 
 from cfx_core import guards
 from cfx_core.ads.features import Ad, Reading, feature_table, read_ad
-from cfx_core.ads.landing_page import decode_page
+from cfx_core.ads.landing.reader import decode_page
 from cfx_core.ads.model import AdModel, fit_bundle
 from cfx_core.ads.synthetic import SAMPLE_PREFIX
 from cfx_core.errors import InputError, listing

@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 
 import cfx_core as cfx
-from cfx_core.ads import landing_page
 from cfx_core.ads.catalogue import FEATURES
 from cfx_core.ads.example import TABLE
-from cfx_core.ads.landing_page import decode_page
+from cfx_core.ads.landing.reader import decode_page
 from cfx_core.ads.synthetic import appeal, synthetic_table
 
 PAGE = """<!DOCTYPE html><html><head><title>Boots</title>
@@ -53,6 +52,10 @@ def test_every_count_of_a_known_ad():
     assert len({each.group for each in FEATURES.values()}) == 8
 
 
+def test_styles_in_another_file_are_unknown():
+    assert np.isnan(features('<link rel="stylesheet" href="a.css"><p>Boots')["MEDIA_QUERIES"])
+
+
 def test_history_is_typed_in_or_unknown():
     assert features().filter(like="HISTORICAL").isna().all()
     known = features(past_dwell_time=62.5, past_bounce_rate=0)
@@ -67,7 +70,8 @@ def test_dense_prose_has_a_higher_reading_grade_and_needs_no_network(monkeypatch
 
 
 def test_without_a_stated_address_the_site_is_where_most_links_lead():
-    html = "<a href='https://a.example/1'>1</a>" * 3 + "<a href='https://b.example'>2</a>"
+    links = ["a.example/1", "a.example/2", "a.example/3", "b.example"]
+    html = "".join(f"<a href='https://{link}'>Link</a>" for link in links)
     assert features(html).filter(like="TERNAL").tolist() == [3, 1]
 
 
@@ -87,9 +91,6 @@ def test_a_saved_page_reads_the_same_in_any_encoding(encoding):
     [
         ({"html": "https://shop.example/boots"}, "opens no web address"),
         ({"html": "%PDF-1.7 <a"}, "not HTML"),
-        ({"html": "<div>" * (landing_page.DEEPEST + 1)}, "nested"),
-        ({"html": "<br>" * (landing_page.MOST_TAGS + 1)}, "100,000 tags"),
-        ({"html": "<p>" + "a" * 5_000_000}, "5 MB"),
         ({"html": None}, "must each be text"),
         ({"title": "a" * 501}, "at most 500"),
         ({"past_bounce_rate": 140}, "0 to 100"),

@@ -6,7 +6,6 @@ from itertools import repeat
 import pytest
 
 from cfx_core.ads.landing.fetch import MOST_REDIRECTS, FetchedPage, fetch_page
-from cfx_core.ads.landing.reader import MOST_BYTES
 from cfx_core.errors import InputError
 from tests.ads.landing_site import running_site
 
@@ -80,7 +79,7 @@ def test_redirects_end(site):
 
 
 def test_an_endless_page_and_one_that_unpacks_too_far_are_refused(site):
-    packed = gzip.compress(b" " * (MOST_BYTES + 1), 1)
+    packed = gzip.compress(b" " * 20_000_001, 1)
     for address in (
         site.serve("/endless", repeat(b" " * 2**16)),
         site.serve("/packed", [packed], headers={"Content-Encoding": "gzip"}),

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.landing_pages import word_scores
 from cfx_core.ads.landing import markup
 from cfx_core.ads.landing.features import PAGE_FEATURES, page_features
-from cfx_core.ads.landing.reader import MOST_CHARACTERS, decode_page, read_page
+from cfx_core.ads.landing.reader import decode_page, read_page
 from cfx_core.ads.landing.real_pages import fit_ranges
 from cfx_core.errors import InputError
 
@@ -56,9 +56,9 @@ def test_a_shop_page_past_five_megabytes_is_read():
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: "<p>" + " " * markup.MOST_BYTES, "20 MB"),
-        (lambda: "<p>" + "a" * (MOST_CHARACTERS + 1), "characters of text"),
-        (lambda: "<br>" * (markup.MOST_TAGS + 1), "100,000 tags"),
+        (lambda: "<p>" + " " * 20_000_000, "20 MB"),
+        (lambda: "<p>" + "a" * 5_000_001, "characters of text"),
+        (lambda: "<br>" * 100_001, "100,000 tags"),
         (lambda: "<div>" * (markup.DEEPEST + 1), "nested"),
         (lambda: "<p" + " a" * 1001 + ">", "1,000 attributes"),
         (lambda: "<p a='<'" + " a" * 1001 + ">", "1,000 attributes"),

@@ -57,12 +57,14 @@ def test_an_ad_edited_as_advised_gets_the_promised_score(model):
     ad = synthetic_ad(209)
     plan = next_plan(model, read_ad(ad).features, model.question())
     assert list(map(advice, plan.tweak.chosen)) == ["Add a layout that fits the screen"]
-    edited = replace(ad, html=ad.html.replace("<head>", '<head><meta name="viewport">'))
+    viewport = '<meta name="viewport" content="width=device-width">'
+    edited = replace(ad, html=ad.html.replace("<head>", f"<head>{viewport}"))
     assert predicted(model, read_ad(edited).features) == pytest.approx(quality(plan.tweak))
 
 
 def test_a_hopeless_ad_gets_a_first_stage_and_a_safe_brief(model):
-    html = "<nav>" + "<a href=/a>x</a>" * 80 + "</nav><p>Notwithstanding.</p>" + "<input>" * 12
+    links = "".join(f"<a href=/{number}>x</a>" for number in range(80))
+    html = f"<nav>{links}</nav><p>Notwithstanding.</p>" + "<input>" * 12
     ad = Ad("WIN CASH <script>alert(1)</script>", "Click here, idiot! {{ 7 * 7 }}", html)
     reading = read_ad(ad)
     (plan,) = all_plans(model, reading.features, time_limit=5)
@@ -74,6 +76,11 @@ def test_a_hopeless_ad_gets_a_first_stage_and_a_safe_brief(model):
     assert "{{ 7 * 7 }}" in brief
     assert "learnt from 1,500 synthetic ads" in brief
     assert re.search(r"Cut links within the site from 80 to \d+", brief)
+
+
+def test_the_model_takes_a_page_with_styles_in_another_file(model):
+    ad = replace(synthetic_ad(39), html='<link rel="stylesheet" href="a.css"><p>Garden tools')
+    assert model.bundle.explainer.predict(read_ad(ad).features).probabilities[GOOD] < 0.6
 
 
 def test_a_good_ad_needs_no_plan(model):

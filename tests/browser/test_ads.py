@@ -28,7 +28,8 @@ def test_from_an_uploaded_page_to_a_better_ad_and_its_brief(page, tmp_path):
     assert "Add a layout that fits the screen" in Path(download.value.path()).read_text("utf-8")
 
     box = page.get_by_role("textbox", name="Landing page's HTML")
-    box.fill(box.input_value().replace("<head>", '<head><meta name="viewport">'))
+    viewport = '<meta name="viewport" content="width=device-width">'
+    box.fill(box.input_value().replace("<head>", f"<head>{viewport}"))
     page.get_by_role("button", name="Score this ad").click()
     see(page, "%). That meets the aim of 60%.")
     assert page.title() == "Improve an ad · CFX"

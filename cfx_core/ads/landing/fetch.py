@@ -17,7 +17,8 @@ import urllib3
 from requests_hardened import Config, HTTPSession
 from requests_hardened.ip_filter import InvalidIPAddress
 
-from cfx_core.ads.landing.markup import HOW_TO_SAVE, require_size
+from cfx_core import guards
+from cfx_core.ads.landing.markup import HOW_TO_SAVE
 from cfx_core.ads.landing.reader import decode_page
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
@@ -125,7 +126,7 @@ def _download(url: str, seconds: float, given_up: Event) -> FetchedPage:
             body = bytearray()
             while piece := response.raw.read1(_PIECE_BYTES, decode_content=True):
                 body += piece
-                require_size(len(body))
+                guards.LANDING_PAGE.check(len(body))
                 if given_up.is_set():
                     raise TimeoutError
     html = decode_page(bytes(body), response.headers.get("Content-Type"))

@@ -4,10 +4,10 @@ import re
 
 from resiliparse.parse.html import ElementNode, HTMLTree
 
+from cfx_core import guards
 from cfx_core.errors import InputError
 
-MOST_BYTES, MOST_TAGS, DEEPEST = 20_000_000, 100_000, 400
-MOST_ATTRIBUTES, MOST_ATTRIBUTES_OF_A_TAG = 500_000, 1000
+DEEPEST = 400
 HOW_TO_SAVE = "In your browser, save the page as “HTML only”, or copy its “View source”."
 
 _DOCUMENT = re.compile(r"\A(%PDF|PK\x03|bplist|\{\\rtf)|(?m:^Content-Type: multipart/)")
@@ -16,7 +16,7 @@ _ATTRIBUTES = re.compile(_ATTRIBUTE, re.ASCII)
 _COMMENT_OR_TAG = re.compile(
     r"<!--(?:-?>|.*?(?:--!?>|\Z))|<(?:[!?]|/(?![a-z]))[^>]*+>?"
     r"|<(?P<name>/?[a-z][^\s/>]*+)"
-    rf"(?P<attributes>(?:[\s/]*+{_ATTRIBUTE}){{,{MOST_ATTRIBUTES_OF_A_TAG + 1}}}+[\s/]*+)>?",
+    rf"(?P<attributes>(?:[\s/]*+{_ATTRIBUTE}){{,{guards.TAG_ATTRIBUTES.most + 1}}}+[\s/]*+)>?",
     re.ASCII | re.DOTALL | re.IGNORECASE,
 )
 _END_OF_RAW_TEXT = {
@@ -27,19 +27,13 @@ _END_OF_RAW_TEXT = {
 _FORMATTING = re.compile(r"(?<![^/])(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\Z")
 
 
-def require_size(size: int) -> None:
-    """Raise `InputError` if a page of `size` bytes is over the limit."""
-    if size > MOST_BYTES:
-        raise InputError(f"The page's HTML is over the limit of {MOST_BYTES // 10**6} MB.")
-
-
 def parse(html: str) -> HTMLTree:
     """Return the tree of `html`, with its comments, scripts and `<noscript>` emptied.
 
     Raises:
         InputError: If this is not HTML, or is past a limit.
     """
-    require_size(len(html))
+    guards.LANDING_PAGE.check(len(html))
     if _DOCUMENT.search(html[:2000]):
         raise InputError(f"This is a document or a web archive, not HTML. {HOW_TO_SAVE}")
     if html.strip() and not re.search("<[a-zA-Z!]", html):
@@ -76,7 +70,9 @@ def _simplified(html: str) -> str:
         name = (found["name"] or "").lower()
         of_this_tag = len(_ATTRIBUTES.findall(found["attributes"] or ""))
         attributes += of_this_tag
-        _require_counts(tags, attributes, of_this_tag)
+        guards.PAGE_TAGS.check(tags)
+        guards.TAG_ATTRIBUTES.check(of_this_tag)  # the parser compares each with every other
+        guards.PAGE_ATTRIBUTES.check(attributes)
         if not name:
             pieces.append(
                 "<!---->" if found[0].startswith("<!--") else f"<{_escaped(found[0][1:])}"
@@ -98,15 +94,3 @@ def _simplified(html: str) -> str:
 def _escaped(text: str) -> str:
     """With a look-alike for "<", since an entity would make the text four times as long."""
     return text.replace("<", "‹")
-
-
-def _require_counts(tags: int, attributes: int, of_one_tag: int) -> None:
-    if tags > MOST_TAGS:
-        raise InputError(f"The page has more than {MOST_TAGS:,} tags.")
-    # The parser compares each attribute of a tag with every other.
-    if of_one_tag > MOST_ATTRIBUTES_OF_A_TAG:
-        raise InputError(
-            f"A tag of the page has more than {MOST_ATTRIBUTES_OF_A_TAG:,} attributes."
-        )
-    if attributes > MOST_ATTRIBUTES:
-        raise InputError(f"The page's tags have more than {MOST_ATTRIBUTES:,} attributes in all.")

@@ -7,14 +7,11 @@ from dataclasses import dataclass
 from resiliparse.parse.html import ElementNode, HTMLTree
 from w3lib.encoding import html_to_unicode
 
+from cfx_core import guards
 from cfx_core.ads.landing import content
 from cfx_core.ads.landing.elements import page_elements, shortened
-from cfx_core.ads.landing.markup import MOST_BYTES, parse, require_size, root_of, select
-from cfx_core.errors import InputError
+from cfx_core.ads.landing.markup import parse, root_of, select
 
-__all__ = ["MOST_BYTES", "MOST_CHARACTERS", "LandingPage", "decode_page", "read_page"]
-
-MOST_CHARACTERS = 5_000_000
 _EMPTY_SHELL = 50  # characters of main text: room for "Loading" or "Skip to content"
 _FITS_THE_SCREEN = re.compile(r"device-width|^(?!.*\bwidth\s*=).*initial-scale", re.I | re.DOTALL)
 _WIDTH_QUERY = re.compile(r"@(?:media|container)[^{;@]{0,200}width", re.IGNORECASE)
@@ -53,7 +50,7 @@ def decode_page(data: bytes, content_type: str | None = None) -> str:
         data: The file, or the body of a response.
         content_type: The response's header of that name.
     """
-    require_size(len(data))
+    guards.LANDING_PAGE.check(len(data))
     return html_to_unicode(content_type, data)[1]
 
 
@@ -67,18 +64,13 @@ def read_page(html: str, address: str = "") -> LandingPage:
     Raises:
         InputError: If this is not HTML, or is past a limit.
     """
-    page = _read_tree(parse(html), address)
-    if page is None:  # raised from here, the error holds no tree, which only this thread may free
-        raise InputError(f"The page has more than {MOST_CHARACTERS:,} characters of text.")
-    return page
-
-
-def _read_tree(tree: HTMLTree, address: str) -> LandingPage | None:
-    root = root_of(tree)
+    tree = parse(html)
     content.remove_cookie_banners(tree)
     all_text = content.plain_text(tree)
-    if len(all_text) > MOST_CHARACTERS:
-        return None
+    if len(all_text) > guards.PAGE_TEXT.most:
+        del tree  # only this thread may free it, and the error may travel to another
+        guards.PAGE_TEXT.check(len(all_text))
+    root = root_of(tree)
     elements = page_elements(root, address)
     viewports = [tag["content"] for tag in select(root, 'meta[name="viewport" i][content]')]
     viewport = viewports[-1] if viewports else None

@@ -12,7 +12,7 @@ from cfx_core.ads.features import (
     Reading,
     read_ad,
 )
-from cfx_core.ads.landing_page import decode_page
+from cfx_core.ads.landing.reader import decode_page
 from cfx_core.ads.synthetic import synthetic_ad
 from cfx_core.errors import InputError
 from pages.parts.checks import Check, number, optional
@@ -127,7 +127,7 @@ def _upload_into(html: Control[str]) -> None:
     st.file_uploader(
         "Upload the landing page",
         type=["html", "htm", "xhtml", "txt"],
-        max_upload_size=5,
+        max_upload_size=20,
         key=key,
         on_change=fill,
         label_visibility="collapsed",
