@@ -1,7 +1,7 @@
 """The types that make up a study. A suggestion holds the exact text that raters see.
 
 Stored studies depend on the field names of `About` and `Suggestion`, and on the field order of
-`Advice` and `BeforeAfterRow`.
+`Advice` and `BeforeAfterRow`. A new field needs a default, since stored studies lack it.
 """
 
 import re
@@ -62,6 +62,13 @@ class Suggestion:
     advice: tuple[Advice, ...]
     table: tuple[BeforeAfterRow, ...]
 
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Suggestion":
+        """The suggestion whose fields were stored as the JSON values `stored`."""
+        advice = tuple(Advice(*each) for each in stored["advice"])
+        table = tuple(BeforeAfterRow(*each) for each in stored["table"])
+        return cls(**stored | {"advice": advice, "table": table})
+
     @property
     def in_words(self) -> str:
         return "; ".join(each.words for each in self.advice)
@@ -83,6 +90,11 @@ class Rating:
     verdict: Verdict
     blocked: tuple[str, ...] = ()  # the features whose change cannot be made
     comment: str = ""
+
+    @classmethod
+    def from_json(cls, sent: dict[str, Any]) -> "Rating":
+        """The rating whose fields are the JSON values `sent`."""
+        return cls(Verdict(sent["verdict"]), tuple(sent["blocked"]), sent["comment"])
 
     def checked(self, suggestion: Suggestion) -> "Rating":
         """Check this rating and clean it for storing.

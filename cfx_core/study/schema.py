@@ -1,6 +1,10 @@
-"""The tables that hold studies. docs/hosting.md describes them."""
+"""The tables that hold studies. docs/hosting.md describes them.
+
+A change here needs a new version in `cfx_core.storage.migration`.
+"""
 
 from sqlalchemy import (
+    BigInteger,
     Column,
     DateTime,
     ForeignKey,
@@ -10,9 +14,6 @@ from sqlalchemy import (
     Table,
     Text,
 )
-
-# Stored studies open in every later release: a change here needs a new version, and an upgrade.
-VERSION = 1
 
 metadata = MetaData()
 
@@ -26,9 +27,6 @@ def _text(name: str, *, unique: bool = False) -> Column:
     return Column(name, Text, nullable=False, unique=unique)
 
 
-version = Table(
-    "cfx_schema", metadata, Column("version", Integer, primary_key=True, autoincrement=False)
-)
 studies = Table(
     "cfx_studies",
     metadata,
@@ -40,6 +38,7 @@ studies = Table(
     Column("size", Integer, nullable=False),
     Column("created_at", DateTime, nullable=False),
     Column("closed_at", DateTime),
+    Column("browser", Text),
 )
 items = Table(
     "cfx_items",
@@ -65,6 +64,8 @@ raters = Table(
     _text("rater_key", unique=True),
     _text("name"),
     Column("joined_at", DateTime, nullable=False),
+    Column("browser", Text),
+    Column("set_aside_at", DateTime),
 )
 ratings = Table(
     "cfx_ratings",
@@ -75,4 +76,5 @@ ratings = Table(
     _text("blocked"),
     _text("comment"),
     Column("rated_at", DateTime, nullable=False),
+    Column("sequence", BigInteger, nullable=False, server_default="0"),
 )

@@ -8,19 +8,28 @@ import json
 import secrets
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from functools import cache
-from threading import Lock
 from typing import Any
 
-from sqlalchemy import Column, Connection, Select, delete, func, insert, select, update
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    delete,
+    false,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from cfx_core.errors import InputError
+from cfx_core.storage.database import Database, open_database
 from cfx_core.study.content import (
     LONGEST_NAME,
     LONGEST_TITLE,
     About,
-    Advice,
-    BeforeAfterRow,
     Draft,
     Invitation,
     Item,
@@ -30,12 +39,14 @@ from cfx_core.study.content import (
     Verdict,
     one_line,
 )
-from cfx_core.study.database import Database, configured_url
 from cfx_core.study.schema import items, models, raters, ratings, studies
 
 MOST_RATERS = 1000
-_OPENING = Lock()
-_CLOSED = "This study is closed: it takes no more ratings."
+
+
+class StudyClosed(InputError):
+    def __init__(self) -> None:
+        super().__init__("This study is closed: it takes no more ratings.")
 
 
 class UnknownLink(InputError):
@@ -50,6 +61,7 @@ class RaterProgress:
     study: Invitation
     name: str
     rated: set[int]  # items' numbers
+    last_sequence: int = 0  # the highest among their ratings: see `Store.rate`
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,8 @@ class Rater:
     number: int  # from 1, in order of joining; tells apart raters of the same name
     name: str
     key: str
+    joined: datetime
+    is_set_aside: bool  # their ratings are kept, but count nowhere
 
     @property
     def label(self) -> str:
@@ -73,11 +87,21 @@ class Vote:
     time: datetime
 
 
-class Store:
-    """The studies in the SQLite or PostgreSQL database at `url`."""
+@dataclass(frozen=True)
+class Past:
+    """When a study was made, and all that its raters have done since."""
 
-    def __init__(self, url: str) -> None:
-        self.database = Database(url)
+    created: datetime
+    is_closed: bool
+    raters: list[Rater]
+    votes: list[Vote]
+
+
+class Store:
+    """The studies in `database`, which is open already or is named by its URL."""
+
+    def __init__(self, database: Database | str) -> None:
+        self.database = Database(database) if isinstance(database, str) else database
 
     # For the host
 
@@ -88,15 +112,36 @@ class Store:
 
     # For owners
 
-    def create(self, title: str, draft: Draft) -> Study:
-        """Store `draft` under `title`, and return the study with its new keys."""
+    def studies_of(self, browser: str | None) -> list[Study]:
+        """The studies made by the browser with this hash, newest first. None has made none."""
+        own = select(studies).where(_is_from(studies, browser)).order_by(studies.c.id.desc())
+        with self.database.reading() as db:
+            return [_study(row) for row in db.execute(own)]
+
+    def create(
+        self, title: str, draft: Draft, browser: str | None = None, past: Past | None = None
+    ) -> Study:
+        """Store a study, whole or not at all.
+
+        Args:
+            title: Its title.
+            draft: Its content.
+            browser: The hash of the browser that makes it.
+            past: What has happened to it, if it comes from a file.
+
+        Returns:
+            The study with its new keys.
+        """
+        past = past or Past(datetime.now(UTC), False, [], [])
         row = {
+            "browser": browser,
+            "closed_at": _now() if past.is_closed else None,
             "title": one_line(title, "A title", LONGEST_TITLE),
             "rate_key": _new_key(),
             "results_key": _new_key(),
             "about": json.dumps(asdict(draft.about)),
             "size": len(draft.items),
-            "created_at": _now(),
+            "created_at": _naive(past.created),
         }
         item_rows = [
             {
@@ -112,6 +157,7 @@ class Store:
             made = db.execute(insert(studies).values(row).returning(studies)).one()
             db.execute(insert(items).values(study_id=made.id), item_rows)
             db.execute(insert(models).values(study_id=made.id, **kept))
+            _insert_ratings(db, made.id, past)
         return _study(made)
 
     def study(self, results_key: str) -> Study:
@@ -134,8 +180,11 @@ class Store:
         with self.database.reading() as db:
             return list(_raters(db, _owned(db, results_key).id).values())
 
-    def votes(self, results_key: str) -> list[Vote]:
-        """The ratings of the study that `results_key` opens, by item and then by rater."""
+    def votes(self, results_key: str, *, with_set_aside: bool = False) -> list[Vote]:
+        """The ratings of the study that `results_key` opens, by item and then by rater.
+
+        Those of raters who were set aside are left out, unless `with_set_aside`.
+        """
         with self.database.reading() as db:
             study_id = _owned(db, results_key).id
             own = select(ratings).join(raters).where(raters.c.study_id == study_id)
@@ -146,6 +195,7 @@ class Store:
         return [
             Vote(row.item_number, team[row.rater_id], _rating(row), _utc(row.rated_at))
             for row in rows
+            if with_set_aside or not team[row.rater_id].is_set_aside
         ]
 
     def kept_model(self, results_key: str) -> tuple[dict[int, dict[str, Any]], bytes | None]:
@@ -153,6 +203,21 @@ class Store:
         with self.database.reading() as db:
             row = _found(db, select(models).join(studies), studies.c.results_key, results_key)
         return {int(at): record for at, record in json.loads(row.records).items()}, row.file
+
+    def rename(self, results_key: str, title: str) -> None:
+        """Give `title` to the study that `results_key` opens."""
+        title = one_line(title, "A title", LONGEST_TITLE)
+        with self.database.writing() as db:
+            own = update(studies).where(studies.c.id == _owned(db, results_key).id)
+            db.execute(own.values(title=title))
+
+    def set_aside(self, results_key: str, rater_key: str, is_set_aside: bool) -> None:
+        """Stop counting a rater's ratings in the study of `results_key`, or count them again."""
+        with self.database.writing() as db:
+            team = select(raters).where(raters.c.study_id == _owned(db, results_key).id)
+            rater = _found(db, team, raters.c.rater_key, rater_key)
+            own = update(raters).where(raters.c.id == rater.id)
+            db.execute(own.values(set_aside_at=_now() if is_set_aside else None))
 
     def set_closed(self, results_key: str, is_closed: bool) -> None:
         """Close or reopen the study that `results_key` opens. A closed one takes no ratings."""
@@ -162,7 +227,7 @@ class Store:
 
     def delete(self, results_key: str) -> None:
         """Delete the study that `results_key` opens, with its raters, ratings and model."""
-        with self.database.writing() as db:
+        with self.database.erasing() as db:
             db.execute(delete(studies).where(studies.c.id == _owned(db, results_key).id))
 
     # For raters
@@ -172,17 +237,29 @@ class Store:
         with self.database.reading() as db:
             return _invitation(_found(db, select(studies), studies.c.rate_key, rate_key))
 
-    def join(self, rate_key: str, name: str) -> str:
-        """Add a rater called `name` to the study of `rate_key`, and return their rater key."""
+    def raters_at(self, rate_key: str, browser: str | None) -> list[Rater]:
+        """Those who joined the study of `rate_key` from the browser with this hash."""
+        with self.database.reading() as db:
+            study_id = _found(db, select(studies), studies.c.rate_key, rate_key).id
+            own = select(raters.c.id).where(
+                raters.c.study_id == study_id, _is_from(raters, browser)
+            )
+            ids = set(db.scalars(own))
+            return [rater for at, rater in _raters(db, study_id).items() if at in ids]
+
+    def join(self, rate_key: str, name: str, browser: str | None = None) -> str:
+        """Add a rater called `name`, at `browser`, to the study of `rate_key`; return their key."""
         row = {"name": one_line(name, "A name", LONGEST_NAME), "rater_key": _new_key()}
         with self.database.writing() as db:
             study = _found(db, select(studies), studies.c.rate_key, rate_key)
             if study.closed_at:
-                raise InputError(_CLOSED)
+                raise StudyClosed
             team = db.execute(select(func.count()).where(raters.c.study_id == study.id))
             if team.scalar_one() >= MOST_RATERS:
                 raise InputError(f"This study is full: it takes {MOST_RATERS:,} raters.")
-            db.execute(insert(raters).values(study_id=study.id, joined_at=_now(), **row))
+            db.execute(
+                insert(raters).values(study_id=study.id, joined_at=_now(), browser=browser, **row)
+            )
         return row["rater_key"]
 
     def progress_of(self, rater_key: str) -> RaterProgress:
@@ -190,8 +267,11 @@ class Store:
         with self.database.reading() as db:
             place = select(studies, raters.c.name, raters.c.id.label("rater_id")).join(raters)
             row = _found(db, place, raters.c.rater_key, rater_key)
-            rated = select(ratings.c.item_number).where(ratings.c.rater_id == row.rater_id)
-            return RaterProgress(_invitation(row), row.name, set(db.scalars(rated)))
+            own = select(ratings.c.item_number, ratings.c.sequence)
+            rated = db.execute(own.where(ratings.c.rater_id == row.rater_id)).all()
+        last_sequence = max((each.sequence for each in rated), default=0)
+        numbers = {each.item_number for each in rated}
+        return RaterProgress(_invitation(row), row.name, numbers, last_sequence)
 
     def view(self, rater_key: str, number: int) -> tuple[Suggestion, Rating | None]:
         """Item `number`'s suggestion, and its rating by the rater with `rater_key`, if any."""
@@ -201,31 +281,29 @@ class Store:
             rating = db.execute(select(ratings).where(*own)).first()
         return _suggestion(row), _rating(rating) if rating else None
 
-    def rate(self, rater_key: str, number: int, rating: Rating) -> None:
-        """Store `rating` of item `number`, replacing any earlier one by the same rater."""
+    def rate(self, rater_key: str, number: int, rating: Rating, sequence: int = 0) -> None:
+        """Store a rating, in place of an earlier one of that item by that rater.
+
+        Args:
+            rater_key: The rater's key.
+            number: The item's number.
+            rating: The rating.
+            sequence: From a sender that may repeat itself, a number that grows with each rating
+                given. A repeat, or a rating that a later one has overtaken, then changes nothing.
+        """
         with self.database.writing() as db:
             item = _item_for(db, rater_key, number)
             if item.closed_at:
-                raise InputError(_CLOSED)
+                raise StudyClosed
             rating = rating.checked(_suggestion(item))
-            row = {
-                "rater_id": item.rater_id,
-                "item_number": number,
-                "verdict": str(rating.verdict),
-                "blocked": json.dumps(rating.blocked),
-                "comment": rating.comment,
-                "rated_at": _now(),
-            }
-            db.execute(self.database.upsert(ratings, row))
-
-
-_store_at = cache(Store)
+            row = _rating_row(item.rater_id, number, rating, _now()) | {"sequence": sequence}
+            is_later = ratings.c.sequence < sequence if sequence else None
+            db.execute(self.database.upsert(ratings, row, only_if=is_later))
 
 
 def open_store() -> Store:
-    """The process's one store, at the configured address."""
-    with _OPENING:
-        return _store_at(configured_url())
+    """The studies in the process's one database, at the configured address."""
+    return Store(open_database())
 
 
 def _new_key() -> str:
@@ -233,7 +311,11 @@ def _new_key() -> str:
 
 
 def _now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+    return _naive(datetime.now(UTC))
+
+
+def _naive(time: datetime) -> datetime:
+    return time.replace(tzinfo=None, microsecond=0)
 
 
 def _utc(stored: datetime) -> datetime:
@@ -246,6 +328,10 @@ def _found(db: Connection, query: Select, column: Column, key: str) -> Any:
     if row is None:
         raise UnknownLink
     return row
+
+
+def _is_from(table: Table, browser: str | None) -> ColumnElement[bool]:
+    return table.c.browser == browser if browser else false()
 
 
 def _owned(db: Connection, results_key: str) -> Any:
@@ -263,7 +349,36 @@ def _item_for(db: Connection, rater_key: str, number: int) -> Any:
 
 def _raters(db: Connection, study_id: int) -> dict[int, Rater]:
     rows = db.execute(select(raters).where(raters.c.study_id == study_id).order_by(raters.c.id))
-    return {row.id: Rater(number, row.name, row.rater_key) for number, row in enumerate(rows, 1)}
+    return {
+        row.id: Rater(number, row.name, row.rater_key, _utc(row.joined_at), bool(row.set_aside_at))
+        for number, row in enumerate(rows, 1)
+    }
+
+
+def _insert_ratings(db: Connection, study_id: int, past: Past) -> None:
+    ids = {}
+    for rater in past.raters:
+        row = {
+            "study_id": study_id,
+            "rater_key": _new_key(),
+            "name": rater.name,
+            "joined_at": _naive(rater.joined),
+            "set_aside_at": _now() if rater.is_set_aside else None,
+        }
+        ids[rater] = db.execute(insert(raters).values(row).returning(raters.c.id)).scalar_one()
+    if rows := [_rating_row(ids[v.rater], v.item, v.rating, _naive(v.time)) for v in past.votes]:
+        db.execute(insert(ratings), rows)
+
+
+def _rating_row(rater_id: int, number: int, rating: Rating, time: datetime) -> dict[str, Any]:
+    return {
+        "rater_id": rater_id,
+        "item_number": number,
+        "verdict": str(rating.verdict),
+        "blocked": json.dumps(rating.blocked),
+        "comment": rating.comment,
+        "rated_at": time,
+    }
 
 
 def _study(row: Any) -> Study:
@@ -280,10 +395,7 @@ def _invitation(row: Any) -> Invitation:
 
 
 def _suggestion(row: Any) -> Suggestion:
-    stored = json.loads(row.suggestion)
-    advice = tuple(Advice(*each) for each in stored["advice"])
-    table = tuple(BeforeAfterRow(*each) for each in stored["table"])
-    return Suggestion(stored["title"], stored["body"], advice, table)
+    return Suggestion.from_json(json.loads(row.suggestion))
 
 
 def _rating(row: Any) -> Rating:

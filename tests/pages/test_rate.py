@@ -2,7 +2,7 @@
 
 import pytest
 
-from cfx_core.study.database import StorageError
+from cfx_core.storage.database import StorageError
 from pages.parts.study.rating import RATING_STATE
 from tests.study.helpers import HELPFUL, NEUTRAL, draft, item, rate_all
 

@@ -10,10 +10,11 @@ import pytest
 from sqlalchemy import create_engine, func, select, update
 
 from cfx_core.errors import InputError
-from cfx_core.study import database, schema
+from cfx_core.storage import database, migration
+from cfx_core.storage.database import StorageError
+from cfx_core.study import schema
 from cfx_core.study import store as store_module
 from cfx_core.study.content import Rating, Verdict
-from cfx_core.study.database import StorageError
 from cfx_core.study.rating_session import RatingSession
 from cfx_core.study.store import Store, UnknownLink
 from tests.study.helpers import HELPFUL, MARKUP, NEUTRAL, blocked, draft, rate_all
@@ -184,8 +185,8 @@ def test_a_locked_database_is_one_message_and_the_item_stays(url, monkeypatch):
 
 def test_a_newer_schema_is_refused(store, url):
     with store.database.writing() as db:
-        db.execute(update(schema.version).values(version=schema.VERSION + 1))
-    with pytest.raises(StorageError, match=r"newer CFX \(schema version 2"):
+        db.execute(update(migration.version).values(version=migration.VERSION + 1))
+    with pytest.raises(StorageError, match=r"newer CFX \(schema version 3"):
         Store(url)
 
 
@@ -223,6 +224,6 @@ def test_the_default_is_a_file_in_the_users_data_folder(tmp_path, monkeypatch):
 
 def test_the_docs_describe_every_table_and_column():
     page = (Path(__file__).parents[2] / "docs" / "hosting.md").read_text("utf-8")
-    for table in schema.metadata.tables.values():
+    for table in [table for each in migration.SCHEMAS for table in each.tables.values()]:
         (line,) = [line for line in page.splitlines() if line.startswith(f"| `{table.name}`")]
         assert [name for name in table.c.keys() if f"`{name}`" not in line] == []  # noqa: SIM118

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import streamlit as st
 
 from cfx_core.errors import InputError
+from cfx_core.storage.database import StorageError
 from cfx_core.study import links
 from cfx_core.study.content import LONGEST_NAME, Invitation, Rating, Suggestion
-from cfx_core.study.database import StorageError
 from cfx_core.study.practice import Practice
 from cfx_core.study.rating_session import RatingSession
 from cfx_core.study.store import RaterProgress, open_store

@@ -1,22 +1,37 @@
 """The connection to SQLite or PostgreSQL: where it is, its transactions, and its failures."""
 
 import os
+import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from threading import Lock
 from typing import Any
 
 from platformdirs import user_data_path
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    Table,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import SQLAlchemyError
-from sqlalchemy.schema import CreateTable
 
 from cfx_core.errors import InputError
-from cfx_core.study import schema
+from cfx_core.storage import migration
 
 SETTING = "CFX_DATABASE_URL"
 WAIT_SECONDS = 5.0  # for a connection, or for another program's lock
+_MIGRATION_LOCK = int.from_bytes(b"cfx")  # any number that other programs do not use
+_OPENING = Lock()
 
 _BAD_SETTING = (
     f"{SETTING} must look like postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///FILE."
@@ -29,6 +44,7 @@ _CAUSES = {
     "no password supplied": "it needs a password",
     "does not exist": "the database, its user or one of its tables does not exist",
     "permission denied": "CFX lacks the permission",
+    "must be owner": "its tables need an upgrade, so start CFX once as the user who owns them",
     "readonly": "it is read-only",
     "read-only": "it is read-only",
     "is full": "the disk is full",
@@ -54,7 +70,7 @@ def configured_url() -> str:
 
 
 class Database:
-    """Shared by all threads. Opening it makes the tables if need be, and checks their version."""
+    """Shared by all threads. Opening it makes or migrates the tables, if need be."""
 
     def __init__(self, url: str) -> None:
         self._engine = _engine(url)
@@ -81,27 +97,62 @@ class Database:
         with self._one_writer, self.reading() as connection:
             yield connection
 
-    def upsert(self, table: Table, row: dict[str, Any]) -> Any:
-        """The statement that inserts `row`, or replaces the one with its primary key."""
+    @contextmanager
+    def erasing(self) -> Iterator[Connection]:
+        """Like `writing`, and afterwards SQLite's files hold nothing of what was deleted."""
+        with self.writing() as connection:
+            yield connection
+        if self._is_sqlite:
+            with self._one_writer, self.reading() as connection:
+                # `secure_delete` misses the copies that are left when rows move between pages.
+                connection.exec_driver_sql("VACUUM")
+                is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            if is_busy:
+                raise StorageError(
+                    "It is deleted, but another program is reading the database. Traces stay in "
+                    "its files until the next deletion."
+                )
+
+    def upsert(
+        self, table: Table, row: dict[str, Any], only_if: ColumnElement[bool] | None = None
+    ) -> Any:
+        """The statement that inserts `row`, or replaces the one with its key if `only_if` holds."""
         insert: Any = sqlite.insert if self._is_sqlite else postgresql.insert
         key = list(table.primary_key)
-        return insert(table).values(row).on_conflict_do_update(index_elements=key, set_=row)
+        return (
+            insert(table)
+            .values(row)
+            .on_conflict_do_update(index_elements=key, set_=row, where=only_if)
+        )
 
     def close(self) -> None:
         self._engine.dispose()
 
     def _prepare(self) -> None:
-        with self.writing() as connection:
-            connection.execute(CreateTable(schema.version, if_not_exists=True))
-            found = connection.scalar(select(func.max(schema.version.c.version)))
-            if found is None:
-                schema.metadata.create_all(connection)
-                connection.execute(self.upsert(schema.version, {"version": schema.VERSION}))
-            elif found > schema.VERSION:
-                raise StorageError(
-                    f"These studies were stored by a newer CFX (schema version {found}; this one "
-                    f"reads up to {schema.VERSION}). Upgrade CFX to open them."
-                )
+        with self.reading() as connection:
+            found = migration.stored_version(connection)
+        if found > migration.VERSION:
+            raise StorageError(
+                f"This database was written by a newer CFX (schema version {found}; this one "
+                f"reads up to {migration.VERSION}). Upgrade CFX to open it."
+            )
+        if found < migration.VERSION:
+            with self.writing() as connection:
+                # One process at a time. The next one finds the work done.
+                if self._is_sqlite:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                else:
+                    connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+                migration.migrate(connection)
+
+
+_database_at = cache(Database)
+
+
+def open_database() -> Database:
+    """The process's one database, at the configured address."""
+    with _OPENING:
+        return _database_at(configured_url())
 
 
 def _engine(setting: str) -> Engine:
@@ -123,9 +174,23 @@ def _engine(setting: str) -> Engine:
     raise StorageError(_BAD_SETTING)
 
 
-def _make_durable(connection: Any, _: Any) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+def _make_durable(connection: sqlite3.Connection, _: Any) -> None:
+    _switch_to_write_ahead_log(connection)
+    for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _switch_to_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait for this lock, which two processes want when both find a new file."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 @contextmanager
@@ -137,5 +202,5 @@ def _failures_in_words() -> Iterator[None]:
         causes = (cause for sign, cause in _CAUSES.items() if sign in said)
         cause = next(causes, "it did not answer, or refused the request")
         raise StorageError(
-            f"The studies' database cannot be used: {cause}. Try again, or tell whoever runs CFX."
+            f"CFX's database cannot be used: {cause}. Try again, or tell whoever runs CFX."
         ) from None

@@ -1,0 +1,1 @@
+"""The database that holds studies and projects: SQLite by default, or PostgreSQL."""
