@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import pytest
@@ -7,10 +8,18 @@ PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One process takes all the browser tests, so that one server does for them."""
     for item in items:
+        # One process takes all the browser tests, so that one server does for them.
         if item.path.parent.name == "browser":
             item.add_marker(pytest.mark.xdist_group("browser"))
+        method = item.callspec.params.get("method") if hasattr(item, "callspec") else None
+        if method in ("rl", "generative") or {"public_data", "bank"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    """The libraries' many objects live to the end, so the collector need not look at them again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -25,7 +25,7 @@ class World:
     """`text` is how categories reach the model: None (left out), "str" or "category"."""
 
     def __init__(self, text, empty_cells):
-        self.text = text
+        self.text, self._known_ranks = text, {}
         self.names = [name for name in VALUES if text or name not in TEXT]
         values = {name: VALUES[name] for name in self.names}
         if empty_cells:
@@ -104,6 +104,11 @@ class World:
         return np.where(is_allowed, costs[cost], np.inf), changed
 
     def _ranks(self, name):
+        if name not in self._known_ranks:
+            self._known_ranks[name] = self._find_ranks(name)
+        return self._known_ranks[name]
+
+    def _find_ranks(self, name):
         if name in NUMBERS:
             return self.grid[name].to_numpy(float)
         return self.grid[name].map({v: at for at, v in enumerate(VALUES[name])}).to_numpy(float)
@@ -127,8 +132,12 @@ class World:
         return kept
 
     def position_of(self, record):
-        same = (self.all_records == record) | (self.all_records.isna() & record.isna())
-        (at,) = np.flatnonzero(same.all(axis=1))
+        is_same = np.ones(len(self.grid), bool)
+        for name, column in self.all_records.items():
+            is_same &= (
+                column.isna().array if pd.isna(record[name]) else column.array == record[name]
+            )
+        (at,) = np.flatnonzero(is_same)
         return at
 
 

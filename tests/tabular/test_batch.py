@@ -76,6 +76,7 @@ def test_exports_keep_text_as_text_and_need_no_network(lender, records):
     assert sheets["Recurring features"]["feature"][0] == "income"
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_table(lender, records):
     from distributed import Client, get_task_stream
 

@@ -441,7 +441,7 @@ ODD_COLUMNS = {
 }
 
 
-@pytest.mark.parametrize("kind", ["gbdt", "logistic"])
+@pytest.mark.parametrize("kind", ["tree", "logistic"])
 @pytest.mark.parametrize("form", ODD_COLUMNS)
 def test_training_takes_every_kind_of_pandas_column(form, kind):
     features, outcomes = table_with(["a", "b"], ["b"])

@@ -129,7 +129,7 @@ def test_an_unreachable_probability_is_impossible_with_next_to_no_work(method, c
 )
 def test_unusual_sets_of_columns(loans, method, columns):
     table = loans.assign(constant=7, same="always")[[*columns, "decision"]]
-    bundle = cfx.train(table, "decision")
+    bundle = cfx.train(table, "decision", "tree")
     result = bundle.explainer.explain(table.iloc[0], method=method)
     changed = result.tweaks[0].record.to_frame().T[columns].infer_objects()
     assert bundle.model.predict(changed)[0] != bundle.model.predict(table[columns].head(1))[0]
@@ -167,7 +167,7 @@ def test_one_hot_groups_keep_exactly_one_on(loans, method, dtype):
 
 
 def test_counts_stay_whole_and_never_go_below_zero(loans, method):
-    explainer = cfx.train(loans.assign(decision=loans.missed == 0), "decision").explainer
+    explainer = cfx.train(loans.assign(decision=loans.missed == 0), "decision", "tree").explainer
     result = explainer.explain(loans[loans.missed == 3].iloc[0], True, method=method, epsilon=1)
     assert result.tweaks[0].record["missed"] == 0
 
