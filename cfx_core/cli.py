@@ -24,3 +24,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         print(f"cfx: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print("cfx: stopped.", file=sys.stderr)
+        return 130

@@ -50,6 +50,8 @@ class AdModel:
     def __post_init__(self) -> None:
         if list(self.bundle.table) != [*_NO_FEATURES, *FEATURES, OUTCOME]:
             raise InputError("This saved model is not one of ads. Open it under “Tweak a record”.")
+        if not self.bundle.also_saved:  # files of format 1 do not say
+            object.__setattr__(self, "bundle", replace(self.bundle, also_saved=tuple(_NO_FEATURES)))
         self.bundle.explainer  # noqa: B018 - built now, while whoever waits sees progress
 
     @property
@@ -126,6 +128,7 @@ def fit_bundle(table: pd.DataFrame, progress: Progress = no_progress) -> Bundle:
         schema=SCHEMA,
         rules=RULES,
         target=GOOD,
+        also_saved=tuple(_NO_FEATURES),
     )
 
 

@@ -36,7 +36,7 @@ def _model_options(parser: ArgumentParser) -> None:
     add("--model", type=Path, metavar="FILE", help="a .cfx, skops, XGBoost or LightGBM file")
     add("--category", action="append", default=[], metavar="COLUMN", help="numbers that are codes")
     add("--no-one-hot", action="store_true", help="let a one-hot group's columns move apart")
-    add("--save", type=Path, metavar="FILE", help="save the model, its table and its rules")
+    add("--save", type=Path, metavar="FILE", help="save the model, its table and the question")
 
 
 def _question_options(parser: ArgumentParser) -> None:

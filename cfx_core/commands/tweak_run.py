@@ -20,7 +20,9 @@ from cfx_core.tables.reader import split_sheet
 from cfx_core.tables.spelling import match_names
 from cfx_core.tabular import (
     Batch,
+    BatchInterrupted,
     Bundle,
+    Question,
     Result,
     Tweak,
     adopt,
@@ -40,6 +42,7 @@ from cfx_core.tabular import (
     working_values,
 )
 from cfx_core.text import joined
+from cfx_core.whole_files import require_writable, write_whole
 
 _MOST_TO_DIAGNOSE = 5
 
@@ -61,27 +64,42 @@ def tweak(options: Namespace) -> int:
     for name, members in bundle.schema.groups.items():
         note(f"'{name}' is one feature of {len(members)} one-hot columns.")
     records = _read(options.records, partial(read_table, like=bundle.features))
-    batch = explain_batch(
-        bundle.explainer,
-        records,
-        _wanted(bundle, records, options.want),
-        n_jobs=options.jobs or 1,
-        progress=show_progress,
-        method=options.method,
-        cost=options.cost,
-        rules=bundle.rules,
-        min_probability=options.probability,
-        alternatives=options.alternatives,
-        time_limit=options.time_limit,
-        epsilon=options.epsilon,
-        seed=options.seed,
-    )
+    question = _question(bundle, records, options)
+    try:
+        batch = explain_batch(
+            bundle.explainer,
+            records,
+            n_jobs=options.jobs or 1,
+            progress=show_progress,
+            **vars(question),
+        )
+    except BatchInterrupted as stop:
+        if stop.batch.results:
+            _write(bundle, stop.batch, options)
+            note(f"Only the first {len(stop.batch.results):,} of {len(records):,} rows were done.")
+        raise
     hint = "" if options.want else " (choose with --want)"
     note(f"Wanted: {wording.outcome_words(batch.target, bundle.outcome)}{hint}")
     if options.save:
-        save_bundle(replace(bundle, target=batch.target), options.save)
+        save_bundle(bundle.with_question(replace(question, target=batch.target)), options.save)
     _write(bundle, batch, options)
     return _note_failures(bundle, batch)
+
+
+def _question(bundle: Bundle, records: pd.DataFrame, options: Namespace) -> Question:
+    """The question that was saved with the model, but for what the command line says."""
+    given = {
+        "target": _wanted(bundle, records, options.want),
+        "method": options.method,
+        "cost": options.cost,
+        "min_probability": options.probability,
+        "alternatives": options.alternatives,
+        "time_limit": options.time_limit,
+        "epsilon": options.epsilon,
+        "seed": options.seed,
+    }
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return replace(bundle.question, **chosen)
 
 
 def _check_outputs(options: Namespace) -> None:
@@ -93,6 +111,7 @@ def _check_outputs(options: Namespace) -> None:
     given = filter(None, (options.records, options.train, options.rules, options.model))
     taken = [Path(split_sheet(str(path))[0]) for path in given]
     for path in filter(None, (options.output, options.save)):
+        require_writable(path)
         # A saved model may be saved again in place, with new rules.
         is_resaved = path is options.save and path.suffix == ".cfx"
         if not is_resaved and any(path.resolve() == other.resolve() for other in taken):
@@ -176,10 +195,10 @@ def _write(bundle: Bundle, batch: Batch, options: Namespace) -> None:
         sys.stdout.buffer.write(to_csv(table).encode())
     elif suffix == ".html":
         page = report.html_report(batch, bundle.outcome, is_synthetic=bundle.is_synthetic)
-        options.output.write_bytes(page)
+        write_whole(options.output, page)
     else:
         is_csv = suffix == ".csv"
-        options.output.write_bytes(to_csv_file(table) if is_csv else report.workbook(batch, table))
+        write_whole(options.output, to_csv_file(table) if is_csv else report.workbook(batch, table))
 
 
 def _curves(bundle: Bundle, batch: Batch) -> pd.DataFrame:

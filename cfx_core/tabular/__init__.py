@@ -1,6 +1,6 @@
 """Counterfactuals for the records of a table. Code outside this package uses only these names."""
 
-from cfx_core.tabular.batch import Batch, default_target, explain_batch
+from cfx_core.tabular.batch import Batch, BatchInterrupted, default_target, explain_batch
 from cfx_core.tabular.data.features import LARGEST_NUMBER, Feature
 from cfx_core.tabular.data.formulas import Formula
 from cfx_core.tabular.data.schema import Schema, suggest_schema
@@ -38,6 +38,7 @@ __all__ = [
     "METHODS",
     "TALK_COSTS",
     "Batch",
+    "BatchInterrupted",
     "Bundle",
     "Change",
     "Feature",

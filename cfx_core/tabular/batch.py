@@ -87,6 +87,14 @@ class Batch:
         ]
 
 
+class BatchInterrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a batch. `batch` has the records that were done by then."""
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__()
+        self.batch = batch
+
+
 def _status(result: Result | InputError) -> str:
     return result.status if isinstance(result, Result) else BAD_ROW
 
@@ -156,9 +164,15 @@ def explain_batch(
     results: list[Result | InputError] = []
     # pandas and scikit-learn swap the process's warning filters, which threads can leave in a mess.
     with warnings.catch_warnings():
-        for answers in Parallel(n_jobs, prefer="threads", return_as="generator")(chunks):
-            results += answers
-            progress(len(results) / len(records), f"Explained {len(results):,} of {len(records):,}")
+        warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
+        try:
+            for answers in Parallel(n_jobs, prefer="threads", return_as="generator")(chunks):
+                results += answers
+                done = len(results)
+                progress(done / len(records), f"Explained {done:,} of {len(records):,}")
+        except KeyboardInterrupt:
+            so_far = Batch(records.iloc[: len(results)], results, question.target)
+            raise BatchInterrupted(so_far) from None
     return Batch(records, results, question.target)
 
 

@@ -282,9 +282,9 @@ def test_a_model_from_a_file_is_saved_as_it_came_until_it_changes(loans):
         assert model_inside(bundle) == data
 
     other = RandomForestClassifier(2).fit(rows, outcomes)
-    assert len(load(model_inside(replace(opened, model=other))).estimators_) == 2
+    assert len(saved_and_opened(replace(opened, model=other)).model.estimators_) == 2
     opened.model.fit(rows, outcomes.str.upper())
-    assert "GRANTED" in load(model_inside(opened)).classes_
+    assert "GRANTED" in saved_and_opened(opened).model.classes_
 
 
 def test_a_file_of_format_1_opens(applicant):

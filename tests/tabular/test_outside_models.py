@@ -453,10 +453,6 @@ def test_training_takes_every_kind_of_pandas_column(form, kind):
     assert any(each.tweaks for each in results)
     assert bundle.model.predict(answers[list(bundle.features)].astype(bundle.features.dtypes)).all()
     file = io.BytesIO()
-    if form == "bands":
-        with pytest.raises(cfx.InputError, match="bands of 'income'"):
-            cfx.save_bundle(bundle, file)
-        return
     cfx.save_bundle(bundle, file)
     again = cfx.load_bundle(io.BytesIO(file.getvalue())).explainer
     assert again.predict(table.iloc[0]) == results[0].prediction

@@ -17,6 +17,7 @@ from sklearn.tree._tree import Tree
 from cfx_core.errors import InputError, listing
 from cfx_core.tabular.models.model import read_ensemble
 from cfx_core.tabular.models.trees import DAMAGED_TREE, UnreadableModelError, check_structure
+from cfx_core.tabular.training.smooth_models import NetworkClassifier, NetworkRegressor
 
 _OPENS = (
     "It opens scikit-learn's tree models, linear models, SVMs and neural networks, bare or in a "
@@ -62,6 +63,7 @@ _FEATURE_SCORES = (
     *("chi2", "f_classif", "f_regression", "r_regression"),
     *("mutual_info_classif", "mutual_info_regression"),
 )
+_OWN_NETWORKS = (NetworkClassifier, NetworkRegressor)
 _KERNELS = ("linear", "poly", "rbf", "sigmoid")
 
 
@@ -75,7 +77,7 @@ def trusted_types() -> frozenset[str]:
         if "Fold" in name or name.endswith(("Split", "Out"))
     ]
     feature_scores = [getattr(feature_selection, name) for name in _FEATURE_SCORES]
-    public = [*scores, *splitters, *feature_scores, compose.make_column_selector]
+    public = [*scores, *splitters, *feature_scores, compose.make_column_selector, *_OWN_NETWORKS]
     return frozenset(
         [*_TRUSTED_BY_NAME, *(f"{each.__module__}.{each.__name__}" for each in public)]
     )
@@ -99,7 +101,7 @@ def audit(model: Any) -> None:
             check_structure(part.children_left, part.children_right, part.feature, part.n_features)
     for part in parts:
         if isinstance(part, BaseLibSVM) and hasattr(part, "support_vectors_"):
-            _check_svm(part)
+            check_svm(part)
     # A wrapper, such as a calibrator, may hold several tree models.
     unchecked = {id(each) for each in parts if isinstance(each, Tree | TreePredictor)}
     for part in parts:
@@ -115,8 +117,8 @@ def audit(model: Any) -> None:
 
 def _is_allowed(kind: type) -> bool:
     library, package, *_ = kind.__module__.split(".")
-    return library == "sklearn" and (
-        package in _ALLOWED_PACKAGES or kind.__name__ in _ALLOWED_CLASSES
+    return kind in _OWN_NETWORKS or (
+        library == "sklearn" and (package in _ALLOWED_PACKAGES or kind.__name__ in _ALLOWED_CLASSES)
     )
 
 
@@ -174,7 +176,7 @@ def _check_ensemble(final: Any) -> None:
             raise InputError("The model is damaged: its trees do not belong together.")
 
 
-def _check_svm(svm: Any) -> None:
+def check_svm(svm: Any) -> None:
     """libsvm reads past the end of arrays whose sizes do not agree."""
     if not (isinstance(svm.kernel, str) and svm.kernel in _KERNELS):
         raise InputError(f"CFX opens an SVM only with one of the kernels {listing(_KERNELS)}.")

@@ -1,7 +1,7 @@
 """A model together with what is needed to explain it: its table, its schema and its rules."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from cfx_core.tabular.data.schema import Schema, with_one_hot_groups
 from cfx_core.tabular.explainer import TabularExplainer
 from cfx_core.tabular.models.files import ModelFile
+from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.question.rules import Rules
 
 
@@ -27,6 +28,8 @@ class Bundle:
     target: Any = None  # the outcome that is usually wanted
     is_synthetic: bool = False
     model_file: ModelFile | None = field(default=None, repr=False)  # that the model came from
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the rest of `question`
+    also_saved: tuple[Hashable, ...] = ()  # left-out columns that a saved file keeps all the same
 
     def __post_init__(self) -> None:
         if self.schema.one_hot is None:
@@ -35,7 +38,7 @@ class Bundle:
     @property
     def features(self) -> pd.DataFrame:
         unused = [name for name in (self.outcome, *self.left_out) if name is not None]
-        return self.table.drop(columns=unused)
+        return self.table.drop(columns=unused, errors="ignore")  # a saved file lacks some
 
     @property
     def outcomes(self) -> pd.Series | None:
@@ -53,13 +56,27 @@ class Bundle:
         held_out = f" On held-out rows: {', '.join(figures)}." if figures else ""
         return f"{self.description}.{held_out}"
 
+    @property
+    def question(self) -> Question:
+        """What is usually asked of this model: its target, its rules and every other setting."""
+        return Question(self.target, rules=self.rules, **self.settings)
+
     @cached_property
     def explainer(self) -> TabularExplainer:
         return TabularExplainer(self.model, self.features, self.schema, outcomes=self.outcomes)
 
     def with_rules(self, rules: Rules) -> "Bundle":
         """Rules are no part of the explainer, so the new bundle shares this one's."""
-        bundle = replace(self, rules=rules)
+        return self._sharing_explainer(rules=rules)
+
+    def with_question(self, question: Question) -> "Bundle":
+        """This bundle with `question` as its own, to be saved with it. It shares the explainer."""
+        settings = {each.name: getattr(question, each.name) for each in fields(question)}
+        target, rules = settings.pop("target"), settings.pop("rules")
+        return self._sharing_explainer(target=target, rules=rules, settings=settings)
+
+    def _sharing_explainer(self, **changes: Any) -> "Bundle":
+        bundle = replace(self, **changes)
         vars(bundle)["explainer"] = self.explainer
         return bundle
 

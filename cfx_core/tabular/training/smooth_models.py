@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone, is_regressor
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -11,7 +12,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from cfx_core.jobs import Progress
+from cfx_core.jobs import Progress, no_progress
 
 SMOOTH_KINDS = {
     "logistic": "Logistic regression",
@@ -37,7 +38,9 @@ def fit_smooth(
             kept |= pd.Series(outcomes).groupby(outcomes).cumcount() < _CALIBRATION_FOLDS
         part = "" if kept.all() else f", {kept.sum():,} of the rows"
         return _svm(rows[kept], outcomes[kept], is_regression), f"{name} (RBF kernel{part})"
-    network = _network(rows, outcomes, is_regression, progress)
+    make = NetworkRegressor if is_regression else NetworkClassifier
+    network = make(hidden_layer_sizes=_LAYERS, alpha=0.3, learning_rate_init=0.003, random_state=0)
+    network.fit(rows, outcomes, progress)
     return network, f"{name} (layers of {_LAYERS[0]} and {_LAYERS[1]})"
 
 
@@ -49,19 +52,33 @@ def _svm(rows: np.ndarray, outcomes: np.ndarray, is_regression: bool) -> Any:
     return CalibratedClassifierCV(SVC(), cv=_CALIBRATION_FOLDS, ensemble=False).fit(rows, outcomes)
 
 
-def _network(
-    rows: np.ndarray, outcomes: np.ndarray, is_regression: bool, progress: Progress
-) -> Any:
-    make = MLPRegressor if is_regression else MLPClassifier
-    network = make(hidden_layer_sizes=_LAYERS, alpha=0.3, learning_rate_init=0.003, random_state=0)
-    mean, spread = (outcomes.mean(), outcomes.std() or 1.0) if is_regression else (0, 1)
-    wanted = (outcomes - mean) / spread if is_regression else outcomes
-    classes = {} if is_regression else {"classes": np.unique(outcomes)}
-    passes = int(np.clip(_ROWS_TO_LEARN_FROM // len(rows), 3, 150))
-    for done in range(passes):
-        progress(done / passes, f"Training: {SMOOTH_KINDS['network']}")
-        network.partial_fit(rows, wanted, **classes)
-    # The last layer is linear, so it can put a number back in its own units.
-    network.coefs_[-1] *= spread
-    network.intercepts_[-1] = network.intercepts_[-1] * spread + mean
-    return network
+class _TrainedInPasses:
+    """A network's `fit` as CFX does it, so that a clone learns as the original did.
+
+    It makes fewer passes over more rows, reports each, and learns a number in standard units.
+    """
+
+    def fit(self: Any, X: Any, y: Any, progress: Progress = no_progress) -> Any:
+        """Learn the outcomes `y` of the rows `X` afresh, and return the network."""
+        network = clone(self)
+        outcomes, is_number = np.asarray(y), is_regressor(self)
+        mean, spread = (outcomes.mean(), outcomes.std() or 1.0) if is_number else (0, 1)
+        wanted = (outcomes - mean) / spread if is_number else outcomes
+        classes = {} if is_number else {"classes": np.unique(outcomes)}
+        passes = min(int(np.clip(_ROWS_TO_LEARN_FROM // len(outcomes), 3, 150)), self.max_iter)
+        for done in range(passes):
+            progress(done / passes, f"Training: {SMOOTH_KINDS['network']}")
+            network.partial_fit(X, wanted, **classes)
+        # The last layer is linear, so it can put a number back in its own units.
+        network.coefs_[-1] *= spread
+        network.intercepts_[-1] = network.intercepts_[-1] * spread + mean
+        vars(self).update(vars(network))
+        return self
+
+
+class NetworkClassifier(_TrainedInPasses, MLPClassifier):
+    """The small neural network that CFX trains to predict a class."""
+
+
+class NetworkRegressor(_TrainedInPasses, MLPRegressor):
+    """The small neural network that CFX trains to predict a number."""

@@ -1,0 +1,57 @@
+"""Writes files whole or not at all, so that a full disk or Ctrl-C never spoils an earlier one."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from secrets import token_hex
+
+from cfx_core.errors import InputError
+
+
+def require_writable(path: str | PathLike[str]) -> None:
+    """Refuse a file that could not be written. Call this before the work that fills it."""
+    folder = Path(path).parent
+    if not folder.is_dir():
+        raise InputError(f"Cannot write '{path}': there is no folder '{folder}'.")
+    if Path(path).is_dir():
+        raise InputError(f"Cannot write '{path}': it is a folder. Give a file's name.")
+    if not os.access(path if Path(path).exists() else folder, os.W_OK):
+        raise InputError(f"Cannot write '{path}': permission denied.")
+
+
+def write_whole(path: str | PathLike[str], content: bytes) -> None:
+    """Write `content` to the file `path`. If that fails, what was there before is untouched."""
+    write_together({Path(path): content})
+
+
+def write_together(files: Mapping[Path, bytes]) -> None:
+    """Write files that belong together. None takes its place until all are on the disk."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, content in files.items():
+            require_writable(path)
+            if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+                path.write_bytes(content)
+                continue
+            target = path.resolve()
+            drafts[target] = target.with_name(f".cfx-{token_hex(8)}.part")
+            _write_draft(drafts[target], target, content)
+        for target, draft in drafts.items():
+            draft.replace(target)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def _write_draft(draft: Path, target: Path, content: bytes) -> None:
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from None
