@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from cfx_core.commands.progress import note, show_progress
 from cfx_core.errors import InputError, require_choice
+from cfx_core.whole_files import write_together
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,6 +72,8 @@ def run(options: Namespace) -> int:
         raise InputError(f"'{options.save}' is not empty. Save to a new folder.")
     if options.seed < 0:
         raise InputError(f"The seed must be 0 or more, not {options.seed}.")
+    if options.save:
+        options.save.mkdir(parents=True, exist_ok=True)  # if it cannot be made, fail at once
 
     import pandas as pd
     import torch
@@ -182,9 +185,8 @@ def _describe(source: str, explainer: "GraphExplainer") -> None:
 def _save(trained: "Trained", folder: Path) -> None:
     from cfx_core.graph.io import folder_files
 
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in folder_files(trained.graph, trained.model).items():
-        (folder / name).write_bytes(content)
+    files = folder_files(trained.graph, trained.model)
+    write_together({folder / name: content for name, content in files.items()})
 
 
 def _table(

@@ -11,6 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pandas as pd
 
 from cfx_core.export import to_csv, to_excel
+from cfx_core.whole_files import write_together
 
 _SETTINGS = "settings.json"
 _DECIMALS = 6
@@ -32,8 +33,7 @@ class Report:
     def save(self, folder: Path) -> None:
         """Write a CSV file for each table, and settings.json, to `folder`."""
         folder.mkdir(parents=True, exist_ok=True)
-        for name, text in self._files().items():
-            (folder / name).write_text(text, "utf-8", newline="")
+        write_together({folder / name: text.encode() for name, text in self._files().items()})
 
     def as_zip(self) -> bytes:
         """The files of `save`, as one zip file."""

@@ -17,7 +17,7 @@ from sklearn.tree._tree import Tree
 from cfx_core.errors import InputError, listing
 from cfx_core.tabular.models.model import read_ensemble
 from cfx_core.tabular.models.trees import DAMAGED_TREE, UnreadableModelError, check_structure
-from cfx_core.tabular.training.smooth_models import NetworkClassifier, NetworkRegressor
+from cfx_core.tabular.training.smooth_models import OWN_NETWORKS
 
 _OPENS = (
     "It opens scikit-learn's tree models, linear models, SVMs and neural networks, bare or in a "
@@ -63,7 +63,6 @@ _FEATURE_SCORES = (
     *("chi2", "f_classif", "f_regression", "r_regression"),
     *("mutual_info_classif", "mutual_info_regression"),
 )
-_OWN_NETWORKS = (NetworkClassifier, NetworkRegressor)
 _KERNELS = ("linear", "poly", "rbf", "sigmoid")
 
 
@@ -77,7 +76,7 @@ def trusted_types() -> frozenset[str]:
         if "Fold" in name or name.endswith(("Split", "Out"))
     ]
     feature_scores = [getattr(feature_selection, name) for name in _FEATURE_SCORES]
-    public = [*scores, *splitters, *feature_scores, compose.make_column_selector, *_OWN_NETWORKS]
+    public = [*scores, *splitters, *feature_scores, compose.make_column_selector, *OWN_NETWORKS]
     return frozenset(
         [*_TRUSTED_BY_NAME, *(f"{each.__module__}.{each.__name__}" for each in public)]
     )
@@ -117,7 +116,7 @@ def audit(model: Any) -> None:
 
 def _is_allowed(kind: type) -> bool:
     library, package, *_ = kind.__module__.split(".")
-    return kind in _OWN_NETWORKS or (
+    return kind in OWN_NETWORKS or (
         library == "sklearn" and (package in _ALLOWED_PACKAGES or kind.__name__ in _ALLOWED_CLASSES)
     )
 

@@ -19,6 +19,7 @@ from cfx_core.tabular.models.pipelines import Input, LostTrackError, trace
 from cfx_core.tabular.models.sklearn_trees import HISTOGRAM_MODELS
 from cfx_core.tabular.models.trees import CategoryCodes, Ensemble, UnreadableModelError
 from cfx_core.tabular.models.wrappers import column_names, inner_estimators, input_width, unwrap
+from cfx_core.tabular.training.smooth_models import OWN_NETWORKS
 
 _HOLDS_MODELS = ("estimator", "estimators", "regressor")  # parameters of scikit-learn's wrappers
 
@@ -189,7 +190,7 @@ def _traced(steps: list[Any], width: int) -> tuple[list[Input], str]:
 
 def _is_plain_sklearn(model: Any) -> bool:
     """Whether it is one of scikit-learn's own models, with no other model inside it."""
-    if not type(model).__module__.startswith("sklearn."):
+    if not (type(model).__module__.startswith("sklearn.") or type(model) in OWN_NETWORKS):
         return False
     return model.get_params(deep=False).keys().isdisjoint(_HOLDS_MODELS)
 

@@ -82,3 +82,6 @@ class NetworkClassifier(_TrainedInPasses, MLPClassifier):
 
 class NetworkRegressor(_TrainedInPasses, MLPRegressor):
     """The small neural network that CFX trains to predict a number."""
+
+
+OWN_NETWORKS = (NetworkClassifier, NetworkRegressor)
