@@ -13,6 +13,7 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -121,5 +122,9 @@ def test_what_cannot_be_retrained_says_why(lender, applicant):
         cfx.TabularExplainer(rule, lender.features, outcomes=lender.outcomes).holds(
             [applicant], True
         )
+    frozen = cfx.TabularExplainer(
+        FrozenEstimator(lender.model), lender.features, outcomes=lender.outcomes
+    )
+    assert "frozen" in frozen.why_no_refits
     with pytest.raises(cfx.InputError, match="exact method only"):
         lender.explainer.explain(applicant, sturdy=True, method="epsilon")

@@ -2,17 +2,21 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress
 from cfx_core.tabular.data.categories import Spellings
 from cfx_core.tabular.models.model import one_thread
 from cfx_core.tabular.models.predictor import Predictor
+from cfx_core.tabular.models.trees import Link
+from cfx_core.tabular.models.wrappers import inner_estimators
 from cfx_core.tabular.question.goal import Goal
 from cfx_core.tabular.trees.copy import TreeCopy, copy_trees
 from cfx_core.tabular.verify import meet_goal
@@ -63,11 +67,13 @@ class TrainingSet:
         self._estimator = getattr(estimator, "best_estimator_", estimator)
         self._frame, self._outcomes = frame, outcomes
 
-    @property
+    @cached_property
     def why_not(self) -> str:
         """Why the model cannot be fitted again; empty if it can."""
         if not (hasattr(self._estimator, "fit") and hasattr(self._estimator, "get_params")):
             return "This model keeps no training settings, so CFX cannot retrain it."
+        if any(isinstance(each, FrozenEstimator) for each in inner_estimators(self._estimator)):
+            return "This model is frozen, so retraining would only give the same model again."
         if self._outcomes is None:
             return "CFX needs the table's true outcomes to retrain the model."
         return ""
@@ -97,7 +103,11 @@ class TrainingSet:
             raise InputError(f"CFX could not retrain the model: {cause}") from error
         refitted = predictor.for_refit(model, self._frame)
         trees = copy_trees(refitted)
-        return Refit(trees if trees is not None and trees.is_faithful else refitted)
+        return Refit(
+            trees
+            if trees is not None and trees.is_faithful and trees.link is not Link.MEDIAN
+            else refitted
+        )
 
     def _labels(self, classes: list[Any]) -> pd.Series:
         """The outcomes as the model spells them, and empty where there is none."""

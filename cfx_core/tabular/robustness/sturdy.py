@@ -32,6 +32,7 @@ _DEVIATIONS = 1.7  # of the members' margins, by which their mean is to be past 
 _DEVIATIONS_BY_CALLS = 2.3  # a search by calls stops right on that line, where trees step past it
 _ROUNDS = 4  # searches, which share the time limit
 _NEAR_ROWS = 100
+_LEAST_GROWTH = 1.2
 _NEARLY = 0.9  # of the wanted margin, which is not worth another search
 
 Ask = Callable[[Method], Result]
@@ -50,8 +51,7 @@ class SturdySearch:
         self._copies = [each for each in self._members if isinstance(each, TreeCopy)]
         self._sample_margins: Cache[np.ndarray] = Cache(OUTCOMES_KEPT)
         self._trees: TreeCopy | None = None
-        is_sum = isinstance(method, TreeMethod) and method.trees.link is not Link.MEDIAN
-        if isinstance(method, TreeMethod) and is_sum and len(self._copies) == len(self._members):
+        if isinstance(method, TreeMethod) and len(self._copies) == len(self._members):
             self._trees = method.trees.with_committee(self._copies, method.predictor.space)
 
     def answer(self, attempt: Attempt) -> Result:
@@ -60,39 +60,39 @@ class SturdySearch:
 
         def ask(method: Method) -> Result:
             share = replace(question, time_limit=question.time_limit / _ROUNDS)
-            (result,) = answer(
-                method.predictor, [Attempt(method, attempt.record, share, attempt.progress)]
-            )
+            again = Attempt(method, attempt.record, share, attempt.progress)
+            (result,) = answer(method.predictor, [again])
             if isinstance(result, InputError):
                 raise result
             return replace(result, question=question)
 
-        return (
-            self._by_calls(ask)
-            if self._trees is None
-            else self._by_trees(ask, Goal(question.target))
-        )
+        if self._trees is None:
+            return self._by_calls(ask)
+        return self._by_trees(ask, Goal(question.target))
 
     def _by_trees(self, ask: Ask, goal: Goal) -> Result:
         """Raise the margin while the members disagree by more; lower it if it is out of reach."""
-        predictor = self._method.predictor
         margin, best = _DEVIATIONS * self._usual_deviation(goal), None
         for rounds_left in reversed(range(_ROUNDS)):
             result = self._with_margin(ask, margin)
-            if result.status is Status.ALREADY_MET or not (
-                result.tweaks or (margin and best is None)
-            ):
+            if result.tweaks:
+                best, wider = result, self._wider_margin(result, goal)
+                if wider is None:
+                    break
+                margin = wider
+            elif best or not margin or result.status is Status.ALREADY_MET:
                 break
-            if not result.tweaks:
+            else:
                 margin = margin / 2 if rounds_left > 1 else 0.0
-                continue
-            best = result
-            margins = self._margins(predictor.encode(result.tweaks[0].record)[None], goal)
-            wanted = _DEVIATIONS * float(margins.std(ddof=1))
-            if margins.mean() >= _NEARLY * wanted and margins.min() > 0:
-                break
-            margin = max(wanted, float(margins.mean()) * 1.2)
         return best or result
+
+    def _wider_margin(self, result: Result, goal: Goal) -> float | None:
+        """The margin to ask for next; None if the members agree well enough on this answer."""
+        row = self._method.predictor.encode(result.tweaks[0].record)
+        margins = self._margins(row[None], goal)
+        mean, wanted = float(margins.mean()), _DEVIATIONS * float(margins.std(ddof=1))
+        is_enough = mean >= _NEARLY * wanted and margins.min() > 0
+        return None if is_enough else max(wanted, _LEAST_GROWTH * mean)
 
     def _with_margin(self, ask: Ask, margin: float) -> Result:
         assert self._trees is not None and self._trees.committee is not None
@@ -108,9 +108,8 @@ class SturdySearch:
         margins = self._sample_margins.get(
             goal, lambda: self._margins(self._method.predictor.sample, goal)
         )
-        nearest = np.argsort(np.abs(margins.mean(axis=0)))[
-            : min(_NEAR_ROWS, 1 + margins.shape[1] // 8)
-        ]
+        count = min(_NEAR_ROWS, 1 + margins.shape[1] // 8)
+        nearest = np.argsort(np.abs(margins.mean(axis=0)))[:count]
         return float(np.sqrt(margins[:, nearest].var(axis=0, ddof=1).mean()))
 
     def _by_calls(self, ask: Ask) -> Result:

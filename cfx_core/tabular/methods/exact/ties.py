@@ -133,6 +133,8 @@ class TiedSearch:
         for at in self._space.derived:
             if is_off[at]:
                 return self._split_parts(box, at, true_row[at])
+        if not box.excess(true_row[None]).any():  # the kernels' sum passes, and ours just fails
+            return []
         a, b, slack = box.pairs[int(box.excess(true_row[None])[0].argmax())]
         middle = (true_row[a] + true_row[b] + slack) / 2
         middle = min(middle, np.nextafter(true_row[a], -np.inf))
@@ -143,10 +145,8 @@ class TiedSearch:
         record = self._whole.record
         parts = [at for at in self._free_parts(derived) if box.low[at] < box.high[at]]
         if not parts:
-            is_allowed = box.low[derived] <= true_value <= box.high[derived] and np.isfinite(
-                true_value
-            )
-            return [_narrowed(box, derived, true_value, true_value)] if is_allowed else []
+            is_number = np.isfinite(true_value)
+            return [_narrowed(box, derived, true_value, true_value)] if is_number else []
         # First settle whether each part moves at all, which costs its fee.
         for at in parts:
             if box.low[at] <= (own := record[at]) <= box.high[at]:
