@@ -4,9 +4,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from cfx_core.jobs import cancel_all_jobs
 from cfx_core.locations import ASSETS
+from pages.parts.browser import with_browser_cookie
 from pages.parts.loading import start_loading
 
 _LOADING = start_loading()
@@ -39,4 +41,4 @@ async def _lifespan(app: st.App) -> AsyncIterator[None]:
 
 
 # As a callable, so that a deep link on a fresh server also goes through the navigation.
-app = st.App(main, lifespan=_lifespan)
+app = st.App(main, lifespan=_lifespan, middleware=[Middleware(with_browser_cookie)])

@@ -39,13 +39,13 @@ def database_in(folder):
 
 
 @contextmanager
-def serve(command, folder, share=None):
+def serve(command, folder, share=None, environment=None):
     """Run the dashboard from `folder`, and yield its address once it answers. Then kill it."""
     host = share or "127.0.0.1"
     with socket.create_server((host, 0)) as free:
         port = free.getsockname()[1]
     arguments = [command, "--port", str(port), "--no-browser", *(["--share", share] * bool(share))]
-    settings = os.environ | {"CFX_DATABASE_URL": database_in(folder)}
+    settings = os.environ | {"CFX_DATABASE_URL": database_in(folder)} | (environment or {})
     log = Path(folder) / "server.log"
     with log.open("w") as output:
         process = subprocess.Popen(

@@ -1,11 +1,13 @@
 """A real server and a real Chromium."""
 
 import os
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.driving import COMMAND, launch_chromium, serve
+from tests.browser.outages import FragileServer
 
 expect.set_options(timeout=60_000)
 
@@ -36,6 +38,7 @@ def context(browser, server):
 @pytest.fixture
 def page(context, server):
     """A new visitor. The test fails if the page asks another host or shows an exception."""
+    context.clear_cookies()
     page, asked = context.new_page(), []
     page.on("request", lambda request: asked.append(request.url))
     yield page
@@ -44,3 +47,11 @@ def page(context, server):
         tab.close()
     assert not [url for url in asked if url.startswith("http") and not url.startswith(server)]
     assert not crashes
+
+
+@pytest.fixture
+def fragile(browser, tmp_path):
+    """A server of the test's own, which it can cut off, kill and start again."""
+    with closing(FragileServer(tmp_path)) as server:
+        server.start()
+        yield server

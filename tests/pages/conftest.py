@@ -1,9 +1,11 @@
 import cloudpickle
 import pytest
+from streamlit.runtime.context import ContextProxy
 from streamlit.testing.v1 import AppTest
 
 from cfx_core import workers
 from cfx_core.locations import APP_FOLDER
+from pages.parts.browser import COOKIE
 
 
 @pytest.fixture(autouse=True)
@@ -30,3 +32,9 @@ def open_page():
         return app.run()
 
     return run
+
+
+@pytest.fixture
+def as_browser(monkeypatch):
+    """Give a cookie to the pages that run from now on: `as_browser("laptop")`."""
+    return lambda secret: monkeypatch.setattr(ContextProxy, "cookies", {COOKIE: secret})
