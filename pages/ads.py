@@ -1,57 +1,41 @@
-"""Improve an ad: its predicted quality, and the least work that would raise it."""
+"""Improve an ad: advice on its wording from real experiments, and from the team's own results."""
 
 import streamlit as st
 
-from cfx_core.ads.brief import feature_list
-from pages.parts.ads.talk.answer import draw_answer
-from pages.parts.ads.talk.inputs import OWN, choose_example, edit_ad, is_filled_in, reading_of
-from pages.parts.ads.talk.models import current_model, draw_model, finish_training
-from pages.parts.ads.talk.rules import draw_options, keep_options, visitors_question
-from pages.parts.controls import Choice
+from cfx_core.ads.wording import shipped_model
+from pages.parts.ads.editor import draw_editor
+from pages.parts.ads.talk.inputs import EXAMPLE
+from pages.parts.ads.talk.rules import keep_options
+from pages.parts.ads.talk.view import draw_case_study
+from pages.parts.ads.variants import draw_variants
+from pages.parts.ads.views import ONE_AD, TALK, TITLES, VARIANTS, VIEW
+from pages.parts.ads.wishes import draw_wishes, keep_wishes
 from pages.parts.layout import page
 from pages.parts.links import Address
-from pages.parts.text import input_errors, synthetic_badge
-
-_TAB = Choice(
-    "ads", "tab", ["What was measured", "Options", "Model and your own ads"], in_link=False
-)
+from pages.parts.text import input_errors
 
 with page("Improve an ad"):
     address = Address("ads")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        choice = choose_example(address)
-        model = current_model()
-        if model.bundle.is_synthetic or choice != OWN:
-            synthetic_badge()
-        origin = model.origin if choice == OWN else f"{model.origin} This ad is synthetic."
-        st.caption(origin, width="content")
+    for control in (VIEW, EXAMPLE):
+        address.keep(control)
+    keep_wishes(address)
     keep_options(address)
-
-    ad = reading = None
-    for_answer, for_input = st.columns([5, 3], gap="large")
-    with for_input, input_errors():
-        ad = edit_ad(choice, address)
-    with for_answer, input_errors():
-        if ad and is_filled_in(ad):
-            reading = reading_of(ad)
-            draw_answer(model, choice, ad, reading, visitors_question(model))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = VIEW.draw(
+            st.segmented_control,
+            "What to work on",
+            format_func=TITLES.__getitem__,
+            required=True,
+            wrap=True,
+            label_visibility="collapsed",
+        )
+        if view != TALK:
+            draw_wishes()
+    with st.container(key=f"ads_view_{view}"), input_errors():
+        if view == ONE_AD:
+            draw_editor(shipped_model())
+        elif view == VARIANTS:
+            draw_variants(shipped_model())
         else:
-            st.info(
-                "Fill in the ad's title and text, and paste or upload its landing page.",
-                icon=":material/edit:",
-            )
-
-    features, options, own_model = _TAB.draw_tabs()
-    with features:
-        if features.open and reading:
-            table = feature_list(reading.features)
-            st.dataframe(table, hide_index=True, alt="Every feature of the ad and its page")
-    with options:
-        if options.open:
-            draw_options()
-    with own_model:
-        if own_model.open:
-            draw_model(model)
-    with input_errors():
-        finish_training()
+            draw_case_study()
     address.write()

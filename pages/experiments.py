@@ -3,8 +3,9 @@
 import streamlit as st
 
 from pages.parts.experiments import running
-from pages.parts.experiments.datasets import choose_name, load_dataset
+from pages.parts.experiments.datasets import HEADLINES, choose_name, load_dataset
 from pages.parts.experiments.graph_figures import draw_graph_figures
+from pages.parts.experiments.headline_figures import draw_headline_figures
 from pages.parts.experiments.table_figures import draw_table_figures
 from pages.parts.layout import page
 from pages.parts.links import Address
@@ -17,7 +18,9 @@ with page("Experiments"):
         name = choose_name(address)
     dataset = fresh = None
     with st.container(), input_errors():
-        if dataset := load_dataset(name, address):
+        if name == HEADLINES:
+            draw_headline_figures(address)
+        elif dataset := load_dataset(name, address):
             if dataset.stored is None:
                 running.run_controls(dataset)
             fresh = running.fresh_reports(dataset, forget=address.is_reset)

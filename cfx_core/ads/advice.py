@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 
 from cfx_core.ads.catalogue import FEATURES
+from cfx_core.ads.features import Reading
 from cfx_core.tabular import Change, Tweak, wording
 from cfx_core.text import percent
 
-_MOST_WORDS = 8
+_MOST_WORDS, _FEWEST_WORDS = 8, 10
 # Advice to share more key terms lists the page's terms that the ad lacks, not the shared ones.
 _WORDS_TO_SEE = {"NUM_CONCEPTS_SHARED": ("NUM_CONCEPTS_PAGE_ONLY", "Try")}
 
@@ -52,6 +53,19 @@ def how_to(change: Change, found: Mapping[str, list[str]]) -> str:
     source, lead = _WORDS_TO_SEE.get(name, (name, "Found"))
     words = list(dict.fromkeys(found.get(source, ())))[:_MOST_WORDS]
     return f"{way} {lead}: {', '.join(words)}." if words else way
+
+
+def warnings(reading: Reading) -> list[str]:
+    """Sentences on why the measurements in `reading` may mislead."""
+    found = []
+    if not reading.is_english:
+        found.append("The ad is not in English, so its word lists and reading grade count as 0.")
+    if reading.parts["LANDING_MAIN_TEXT_LENGTH"] < _FEWEST_WORDS:
+        found.append(
+            "The HTML holds almost no main text. If scripts build the page, save it from your "
+            "browser as “Webpage, complete” and paste that file's HTML."
+        )
+    return found
 
 
 def consequences(tweak: Tweak) -> str:

@@ -4,14 +4,31 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Template
+from jinja2 import Environment, FileSystemLoader
 
 from cfx_core.ads import advice
 from cfx_core.ads.catalogue import FEATURES
 from cfx_core.ads.features import Ad, Reading
+from cfx_core.ads.landing.facts import Fact
+from cfx_core.ads.landing.real_pages import CREDIT
 from cfx_core.ads.model import AdModel
 from cfx_core.ads.plans import Plan, quality
+from cfx_core.ads.wording.review import Review
 from cfx_core.text import capital
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("briefs")), autoescape=True
+)
+
+
+def headline_brief(
+    review: Review, text: str = "", address: str = "", facts: Sequence[Fact] = ()
+) -> bytes:
+    """The brief for a headline's `review`, with the ad's `text` and any `facts` about its page."""
+    page = _TEMPLATES.get_template("headline.html")
+    return page.render(
+        title=review.title, review=review, text=text, address=address, facts=facts, credit=CREDIT
+    ).encode()
 
 
 def feature_list(features: pd.Series) -> pd.DataFrame:
@@ -24,30 +41,36 @@ def feature_list(features: pd.Series) -> pd.DataFrame:
 
 
 def client_brief(
-    model: AdModel, ad: Ad, reading: Reading, now: float, aim: float, plans: Sequence[Plan]
+    model: AdModel,
+    ad: Ad,
+    reading: Reading,
+    now: float,
+    aim: float,
+    plans: Sequence[Plan],
+    rules: Sequence[str] = (),
 ) -> bytes:
-    """Write the brief for one ad.
+    """The brief for an ad that a model of the talk's kind has scored.
 
     Args:
-        model: The model that scored it.
-        ad: The ad.
-        reading: Its features, from `read_ad`.
-        now: Its predicted quality, from 0 to 1.
-        aim: The quality that the plans aim for.
-        plans: The plans to show.
+        model, ad, reading: The model, the ad and what was measured in it.
+        now, aim: The predicted quality, and the one wanted.
+        plans: Those on the screen.
+        rules: What the plans respect, in sentences.
 
     Returns:
-        The HTML page, in UTF-8.
+        The HTML file.
     """
-    page = Template(Path(__file__).with_name("brief.html").read_text("utf-8"), autoescape=True)
+    page = _TEMPLATES.get_template("talk.html")
     return page.render(
+        title=ad.title,
         model=model,
         ad=ad,
-        found=reading.found,
+        reading=reading,
         features=feature_list(reading.features),
         now=now,
         aim=aim,
         plans=plans,
+        rules=rules,
         advice=advice,
         quality=quality,
     ).encode()

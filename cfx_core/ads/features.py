@@ -8,7 +8,7 @@ from numbers import Real
 import pandas as pd
 
 from cfx_core.ads import language
-from cfx_core.ads.catalogue import FEATURES
+from cfx_core.ads.catalogue import FEATURES, HISTORY
 from cfx_core.ads.landing.features import page_features
 from cfx_core.ads.landing.reader import read_page
 from cfx_core.errors import InputError
@@ -18,6 +18,7 @@ LONGEST_TITLE, LONGEST_BODY, LONGEST_DWELL_TIME = 500, 5000, 86_400
 _FORMULAS = {
     name: Formula(each.formula, FEATURES) for name, each in FEATURES.items() if each.formula
 }
+_MEASURED = [name for name in FEATURES if name not in _FORMULAS and name not in HISTORY]
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class Reading:
     """What was measured in an ad and its landing page."""
 
     parts: dict[str, float]  # every feature but the totals and ratios
-    found: dict[str, list[str]]  # feature -> the words that it counted
+    found: dict[str, list[str]]  # feature -> the words or elements that it counted
+    is_english: bool = True
 
     @property
     def features(self) -> pd.Series:
@@ -93,22 +95,24 @@ def read_ad(ad: Ad, *, unseen: float = 0.0) -> Reading:
 
     Args:
         ad: The ad and its page's HTML.
-        unseen: Stands for what the HTML cannot tell. The talk's models, saved ones too, learnt
-            it as 0, and take no page with a value missing.
+        unseen: Stands for what the HTML cannot tell, and for what applies only to English. The
+            talk's models, saved ones too, learnt it as 0, and take no value missing.
     """
     page, text = read_page(ad.html), f"{ad.title}\n{ad.body}"
     found = language.listed_words(text) | language.key_terms(text, page.main_text)
-    parts = {
-        **pd.Series(page_features(page)).fillna(unseen).to_dict(),
+    measured = {
+        **page_features(page),
         **{name: len(words) for name, words in found.items()},
         "NUM_EXCLAMATIONS": text.count("!"),
         "NUM_TITLE_WORDS": len(language.words(ad.title)),
         "NUM_BODY_WORDS": len(language.words(ad.body)),
         "READABILITY_AD_SCORE": language.reading_grade(text),
+    }
+    parts = pd.Series(measured).reindex(_MEASURED).fillna(unseen).to_dict() | {
         "HISTORICAL_DWELLTIME": _or_unknown(ad.past_dwell_time),
         "HISTORICAL_BOUNCE_RATE": _or_unknown(ad.past_bounce_rate),
     }
-    return Reading(parts, found)
+    return Reading(parts, page.elements | found, language.in_english(text))
 
 
 def _or_unknown(value: float | None) -> float:

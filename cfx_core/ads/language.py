@@ -1,26 +1,35 @@
 """Measures an ad's wording. Word lists and key terms stand in for Yahoo's own classifiers."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from cfx_core.ads.wording.english import is_english
+from cfx_core.ads.wording.model import shipped_model
+from cfx_core.ads.wording.tokens import tidy, word_term
+
+# A word that also names a product or an offer ("nude", "killer", "free") counts only in a phrase.
 _LISTS = {
-    "ADULT_SCORE": "adults only, erotic, escort, fetish, hookup, kinky, naked, naughty, "
-    "nude, porn, seductive, sex, sexy, steamy, stripper, topless, xxx",
-    "HATE_SCORE": "brutal, destroy, disgusting, hate, idiot, kill, killer, loser, moron, murder, "
-    "pathetic, scum, slaughter, stupid, sucker, ugly, violent",
-    "SPAM_SCORE": "act now, amazing, best ever, buy now, cash, click here, congratulations, free, "
-    "guaranteed, hurry, incredible, instant, last chance, limited time, miracle, no catch, "
-    "once in a lifetime, one weird trick, secret, shocking, unbelievable, urgent, winner",
+    "ADULT_SCORE": "adults only, erotic, escort service, fetish, get naked, hot single, kinky, "
+    "naughty, nude photo, nude pic, porn, seductive, sex, sexy, topless, xxx",
+    "HATE_SCORE": "disgusting, hate, idiot, kill yourself, killer deal, killer price, loser, "
+    "moron, pathetic, scumbag, stupid, ugly",
+    "SPAM_SCORE": "act now, amazing, best ever, buy now, click here, congratulations, easy money, "
+    "fast cash, free cash, free gift, free money, guaranteed, hurry, incredible, last chance, "
+    "limited time, miracle, no catch, once in a lifetime, one weird trick, shocking, "
+    "unbelievable, win cash, you have won",
 }
+_SHOUTED_ALONE = ENGLISH_STOP_WORDS | {"best", "free", "hurry", "offer", "sale", "save", "today"}
 _LISTED = {
     name: re.compile(rf"(?<![\w-])(?:{words.replace(', ', '|')})s?(?![\w-])", re.IGNORECASE)
     for name, words in _LISTS.items()
 }
 _WORD = re.compile(r"\w+(?:['’.,-]\w+)*")
 _GRADED_CHARACTERS, _HIGHEST_GRADE = 20_000, 20
+_SAMPLED_CHARACTERS = 2000  # tell a text's language
 _PAGE_TERMS, _FEWEST_USES = 15, 3
 
 
@@ -29,20 +38,42 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", text))
 
 
+def in_english(text: str) -> bool:
+    """Whether the word lists and the reading grade, which are for English, apply to `text`."""
+    return is_english(tidy(text[:_SAMPLED_CHARACTERS]), shipped_model().weights)
+
+
 def listed_words(text: str) -> dict[str, list[str]]:
-    """Feature -> the words and phrases of `text` that count towards it."""
+    """Feature -> the words and phrases of `text` that count towards it. Empty if not English."""
+    if not in_english(text):
+        return {}
     spaced = " ".join(text.split())
-    shouted = [word for word in words(text) if len(word) > 3 and word.isalpha() and word.isupper()]
-    return {name: each.findall(spaced) for name, each in _LISTED.items()} | {
-        "NUM_CAPITAL_WORDS": shouted
-    }
+    listed = {name: each.findall(spaced) for name, each in _LISTED.items()}
+    return listed | {"NUM_CAPITAL_WORDS": _shouted(words(text))}
 
 
-def reading_grade(text: str) -> int:
-    """The school grade needed to read `text`, from 0 to 20.
+def _shouted(own: list[str]) -> list[str]:
+    """Words in capitals, if they stand together. One alone is mostly a name, such as IKEA."""
+    known = shipped_model().weights
+    loud = [
+        False,
+        *(w.isupper() and len(w) > 1 and word_term(w.lower()) in known for w in own),
+        False,
+    ]
+    return [
+        word
+        for word, before, itself, after in zip(own, loud, loud[1:], loud[2:], strict=False)
+        if itself and len(word) > 3 and (before or after or word.lower() in _SHOUTED_ALONE)
+    ]
+
+
+def reading_grade(text: str) -> float:
+    """The school grade needed to read `text`, from 0 to 20. NaN if it is not English.
 
     It is the Automated Readability Index. Scores that count syllables would download a dictionary.
     """
+    if not in_english(text):
+        return math.nan
     # A title, heading or list item ends a sentence, though it has no full stop.
     lines = (" ".join(line.split()) for line in text[:_GRADED_CHARACTERS].splitlines())
     prose = " ".join(line + "." * line[-1].isalnum() for line in lines if line)

@@ -24,6 +24,10 @@ class Plan:
     tweak: Tweak
     whole: Tweak | None = None
 
+    def name(self, number: int) -> str:
+        """What to call the plan with this `number`, from 1."""
+        return "First stage" if self.whole else f"Plan {number}"
+
     @property
     def later(self) -> list[Change]:
         """The changes that remain after a first stage."""

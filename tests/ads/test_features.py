@@ -33,7 +33,7 @@ def features(html=PAGE, title="FREE walking boot!", body="Act  now! Sugar-free i
 
 def test_every_count_of_a_known_ad():
     expected = {
-        "ADULT_SCORE": 0, "HATE_SCORE": 1, "SPAM_SCORE": 2,
+        "ADULT_SCORE": 0, "HATE_SCORE": 1, "SPAM_SCORE": 1,
         "NUM_CAPITAL_WORDS": 1, "NUM_EXCLAMATIONS": 2,
         "LANDING_MAIN_TEXT_LENGTH": 15, "LANDING_OTHER_TEXT_LENGTH": 5, "LANDING_TEXT_LENGTH": 20,
         "LINKS_INTERNAL_COUNT": 3, "LINKS_EXTERNAL_COUNT": 1, "LINKS_TOTAL_COUNT": 4,
@@ -54,6 +54,20 @@ def test_every_count_of_a_known_ad():
 
 def test_styles_in_another_file_are_unknown():
     assert np.isnan(features('<link rel="stylesheet" href="a.css"><p>Boots')["MEDIA_QUERIES"])
+
+
+@pytest.mark.parametrize(
+    "title", ["Free shipping", "Weed killer", "Nude lipstick", "IKEA sofas", "NASA and LEGO kits"]
+)
+def test_products_and_brands_are_on_no_word_list(title):
+    assert features(title=title, body="").iloc[:4].tolist() == [0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "title", ["Jetzt Wanderschuhe für nasse Wege", "Bottes de marche pas chères", "防水のブーツ"]
+)
+def test_what_applies_only_to_english_is_unknown_in_other_languages(title):
+    assert features(title=title, body="")[["SPAM_SCORE", "READABILITY_AD_SCORE"]].isna().all()
 
 
 def test_history_is_typed_in_or_unknown():

@@ -71,8 +71,10 @@ def test_a_hopeless_ad_gets_a_first_stage_and_a_safe_brief(model):
     assert len(plan.tweak.chosen) == 3 < len(plan.whole.chosen) == 3 + len(plan.later)
     assert predicted(model, plan.tweak.record) == pytest.approx(quality(plan.tweak))
     assert quality(plan.tweak) < 0.6 <= quality(plan.whole)
-    brief = client_brief(model, ad, reading, 0.1, 0.6, [plan]).decode()
+    brief = client_brief(model, ad, reading, 0.1, 0.6, [plan], ["Ruled out: images."]).decode()
     assert "&lt;script&gt;alert(1)" in brief
+    assert "First stage: to" in brief and "Plan 1" not in brief
+    assert "almost no main text" in brief and "Ruled out: images." in brief
     assert "{{ 7 * 7 }}" in brief
     assert "learnt from 1,500 synthetic ads" in brief
     assert re.search(r"Cut links within the site from 80 to \d+", brief)

@@ -112,3 +112,10 @@ print("torch" in sys.modules)
 """
     command = [sys.executable, "-c", check, APP_FOLDER]
     assert subprocess.check_output(command, cwd=APP_FOLDER, text=True).strip() == "False"
+
+
+def test_promised_lift_stands_beside_measured_lift(open_page):
+    app = open_page("experiments", data="headlines", stories="final")
+    assert app.subheader[0].value.startswith("Plans promised +1") and not app.exception
+    assert len(app.get("plotly_chart")) == 2
+    assert "not product ads" in " ".join(each.value for each in app.caption)

@@ -1,10 +1,8 @@
 """On a page, a mistake gets one message, and putting that one file right is enough."""
 
 import pytest
-import streamlit as st
 
 from cfx_core.export import to_excel
-from tests.bad_files import zipped
 from tests.mistakes import GOOD, PATIENTS, WITH_GRAPHS, WITH_RECORDS
 from tests.pages.test_record import finish
 
@@ -52,21 +50,6 @@ def test_each_mistake_gets_one_message_and_loses_nothing(open_page, monkeypatch,
 
 def setting_of(app):
     return next(each.key for each in app.number_input if each.label.startswith(("Most", "Time")))
-
-
-def test_a_broken_zip_keeps_the_table_of_ads_and_its_columns(open_page, monkeypatch):
-    monkeypatch.setattr(st, "page_link", lambda *_, **__: None)
-    app, tab = open_page("ads"), {"ads_tab": "Model and your own ads"}
-    table = b"title,text,page,seconds\nBoots,Dry feet,a,50\n"
-    upload(finish(app, **tab), "ads_table", ("ads.csv", table), **tab)
-    dwell_time = next(each.key for each in app.selectbox if each.label == "Dwell time")
-    app.selectbox(key=dwell_time).set_value("seconds")
-    upload(app, "ads_pages", ("pages.zip", zipped({"a.html": "<p>"}).getvalue()[:-9]), **tab)
-    next(each for each in app.button if each.label == "Train").click()
-    assert errors(finish(app, **tab)) == [
-        "The zip file is damaged, has a password, or is no zip file."
-    ]
-    assert app.selectbox(key=dwell_time).value == "seconds"
 
 
 def test_one_of_several_sheets_can_be_chosen(open_page):

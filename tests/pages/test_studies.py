@@ -58,7 +58,7 @@ def test_a_batch_of_records_becomes_a_study_and_then_rules(open_page, own_store)
 
 
 def test_a_study_of_ads_keeps_to_what_the_visitor_ruled_out(open_page, own_store):
-    app = open_page("ads", example="Garden tools", lock="NUM_IMAGES", aim="65")
+    app = open_page("ads", view="talk", example="Garden tools", lock="NUM_IMAGES", aim="65")
     app.switch_page("pages/studies.py").run().number_input[0].set_value(1)
     assert "Ruled out: images" in words(app)
     finish(press(app, "Make the study"))

@@ -16,7 +16,7 @@ _FULL_GAIN = 0.06
 _GAIN, _COMMON, _FIT, _KNOWN_PAIR, _ANY_WORD = 2.4, -0.9, -0.8, -1.3, -2.1
 _AT_AN_END, _WITHIN, _WORD_LIST = 3.5, 10.0, 14.0  # what the signs of a run must add up to
 _SHORTEST_RUN, _WORST_CLASH = 3, 1.6
-_JUMBLE, _JUMBLED_END = 0.8, 2.5  # the mean clash of a whole title, and the sum of an end's
+_JUMBLE, _JUMBLED_END = 0.8, 3.3  # the mean clash of a whole title, and the sum of an end's
 
 
 def without_padding(

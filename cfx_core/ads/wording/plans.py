@@ -4,18 +4,16 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-
-import pandas as pd
+from dataclasses import dataclass, replace
 
 from cfx_core.ads.wording.levers import LENGTH
 from cfx_core.ads.wording.model import Page, WordingModel, lift
 from cfx_core.ads.wording.tokens import tidy
-from cfx_core.ads.wording.trees import gain_bundle, gain_question, record_of
-from cfx_core.tabular import Result
+from cfx_core.ads.wording.trees import START, gain_explainer, record_of
+from cfx_core.tabular import Rules
 from cfx_core.text import capital, counted, joined
 
-MOST_PLANS = 3
+MOST_PLANS, MOST_STEPS = 3, 2
 AIMS = (0.10, 0.05, 0.02)
 """A plan is the least effort that reaches the first of these lifts that is within reach."""
 
@@ -30,11 +28,27 @@ class Wishes:
         keep: Words and phrases that must stay, such as the brand.
         most_characters: The platform's limit on a title.
         ruled_out: Levers that must stay as they are.
+        harder: Levers, each with a factor on its effort.
     """
 
     keep: tuple[str, ...] = ()
     most_characters: int | None = None
     ruled_out: tuple[str, ...] = ()
+    harder: tuple[tuple[str, float], ...] = ()
+
+    def in_words(self, model: WordingModel) -> tuple[str, ...]:
+        """A sentence for each kind of wish that is made."""
+
+        def labels(names: Iterable[str]) -> str:
+            return "; ".join(model.levers[name].label for name in names if name in model.levers)
+
+        parts = {
+            "These words stay": quoted(self.keep),
+            "Limit": self.most_characters and counted(self.most_characters, "character"),
+            "Ruled out": labels(self.ruled_out),
+            "Avoided, since raters found them unhelpful": labels(name for name, _ in self.harder),
+        }
+        return tuple(f"{lead}: {words}." for lead, words in parts.items() if words)
 
     def kept_in(self, title: str) -> list[str]:
         """The protected words and phrases that `title` has, as it writes them."""
@@ -110,8 +124,7 @@ def find_plans(
     plans: list[Plan] = []
     while len(plans) < MOST_PLANS:
         used = (*wishes.ruled_out, *(step.lever for plan in plans for step in plan.steps))
-        narrowed = Wishes(wishes.keep, wishes.most_characters, used)
-        (plan,) = first_plans(model, [title], narrowed, [page])
+        (plan,) = first_plans(model, [title], replace(wishes, ruled_out=used), [page])
         if plan is None:
             break
         plans.append(plan)
@@ -134,18 +147,18 @@ def first_plans(
             alike[tuple(levels.items()), _ranges(model, title, levels, wishes)].append(at)
     plans: list[Plan | None] = [None] * len(titles)
     for (start, ranges), positions in alike.items():
-        if moves := _search(model, dict(start), dict(ranges)):
+        if moves := _search(model, dict(start), dict(ranges), dict(wishes.harder)):
             for at in positions:
-                plans[at] = plan_of(model, titles[at], moves, wishes, pages[at])
+                plans[at] = _plan(model, titles[at], moves, wishes, pages[at])
     return plans
 
 
-def plan_of(
+def _plan(
     model: WordingModel,
     title: str,
     moves: dict[str, int],
-    wishes: Wishes = NO_WISHES,
-    page: Page | None = None,
+    wishes: Wishes,
+    page: Page | None,
 ) -> Plan:
     """The plan that makes `moves`, each a lever and the position of its new level."""
     values, levels = model.values(title, page), model.levels(title, page)
@@ -154,20 +167,23 @@ def plan_of(
         name: model.effect(name, ends[name]) - model.effect(name, levels[name]) for name in ends
     }
     steps = tuple(
-        step_of(model, title, name, values[name], moves[name])
+        _step(model, title, name, values[name], moves[name])
         for name in sorted(moves, key=lambda name: -gains[name])
     )
     return Plan(steps, lift(sum(gains.values())), _fitting(model, title, steps, wishes))
 
 
-def step_of(model: WordingModel, title: str, name: str, now: float, after: int) -> Step:
+def _step(model: WordingModel, title: str, name: str, now: float, after: int) -> Step:
     """The step that moves a lever from the value `now` to the level at the position `after`."""
     lever = model.levers[name]
     before, found = lever.level_of(now), lever.found_in(tidy(title))
     words = lever.more if after > before else lever.less
     for blank, value in (("{value}", lever.levels[after]), ("{now}", now)):
         words = words.replace(blank, f"{value:,g}")
-    return Step(name, before, after, words, f"It has {quoted(found)}." if found else lever.how)
+    if not found:
+        return Step(name, before, after, words, lever.how)
+    named = [each for each in found if each[0].isalnum()]  # a mark is named by the step itself
+    return Step(name, before, after, words, f"It has {quoted(named)}." if named else "")
 
 
 def _levels_within_limit(
@@ -199,14 +215,22 @@ def _ranges(
 
 
 def _search(
-    model: WordingModel, levels: dict[str, int], ranges: dict[str, tuple[int, int]]
+    model: WordingModel,
+    levels: dict[str, int],
+    ranges: dict[str, tuple[int, int]],
+    harder: dict[str, float],
 ) -> dict[str, int]:
     """Lever -> its new level, in the plan of least effort. Empty if no aim can be reached."""
-    explainer, record = gain_bundle(model).explainer, pd.Series(record_of(model, levels))
+    rules = Rules(
+        locked=[START, *(name for name in model.levers if name not in ranges)],
+        ranges=ranges,
+        difficulty={name: model.levers[name].difficulty * harder.get(name, 1) for name in ranges},
+        max_changes=MOST_STEPS,
+    )
+    explainer, record = gain_explainer(model), record_of(model, levels)
     for aim in AIMS:
-        result: Result = explainer.ask(record, gain_question(model, aim, ranges))
-        if result.tweaks:
-            return {str(change.feature): int(change.after) for change in result.tweaks[0].chosen}
+        if tweaks := explainer.explain(record, (math.log1p(aim), None), rules=rules).tweaks:
+            return {str(change.feature): int(change.after) for change in tweaks[0].chosen}
     return {}
 
 

@@ -16,11 +16,13 @@ from pages.parts.loading import loading
 
 Reports = dict[str, Report]  # by the name of the table or graph
 
+HEADLINES = "headlines"
 _THREE_GRAPHS, _OWN_TABLE, _OWN_GRAPH = "graphs", "own-table", "own-graph"
 _TITLES = {name: f"Table: {title.lower()}" for name, title in TABLES.items()} | {
     _OWN_TABLE: "Table: your own…",
     _THREE_GRAPHS: "Graphs: the talk's three",
     _OWN_GRAPH: "Graph: your own…",
+    HEADLINES: "Ads: real headline tests",
 }
 
 

@@ -1,5 +1,6 @@
 """Running an experiment again, and downloading its results."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -66,18 +67,23 @@ def fresh_reports(dataset: Dataset, *, forget: bool) -> Reports | None:
 
 def downloads(dataset: Dataset, reports: Reports) -> None:
     """Offer the `reports` as Excel and as CSV files."""
+    draw_downloads(dataset.name, partial(_together, dataset, reports))
+
+
+def draw_downloads(name: str, report: Callable[[], Report]) -> None:
+    """Offer a `report`, which is put together only when it is asked for, under this `name`."""
     for label, suffix, make in (
         ("Excel", "xlsx", Report.as_workbook),
         ("CSV files", "zip", Report.as_zip),
     ):
         st.download_button(
             label,
-            lambda make=make: make(_together(dataset, reports)),  # type: ignore[misc]
-            f"experiments-{dataset.name}.{suffix}",
+            lambda make=make: make(report()),  # type: ignore[misc]
+            f"experiments-{name}.{suffix}",
             on_click="ignore",
             type="tertiary",
             icon=":material/download:",
-            help="Every figure's numbers, each record's or node's part, and the settings.",
+            help="The numbers behind every figure, and the settings.",
         )
 
 

@@ -19,7 +19,7 @@ from cfx_core.study.store import open_store
 from cfx_core.tabular import wording
 from cfx_core.workers import in_worker
 from pages.parts.ads.talk.inputs import own_ad, reading_of
-from pages.parts.ads.talk.models import finish_training, teams_model
+from pages.parts.ads.talk.models import teams_model
 from pages.parts.ads.talk.rules import draw_rules_in_force, visitors_question
 from pages.parts.batch_for_study import offered_batch
 from pages.parts.controls import Choice
@@ -59,11 +59,9 @@ def draw_start() -> None:
 
 
 def _choose_source() -> Population:
-    try:
-        finish_training()
-    except InputError as error:
-        st.caption(f"Your team's ads gave no model. {plain(error)}")
-    team, batch = teams_model(), offered_batch()
+    team, batch = None, offered_batch()
+    with suppress(InputError):  # "Improve an ad" says what is wrong with it
+        team = teams_model()
     offers = [_EXAMPLE]
     if team is not None:
         offers.append(_TEAM)
@@ -102,7 +100,7 @@ def _draw_form(source: Population) -> None:
             USUAL_SIZE,
             help=f"Drawn at random. If fewer {things} have a suggestion, the study takes them all.",
         )
-        if is_of_ads:
+        if is_of_ads and not source.bundle.is_synthetic:
             source = _offer_own_ad(source)
         methods = st.pills(
             "Methods",

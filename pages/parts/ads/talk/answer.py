@@ -11,14 +11,13 @@ from cfx_core.ads.features import Ad, Reading
 from cfx_core.ads.model import GOOD, AdModel
 from cfx_core.ads.plans import Plan, next_plan, quality
 from cfx_core.tabular import Change, Question
-from pages.parts.ads.talk.rules import draw_rules_in_force, lock
+from pages.parts.ads.handover import draw_handover
+from pages.parts.ads.talk.rules import draw_rules_in_force, lock, rules_in_words
 from pages.parts.memory import remembered
 from pages.parts.text import plain
 
-_FEWEST_WORDS = 10
 
-
-def draw_answer(model: AdModel, choice: str, ad: Ad, reading: Reading, question: Question) -> None:
+def draw_answer(model: AdModel, ad: Ad, reading: Reading, question: Question) -> None:
     """Draw the predicted quality of `ad`, and the plans that reach the `question`'s aim."""
     features, aim = reading.features, question.min_probability or 0.0
     explainer, values = model.bundle.explainer, repr(reading.parts)
@@ -28,15 +27,11 @@ def draw_answer(model: AdModel, choice: str, ad: Ad, reading: Reading, question:
     verdict = "That meets" if now >= aim else "Here is how to reach"
     heading = st.empty()
     say = partial(heading.subheader, anchor=False)
-    score = f"Predicted quality: {advice.score(now, aim)}{_since_last_edit(model, choice, now)}."
+    score = f"Predicted quality: {advice.score(now, aim)}."
     say(f"{score} {verdict} the aim of {aim:.0%}.")
     st.caption(model.meaning)
-    if reading.parts["LANDING_MAIN_TEXT_LENGTH"] < _FEWEST_WORDS:
-        st.warning(
-            "The HTML holds almost no main text. If scripts build the page, save it from your "
-            "browser as “Webpage, complete” and upload that HTML file.",
-            icon=":material/visibility_off:",
-        )
+    for warning in advice.warnings(reading):
+        st.warning(warning, icon=":material/visibility_off:")
     draw_rules_in_force()
     inputs = (model, values, repr(question))
     plans: list[Plan] = []
@@ -51,28 +46,11 @@ def draw_answer(model: AdModel, choice: str, ad: Ad, reading: Reading, question:
     elif not plans:
         say(f"{score} No plan was found that reaches {aim:.0%}.")
         st.info("Unlock something, or lower the aim under Options.", icon=":material/lock:")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            "Download a brief for the client",
-            partial(client_brief, model, ad, reading, now, aim, plans),
-            "brief.html",
-            on_click="ignore",
-            icon=":material/download:",
-        )
-        st.page_link(
-            "pages/studies.py", label="Have a team rate plans like these", icon=":material/groups:"
-        )
-
-
-def _since_last_edit(model: AdModel, choice: str, now: float) -> str:
-    scores = remembered("ads_scores", (model, choice), list[float])
-    if scores[-1:] != [now]:
-        scores[:] = [*scores[-1:], now]
-    return f" (was {scores[0]:.0%})" if len(scores) > 1 else ""
+    draw_handover(partial(client_brief, model, ad, reading, now, aim, plans, rules_in_words()))
 
 
 def _draw_plan(number: int, plan: Plan, reading: Reading, aim: float) -> None:
-    name = "First stage" if plan.whole else f"{'Or plan' if number > 1 else 'Plan'} {number}"
+    name = plan.name(number)
     with st.container(border=True, gap="xsmall"):
         st.markdown(
             f"##### {name} :green-badge[to {advice.score(quality(plan.tweak), aim)}]", anchors=False

@@ -1,6 +1,6 @@
 """The visitor's aim and rules for ads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -35,7 +35,7 @@ def _check_rules(written: Any) -> dict[str, Any]:
 _AIM = Control("ads", "aim", _AIMS[0], number(*_AIMS))
 _LOCKED: Control[list[str]] = Control("ads", "lock", [], list_of(one_of(_CHANGEABLE)))
 _FROM_RATINGS: Control[dict | None] = Control(
-    "ads", "rules_from_ratings", None, optional(_check_rules), in_link=False, survives_reset=True
+    "ads", "rules_from_ratings", None, optional(_check_rules), in_link=False
 )
 
 
@@ -50,9 +50,9 @@ def lock(name: str) -> None:
 
 
 def keep_options(address: Address) -> None:
-    """Let the aim and the locks follow the link."""
-    address.keep(_AIM)
-    address.keep(_LOCKED)
+    """Let the aim and the rules follow the link and Reset."""
+    for control in (_AIM, _LOCKED, _FROM_RATINGS):
+        address.keep(control)
 
 
 def visitors_question(model: AdModel) -> Question:
@@ -62,20 +62,34 @@ def visitors_question(model: AdModel) -> Question:
     return model.question(replace(rules, locked=[*rules.locked, *_LOCKED.value]), _AIM.value / 100)
 
 
+def rules_in_words() -> list[str]:
+    """A sentence for each kind of rule that the visitor has set."""
+    return [words for words, _, _ in _rules_in_force()]
+
+
 def draw_rules_in_force() -> None:
     """Say which of the visitor's rules apply, each with a way to lift it."""
+    for words, action, undo in _rules_in_force():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f":material/lock: {words}", width="content")
+            st.button(action, type="tertiary", on_click=undo)
+
+
+def _rules_in_force() -> Iterator[tuple[str, str, Callable[[], None]]]:
     if _FROM_RATINGS.value:
-        words = "The plans follow the rules from a study's ratings."
-        _note(words, "Stop using them", _FROM_RATINGS.reset)
-    if locked := _LOCKED.value:
-        labels = "; ".join(FEATURES[name].label for name in locked)
-        _note(f"Ruled out: {labels}.", "Unlock", _LOCKED.reset)
+        rules = Rules.from_json(_FROM_RATINGS.value)
+        harder = [n for n in _CHANGEABLE if rules.difficulty.get(n, 1) > FEATURES[n].difficulty]
+        words = "The plans follow a study's ratings."
+        for lead, names in (("Locked", rules.locked), ("Harder", harder)):
+            if labels := _labels(names):
+                words += f" {lead}: {labels}."
+        yield words, "Stop using them", _FROM_RATINGS.reset
+    if _LOCKED.value:
+        yield f"Ruled out: {_labels(_LOCKED.value)}.", "Unlock", _LOCKED.reset
 
 
-def _note(words: str, action: str, undo: Callable[[], None]) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f":material/lock: {words}", width="content")
-        st.button(action, type="tertiary", on_click=undo)
+def _labels(names: Collection[Hashable]) -> str:
+    return "; ".join(FEATURES[name].label for name in _CHANGEABLE if name in names)
 
 
 def draw_options() -> None:

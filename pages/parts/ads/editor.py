@@ -1,0 +1,143 @@
+"""One ad: its headline, the writer's rewrite, and plans that tick themselves off."""
+
+from functools import partial
+
+import streamlit as st
+
+from cfx_core.ads.brief import headline_brief
+from cfx_core.ads.features import LONGEST_BODY
+from cfx_core.ads.landing.features import page_features
+from cfx_core.ads.wording import WordingModel
+from cfx_core.ads.wording.review import Checklist, Review, review_headline
+from cfx_core.text import counted
+from pages.parts.ads.handover import draw_handover
+from pages.parts.ads.landing import draw_landing, kept_landing
+from pages.parts.ads.wishes import draw_wishes_in_force, rule_out, visitors_rate, visitors_wishes
+from pages.parts.controls import Control
+from pages.parts.text import plain
+
+EXAMPLE = "Our waterproof walking boots are on sale!"
+_ABOUT_WORDS = (
+    "How each did in news headlines, where products were seldom the draw. To leave out a name "
+    "that must stay, list it under Brand and limits."
+)
+_PAUSE = "150ms"  # in typing, after which the page redraws
+
+
+def _text_control(name: str, default: str = "") -> Control[str]:
+    return Control("ads", name, default, str, in_link=False)
+
+
+_TITLE, _REWRITE = _text_control("headline", EXAMPLE), _text_control("rewrite", EXAMPLE)
+_TEXT, _ADDRESS = _text_control("text"), _text_control("address")
+
+
+def load_ad(title: str, text: str = "", address: str = "") -> None:
+    """Put an ad in the editor, in a callback."""
+    for control, value in ((_TITLE, title), (_REWRITE, title), (_TEXT, text), (_ADDRESS, address)):
+        control.set(value)
+
+
+def edited_ad() -> dict[str, object] | None:
+    """The visitor's own ad as a row for a study, or None while the editor has only the example."""
+    title = _TITLE.value.strip()
+    if title in ("", EXAMPLE):
+        return None
+    landing = kept_landing(title, _TEXT.value, _ADDRESS.value)
+    return {
+        "title": title,
+        "text": _TEXT.value,
+        "address": landing.address if landing else _ADDRESS.value,
+        "page": page_features(landing.page) if landing else None,
+        "facts": [fact.in_words for fact in landing.facts] if landing else [],
+    }
+
+
+def draw_editor(model: WordingModel) -> None:
+    """Draw the two versions of the headline, their review, and the landing page."""
+    title, rewrite = _draw_boxes()
+    for_answer = st.container()
+    with st.expander("Landing page and ad text (optional)", icon=":material/web:"):
+        text = st.text_area(
+            "The ad's text",
+            max_chars=LONGEST_BODY,
+            height=68,
+            help="It is not scored. It goes into the brief, and is looked for on the page.",
+            **_TEXT.widget(),
+        )
+        landing = draw_landing(rewrite or title, text, _ADDRESS.value)
+    with for_answer:
+        if not title.strip():
+            st.info("Type a headline, in English.", icon=":material/edit:")
+            return
+        has_page_levers = landing and not model.levers.keys().isdisjoint(landing.page.counts)
+        page = page_features(landing.page) if landing and has_page_levers else None
+        wishes, rate = visitors_wishes(), visitors_rate()
+        review = review_headline(model, title, rewrite, wishes, page=page, rate=rate)
+        _draw_review(review)
+        draw_wishes_in_force(model)
+        st.caption(plain(review.origin))
+    about_page = (landing.address, landing.facts) if landing else ()
+    draw_handover(partial(headline_brief, review, text, *about_page))
+
+
+def _draw_boxes() -> tuple[str, str]:
+    for_title, for_rewrite = st.columns(2)
+    title = for_title.text_input(
+        "Your headline",
+        live=_PAUSE,
+        on_change=lambda: _REWRITE.set(_TITLE.value),
+        **_TITLE.widget(),
+    )
+    rewrite = for_rewrite.text_input("Your rewrite", live=_PAUSE, **_REWRITE.widget())
+    if title == EXAMPLE:
+        for_title.caption("This one is an example. Type yours over it.")
+    if rewrite.strip() in ("", title.strip()):
+        for_rewrite.caption("Edit this copy, and the plans tick themselves off.")
+    else:
+        with for_rewrite.container(horizontal=True, vertical_alignment="center"):
+            st.caption(counted(len(rewrite.strip()), "character"), width="content")
+            adopt = partial(_TITLE.set, rewrite)
+            st.button("Plan from this version", type="tertiary", size="small", on_click=adopt)
+    return title, rewrite
+
+
+def _draw_review(review: Review) -> None:
+    st.subheader(plain(review.verdict), anchor=False)
+    with st.container(gap="xsmall"):
+        if review.notes:
+            st.markdown(plain(" ".join(review.notes)))
+        for warning in review.warnings:
+            st.warning(plain(warning), icon=":material/warning:")
+        for name, words, colour in (
+            ("help", review.helping, "green"),
+            ("hurt", review.hurting, "orange"),
+        ):
+            if words:
+                badges = " ".join(f":{colour}-badge[“{plain(w)}” {lift}]" for w, lift in words)
+                st.markdown(f"Words that {name}: {badges}", help=_ABOUT_WORDS)
+    if review.checklists:
+        for column, checklist in zip(st.columns(3), review.checklists, strict=False):
+            with column.container(border=True, gap="xsmall", height="stretch"):
+                _draw_checklist(checklist)
+
+
+def _draw_checklist(checklist: Checklist) -> None:
+    badge = ":material/check: Done" if all(checklist.done) else checklist.promise
+    st.markdown(f"##### {checklist.name} :green-badge[{badge}]", anchors=False)
+    for step, is_done in zip(checklist.plan.steps, checklist.done, strict=True):
+        if is_done:
+            st.markdown(f":green[:material/check_box:] ~~{plain(step.words)}.~~")
+            continue
+        how = f"  \n:small[{plain(step.how)}]" if step.how else ""
+        st.markdown(f":material/check_box_outline_blank: **{plain(step.words)}.**{how}")
+        st.button(
+            "I can't do that",
+            key=f"ads_rule_out_{step.lever}",
+            icon=":material/lock:",
+            size="small",
+            on_click=rule_out,
+            args=[step.lever],
+        )
+    if checklist.plan.fitting:
+        st.caption(f"{checklist.plan.fitting}.")
