@@ -50,7 +50,9 @@ def nearest_real_effort(explainer, record: pd.Series, confident: pd.DataFrame) -
 def measure(folder: Path, name: str, kind: str) -> dict[str, str]:
     outcome, wanted = TABLES[name]
     table = pd.read_csv(folder / f"{name}.csv")
-    bundle = cfx.train(table.sample(min(len(table), MOST_ROWS), random_state=0), outcome, kind)
+    bundle = cfx.train(
+        table.sample(min(len(table), MOST_ROWS), random_state=0), outcome, kind, suggest=False
+    )
     features, others = bundle.features, judges(bundle)
     explainer = cfx.TabularExplainer(bundle.model, features, outcomes=bundle.table[outcome])
     started = process_time()

@@ -116,7 +116,7 @@ def leaf_index() -> None:
 def batches(folder: Path) -> None:
     rows = []
     for name, outcome, count in (("adult", "income", 2000), ("spambase", "spam", 200)):
-        bundle = cfx.train(cfx.read_table(folder / f"{name}.csv"), outcome)
+        bundle = cfx.train(cfx.read_table(folder / f"{name}.csv"), outcome, suggest=False)
         records = bundle.table.sample(count, random_state=0)
         row = {"Batch": f"{count:,} rows of {name}"}
         for label, jobs in (("One core, s", 1), ("All cores, s", -1)):

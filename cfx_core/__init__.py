@@ -21,6 +21,7 @@ _HOMES = {
     "load_model": "tabular",
     "rules_to_relax": "tabular",
     "save_bundle": "tabular",
+    "suggest_rules": "tabular",
     "suggest_schema": "tabular",
     "train": "tabular",
     "workbook": "tabular.reporting.report",

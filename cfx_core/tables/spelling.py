@@ -104,6 +104,16 @@ def name_key(name: Hashable) -> str:
     return _fold(name).replace(" ", "").replace("_", "")
 
 
+def name_words(name: Hashable) -> list[str]:
+    """The words and numbers of a name, in lower case.
+
+    >>> name_words("isFraud"), name_words("BMI_at-age18")
+    (['is', 'fraud'], ['bmi', 'at', 'age', '18'])
+    """
+    apart = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", str(name))
+    return re.findall(r"[^\W\d_]+|\d+", apart.lower())
+
+
 def match_names(headers: Iterable[Hashable], names: Iterable[Hashable]) -> dict[Hashable, Hashable]:
     """Map each header that is another spelling of one of `names` to that name."""
     headers, names = dict.fromkeys(headers), dict.fromkeys(names)

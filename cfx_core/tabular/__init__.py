@@ -22,6 +22,7 @@ from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.relaxing import rules_to_relax
 from cfx_core.tabular.reporting import report, wording
 from cfx_core.tabular.results import Change, Result, Tweak
+from cfx_core.tabular.suggestions.suggest import suggest_rules
 from cfx_core.tabular.training import examples
 from cfx_core.tabular.training.adoption import adopt
 from cfx_core.tabular.training.bundle import Bundle
@@ -72,6 +73,7 @@ __all__ = [
     "rules_table",
     "rules_to_relax",
     "save_bundle",
+    "suggest_rules",
     "suggest_schema",
     "train",
     "usual_target",

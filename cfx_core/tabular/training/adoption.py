@@ -5,13 +5,17 @@ from typing import Any
 
 import pandas as pd
 
+from cfx_core.errors import InputError
 from cfx_core.tabular.data.categories import with_booleans
+from cfx_core.tabular.data.features import ANOTHER, holds_categories
 from cfx_core.tabular.data.schema import Schema, with_one_hot_groups
 from cfx_core.tabular.models.boosters import library_of
 from cfx_core.tabular.models.files import ModelFile
 from cfx_core.tabular.models.model import Model, first_calls
 from cfx_core.tabular.models.readings import accuracy_in_words, in_models_units, settle_xgboost
 from cfx_core.tabular.models.wrappers import input_width
+from cfx_core.tabular.question.rules import Rules
+from cfx_core.tabular.suggestions.suggest import Suggested, suggest_rules
 from cfx_core.tabular.training.bundle import Bundle
 from cfx_core.tabular.training.screening import columns_to_leave_out, find_column
 
@@ -21,6 +25,7 @@ def adopt(
     table: pd.DataFrame,
     outcome: Hashable | None = None,
     *,
+    suggest: bool = True,
     model_file: bytes | None = None,
 ) -> Bundle:
     """Bundle a model from a file with a table from a file, once the two are seen to fit.
@@ -29,6 +34,7 @@ def adopt(
         estimator: A model from `load_model`.
         table: Its training table, from `read_table`.
         outcome: The table's column of true outcomes, if it has one.
+        suggest: Give the bundle the rules and schema of `suggest_rules`.
         model_file: The bytes that `estimator` was loaded from. They make saving quicker.
 
     Returns:
@@ -48,8 +54,39 @@ def adopt(
         table = in_models_units(model, table, outcomes)
         if outcomes is not None:
             description += f". On this table: {accuracy_in_words(model, table, outcomes)}"
-    schema = with_one_hot_groups(Schema(), table[model.columns.names])
+    if suggest:
+        rules, schema, suggestions = _suggested_for(model, table, outcomes)
+    else:
+        rules, suggestions = Rules(), ()
+        schema = with_one_hot_groups(Schema(), table[model.columns.names])
     original = ModelFile.of(estimator, model_file)
     return Bundle(
-        estimator, table, outcome, description, left_out, schema=schema, model_file=original
+        estimator,
+        table,
+        outcome,
+        description,
+        left_out,
+        schema=schema,
+        rules=rules,
+        model_file=original,
+        suggestions=suggestions,
     )
+
+
+def _suggested_for(model: Model, table: pd.DataFrame, outcomes: pd.Series | None) -> Suggested:
+    features = model.columns.respelt(table)
+    closed = [
+        name
+        for name, column in features.items()
+        if holds_categories(column) and not _takes_new_values(model, features, name)
+    ]
+    return suggest_rules(features, outcomes, categories=model.columns.categories, closed=closed)
+
+
+def _takes_new_values(model: Model, features: pd.DataFrame, name: Hashable) -> bool:
+    record = features.head(1).copy()
+    record[name] = ANOTHER
+    try:
+        return model.predict(record)[0].is_defined
+    except InputError:
+        return False

@@ -12,6 +12,7 @@ from cfx_core.tabular.explainer import TabularExplainer
 from cfx_core.tabular.models.files import ModelFile
 from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.question.rules import Rules
+from cfx_core.tabular.suggestions.suggestion import Suggestion
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +31,11 @@ class Bundle:
     model_file: ModelFile | None = field(default=None, repr=False)  # that the model came from
     settings: Mapping[str, Any] = field(default_factory=dict)  # the rest of `question`
     also_saved: tuple[Hashable, ...] = ()  # left-out columns that a saved file keeps all the same
+    suggestions: tuple[Suggestion, ...] = ()  # what CFX proposed for `rules` and `schema`
 
     def __post_init__(self) -> None:
+        # A saved file gives them back as plain lists.
+        object.__setattr__(self, "suggestions", tuple(map(Suggestion._make, self.suggestions)))
         if self.schema.one_hot is None:
             object.__setattr__(self, "schema", with_one_hot_groups(self.schema, self.features))
 

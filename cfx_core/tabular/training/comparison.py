@@ -24,7 +24,8 @@ def compare_models(bundle: Bundle, progress: Progress = no_progress) -> pd.DataF
         raise InputError("The table has no outcome column to train other models on.")
     outcomes, is_regression = bundle.table[bundle.outcome], not bundle.explainer.classes
     is_labelled = outcomes.notna().to_numpy()
-    rows = column_encoder(bundle.features).fit_transform(bundle.features)[is_labelled]
+    encoder = column_encoder(bundle.features, bundle.suggestions)
+    rows = encoder.fit_transform(bundle.features)[is_labelled]
     labels = as_labels(outcomes[is_labelled], is_regression)
     seen, held_out = hold_out(labels, is_regression)
     scores = cross_validate(rows[seen], labels[seen], is_regression, progress)

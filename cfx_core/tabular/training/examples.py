@@ -63,9 +63,10 @@ def synthetic_patients(count: int = 2000, seed: int = 0) -> pd.DataFrame:
 
 def diabetes(kind: str = "forest", progress: Progress = no_progress) -> Bundle:
     return replace(
-        train(synthetic_patients(), "outcome", kind, progress=progress),
+        train(synthetic_patients(), "outcome", kind, suggest=False, progress=progress),
         schema=Schema(
-            ordered={"exercise level": _EXERCISE, "fat level": _FAT, "smoker": ["No", "Yes"]}
+            ordered={"exercise level": _EXERCISE, "fat level": _FAT, "smoker": ["No", "Yes"]},
+            personal=["age", "gender"],
         ),
         rules=Rules(
             locked=["age", "gender"],
@@ -81,7 +82,8 @@ def breast_cancer(kind: str = "forest", progress: Progress = no_progress) -> Bun
     """Wisconsin Diagnostic Breast Cancer (Wolberg, Street and Mangasarian), from scikit-learn."""
     data = load_breast_cancer(as_frame=True)
     table = data.data.assign(diagnosis=data.target_names[data.target])
-    return replace(train(table, "diagnosis", kind, progress=progress), target="benign")
+    bundle = train(table, "diagnosis", kind, suggest=False, progress=progress)
+    return replace(bundle, target="benign")
 
 
 def warm_up() -> None:

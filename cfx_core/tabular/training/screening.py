@@ -27,7 +27,7 @@ def find_column(table: pd.DataFrame, name: Hashable) -> Hashable:
     return table.columns[matched.get_loc(name)]
 
 
-def predicts_a_number(outcomes: pd.Series) -> bool:
+def predicts_a_number(outcomes: pd.Series, as_number: bool = False) -> bool:
     """Whether the filled `outcomes` are amounts rather than classes. Refuses what is neither."""
     name, distinct = outcomes.name, outcomes.nunique()
     if len(outcomes) < FEWEST_ROWS:
@@ -43,10 +43,12 @@ def predicts_a_number(outcomes: pd.Series) -> bool:
         reason = reason or f"it has {distinct:,} different values, and the limit is {MOST_CLASSES}"
         raise InputError(f"'{name}' cannot be the outcome: {reason}. Choose another column.")
     if holds_categories(outcomes):
+        if as_number:
+            raise InputError(f"'{name}' does not hold numbers, so it cannot be predicted as one.")
         return False
     if not np.isfinite(outcomes).all():
         raise InputError(f"'{name}' holds a number that is infinite.")
-    return distinct > MOST_CLASSES or bool((outcomes % 1 != 0).any())
+    return as_number or distinct > MOST_CLASSES or bool((outcomes % 1 != 0).any())
 
 
 def columns_to_leave_out(features: pd.DataFrame) -> dict[Hashable, str]:
@@ -85,11 +87,15 @@ def _why_unusable(column: pd.Series) -> str | None:
     rows, distinct = len(column), column.nunique()
     if _ID_NAME.search(str(column.name)) and distinct > min(rows / 2, 100):
         return "it looks like an id"
+    seldom_repeats = distinct >= max(rows / 2, 2 * FEWEST_ROWS)
     if holds_categories(column):
         is_free = distinct > MOST_CATEGORIES or (distinct > 0.8 * rows and rows >= FEWEST_ROWS)
-        return "it looks like an id or free text" if is_free else None
-    if not (distinct == rows >= 2 * FEWEST_ROWS and (column % 1 == 0).all()):
+        return "it looks like an id or free text" if is_free or seldom_repeats else None
+    if not (seldom_repeats and (column % 1 == 0).all()):
         return None
-    if column.max() - column.min() < 1.2 * rows:  # perhaps with some rows removed or reordered
+    low, high = column.min(), column.max()
+    if distinct == rows and high - low < 1.2 * rows:  # perhaps with some rows removed or reordered
         return "it numbers the rows"
-    return "it looks like an id" if _NUMBER_NAME.search(str(column.name)) else None
+    # Bookings may share a number. Unlike amounts, such numbers are all about as long.
+    is_serial = distinct == rows or high < 10 * low
+    return "it looks like an id" if is_serial and _NUMBER_NAME.search(str(column.name)) else None

@@ -1,6 +1,6 @@
 """Trains the talk's three models, or one that is not trees, on a user's table."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -12,7 +12,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from cfx_core.errors import InputError, require_choice
 from cfx_core.jobs import Progress, no_progress
@@ -21,6 +21,10 @@ from cfx_core.tabular.data.features import Feature, describe_features, holds_cat
 from cfx_core.tabular.data.frames import as_frame, with_plain_types
 from cfx_core.tabular.data.schema import Schema
 from cfx_core.tabular.models.model import one_thread
+from cfx_core.tabular.question.rules import Rules
+from cfx_core.tabular.suggestions.leaks import near_copies
+from cfx_core.tabular.suggestions.suggest import suggest_rules
+from cfx_core.tabular.suggestions.suggestion import Suggestion
 from cfx_core.tabular.training.bundle import Bundle
 from cfx_core.tabular.training.screening import columns_of_no_use, find_column, predicts_a_number
 from cfx_core.tabular.training.smooth_models import SMOOTH_KINDS, fit_smooth
@@ -116,6 +120,9 @@ def train(
     outcome: Hashable,
     kind: str = "forest",
     *,
+    suggest: bool = True,
+    as_number: bool = False,
+    keep: Collection[Hashable] = (),
     progress: Progress = no_progress,
 ) -> Bundle:
     """Train on four fifths of `table`, and measure on the rest.
@@ -123,15 +130,26 @@ def train(
     Text columns are categories. Ids, dates, copies of the outcome, columns with one value or none,
     and rows with no outcome are left out.
 
-    `kind` is "forest", "gbdt", "tree", or "best" to choose among them by 10-fold
-    cross-validation; or, with no trees and so no proofs, "logistic", "svm" or "network".
+    Args:
+        table: A row for each past case.
+        outcome: The column to predict.
+        kind: "forest", "gbdt", "tree", or "best" to choose among them by 10-fold
+            cross-validation; or, with no trees and so no proofs, "logistic", "svm" or "network".
+        suggest: Give the bundle the rules and schema of `suggest_rules`, train on numeric bands in
+            their order, and leave out near-copies of the outcome.
+        as_number: Predict an amount even if the outcome has only a few whole values.
+        keep: Columns to learn from although they would be left out.
+        progress: Called with the share done and a description.
+
+    Returns:
+        The model, with its table, its quality, and what was left out and suggested.
     """
     require_choice("kind of model", kind, KINDS)
     table = with_booleans(with_plain_types(as_frame(table)))
     outcome = find_column(table, outcome)
     is_labelled = table[outcome].notna().to_numpy()
-    is_regression = predicts_a_number(table[outcome][is_labelled])
-    left_out = columns_of_no_use(table.drop(columns=[outcome]), table[outcome])
+    is_regression = predicts_a_number(table[outcome][is_labelled], as_number)
+    left_out = _left_out(table, outcome, keep, near_copies_too=suggest)
     features = table.drop(columns=[outcome, *left_out])
     if features.empty:
         unused = [f"'{name}' ({reason})" for name, reason in list(left_out.items())[:5]]
@@ -142,8 +160,12 @@ def train(
     # Both refuse before the wait.
     _require_modest_size(describe_features(features, Schema()), len(features))
 
+    rules, schema, suggestions = (
+        suggest_rules(features, table[outcome]) if suggest else (Rules(), Schema(), ())
+    )
+
     # The encoder sees no outcomes, so it may see every row, and then knows every category.
-    encoder = column_encoder(features, scales=kind in SMOOTH_KINDS)
+    encoder = column_encoder(features, suggestions, scales=kind in SMOOTH_KINDS)
     rows = encoder.fit_transform(features)[is_labelled]
     outcomes = as_labels(table[outcome][is_labelled], is_regression)
     seen, held_out = hold_out(outcomes, is_regression)
@@ -166,7 +188,22 @@ def train(
         left_out,
         measure_quality(model, rows[held_out], outcomes[held_out]),
         {str(each): score for each, score in trials.items()},
+        schema=schema,
+        rules=rules,
+        suggestions=suggestions,
     )
+
+
+def _left_out(
+    table: pd.DataFrame, outcome: Hashable, keep: Collection[Hashable], near_copies_too: bool
+) -> dict[Hashable, str]:
+    kept = [find_column(table, name) for name in ([keep] if isinstance(keep, str) else keep)]
+    features = table.drop(columns=[outcome, *kept])
+    reasons = columns_of_no_use(features, table[outcome])
+    if near_copies_too:
+        others = {name: column for name, column in features.items() if name not in reasons}
+        reasons |= near_copies(others, table[outcome])
+    return reasons
 
 
 def _require_modest_size(features: list[Feature], rows: int) -> None:
@@ -178,13 +215,33 @@ def _require_modest_size(features: list[Feature], rows: int) -> None:
         )
 
 
-def column_encoder(features: pd.DataFrame, scales: bool = False) -> ColumnTransformer:
-    text = [at for at, name in enumerate(features) if holds_categories(features[name])]
+def column_encoder(
+    features: pd.DataFrame, suggestions: Iterable[Suggestion] = (), scales: bool = False
+) -> ColumnTransformer:
+    """Suggested bands become their ranks, and other categories 0/1 columns."""
+    bands = {
+        features.columns.get_loc(each.feature): each.settings["ordered"]
+        for each in suggestions
+        if each.kind == "bands"
+    }
+    text = [
+        at
+        for at, name in enumerate(features)
+        if holds_categories(features[name]) and at not in bands
+    ]
     switches = OneHotEncoder(
         handle_unknown="infrequent_if_exist", max_categories=_MOST_SWITCHES, sparse_output=False
     )
     numbers = make_pipeline(SimpleImputer(), StandardScaler()) if scales else "passthrough"
-    return ColumnTransformer([("categories", switches, text)], remainder=numbers)
+    steps = [("categories", switches, text)]
+    if bands:
+        ranks = OrdinalEncoder(  # an empty cell comes before the lowest band
+            categories=list(bands.values()), handle_unknown="use_encoded_value", unknown_value=-1
+        )
+        steps.append(
+            ("bands", make_pipeline(ranks, StandardScaler()) if scales else ranks, list(bands))
+        )
+    return ColumnTransformer(steps, remainder=numbers)
 
 
 def as_labels(outcomes: pd.Series, is_regression: bool) -> np.ndarray:

@@ -64,7 +64,7 @@ def open_values(patient: dict[str, Any]) -> dict[Any, list[Any]]:
 @cache
 def _other_model(name: str) -> Bundle:
     kind, sample = _OTHERS[name]
-    return train(examples.synthetic_patients(seed=sample), "outcome", kind)
+    return train(examples.synthetic_patients(seed=sample), "outcome", kind, suggest=False)
 
 
 def other_models(progress: Progress = no_progress) -> dict[str, Bundle]:
