@@ -192,9 +192,9 @@ def _factors_of(
     """Pairs of columns that give `column` in every row: tried on one row, a few, and then all."""
 
     def misses(own: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        computed = factor * form.compute(a, b)
+        computed = np.where(b == 0, 0, factor * form.compute(a, b))  # tables give 0 for x / 0
         slack = amounts.rounding[column] + 2 * _PRECISION * np.abs(own)
-        return (np.abs(computed - own) > slack) & np.isfinite(computed)
+        return np.abs(computed - own) > slack
 
     sample = amounts.sample
     # Many pairs give 0, and an empty cell rules out none. So begin with full rows of other values.
@@ -203,8 +203,7 @@ def _factors_of(
         return
     few = sample[telling]
     first, *others = few[np.argsort(np.isnan(few).sum(axis=1))[:_ROWS_TO_SCREEN]]
-    # Dividing by 0 gives no value, so it can hardly be how this row got one.
-    fits = ~misses(first[column], first[:, None], first) & ((first != 0) | np.isnan(first))
+    fits = ~misses(first[column], first[:, None], first)
     fits[column], fits[:, column] = False, False
     # a * b is b * a, and a / a is no ratio.
     lefts, rights = np.nonzero(
@@ -220,7 +219,7 @@ def _factors_of(
         if misses(own, left, right).any():
             continue
         by_chance = [misses(own, shuffled(left), right), misses(own, left, shuffled(right))]
-        tested = (np.abs(own * form.compute(left, right)) > 0) & (right != 0)
+        tested = np.abs(own * left * right) > 0
         is_needed = all(each.sum() >= _BEYOND_CHANCE for each in [*by_chance, tested])
         if is_needed and not misses(*amounts.rows[:, [column, a, b]].T).any():
             yield a, b

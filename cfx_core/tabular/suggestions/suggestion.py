@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from cfx_core.tabular.data.schema import Schema
 from cfx_core.tabular.question.rules import Rules
@@ -12,8 +12,9 @@ from cfx_core.tabular.question.rules import Rules
 T = TypeVar("T", Rules, Schema)
 
 
-class Suggestion(NamedTuple):
-    """An assumption about one feature. It holds only what JSON can.
+@dataclass(frozen=True)
+class Suggestion:
+    """An assumption about one feature.
 
     Attributes:
         kind: "personal", "leak", "formula", "at_most", "codes", "bands" or "open_ended".

@@ -34,8 +34,6 @@ class Bundle:
     suggestions: tuple[Suggestion, ...] = ()  # what CFX proposed for `rules` and `schema`
 
     def __post_init__(self) -> None:
-        # A saved file gives them back as plain lists.
-        object.__setattr__(self, "suggestions", tuple(map(Suggestion._make, self.suggestions)))
         if self.schema.one_hot is None:
             object.__setattr__(self, "schema", with_one_hot_groups(self.schema, self.features))
 
