@@ -1,6 +1,6 @@
-"""Times ads that the model never saw: features, the first plan, and training on a team's ads."""
+"""Times the ads: scoring and planning for many titles, an edit in the browser, the case study."""
 
-import io
+from itertools import islice, product
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
@@ -9,23 +9,25 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.driving import COMMAND, launch_chromium, serve, settle
 from benchmarks.printing import milliseconds, print_table
+from cfx_core.ads import phrases
 from cfx_core.ads.example import example_model
 from cfx_core.ads.features import read_ad
 from cfx_core.ads.model import AIM, GOOD
-from cfx_core.ads.own_ads import NEEDED, train_on_ads
 from cfx_core.ads.plans import next_plan
-from cfx_core.ads.synthetic import COUNT, sample_files, synthetic_ad
+from cfx_core.ads.synthetic import COUNT, synthetic_ad
+from cfx_core.ads.wording import find_plans, first_plans, shipped_model
 
-ADS = 25
+EDITS, TITLES = 25, 1000
+ENDINGS = ("", "!", " for families", ": 20% off", " when you need it", "? See why", " in 2 days")
 
-# Timed inside the page, from leaving the box until the first plan's card is drawn anew.
-FIRST_PLAN = """async box => {
+# Timed inside the page, from the commit of an edit until the verdict is drawn anew.
+REDRAW = """async box => {
   const started = performance.now();
-  const fresh = () => document.querySelector('[data-stale=false] h5');
-  const old = fresh()?.closest('[data-testid=stVerticalBlock]').textContent;
+  const shown = () => document.querySelector('.st-key-ads_view_ad').textContent;
+  const isDrawn = () => document.querySelector('[data-test-script-state=notRunning]');
+  const old = shown();
   box.blur();
-  while (!fresh() || fresh().closest('[data-testid=stVerticalBlock]').textContent === old)
-    await new Promise(requestAnimationFrame);
+  while (shown() === old || !isDrawn()) await new Promise(requestAnimationFrame);
   return (performance.now() - started) / 1000;
 }"""
 
@@ -36,42 +38,46 @@ def timed(work, *arguments) -> float:
     return perf_counter() - started
 
 
-def in_the_browser(ads) -> dict[str, list[float]]:
+def made_up_titles() -> list[str]:
+    """All different, so that no cache flatters the time."""
+    titles = (
+        start + form.format(product=name, Product=name, benefit=use, Benefit=use) + ending
+        for start, ending, form, (name, (use, _)) in product(
+            ("", "Acme: ", "Our best: "), ENDINGS, phrases.TITLES, phrases.TRADES.items()
+        )
+    )
+    return list(islice(dict.fromkeys(titles), TITLES))
+
+
+def in_the_browser(titles) -> dict[str, list[float]]:
     with sync_playwright() as playwright, TemporaryDirectory() as scratch:
         page, started = launch_chromium(playwright).new_page(), perf_counter()
         with serve(COMMAND, scratch) as address:
             page.goto(f"{address}/ads")
             page.get_by_text("Plan 1").first.wait_for()
             launch, edits = perf_counter() - started, []
-            box = page.get_by_role("textbox", name="Landing page's HTML")
-            for ad in ads:
-                for name, text in (("Title", ad.title), ("Text", ad.body)):
-                    page.get_by_role("textbox", name=name, exact=True).fill(text)
-                box.focus()
+            box = page.get_by_role("textbox", name="Your rewrite")
+            for title in titles:
                 settle(page)
-                box.fill(ad.html)
-                edits.append(box.evaluate(FIRST_PLAN))
-    return {"Browser: launch to the first plan": [launch], "Browser: an edit to it": edits}
+                box.fill(title)
+                edits.append(box.evaluate(REDRAW))
+    return {"Browser: launch to the first plan": [launch], "Browser: an edit redrawn": edits}
 
 
 def main() -> None:
-    model = example_model()
-    unseen = map(synthetic_ad, range(COUNT, COUNT + 4 * ADS))
-    predict = model.bundle.explainer.predict
-    ads = [ad for ad in unseen if predict(read_ad(ad).features).probabilities[GOOD] < AIM][:ADS]
+    wording, titles = shipped_model(), made_up_titles()
+    find_plans(wording, titles[0])  # loads the search
+    talk = example_model()
+    unseen = (read_ad(synthetic_ad(number)).features for number in range(COUNT, COUNT + 4 * EDITS))
+    low = [ad for ad in unseen if talk.bundle.explainer.predict(ad).probabilities[GOOD] < AIM]
     seconds = {
-        "Python: features": [timed(read_ad, ad) for ad in ads],
-        "Python: the first plan": [
-            timed(next_plan, model, read_ad(ad).features, model.question()) for ad in ads
+        f"Score {len(titles):,} titles": [timed(wording.score, titles)],
+        "A plan for each": [timed(first_plans, wording, titles)],
+        **in_the_browser(titles[:: TITLES // EDITS + 1]),
+        "Case study: the first plan": [
+            timed(next_plan, talk, ad, talk.question()) for ad in low[:EDITS]
         ],
-        **in_the_browser(ads),
     }
-    for count in (500, 5000):
-        table, pages = sample_files(count)
-        columns = {role: role for role in NEEDED}
-        seconds[f"Train on {count:,} ads"] = [
-            timed(train_on_ads, io.BytesIO(table), pages, columns)
-        ]
     print_table(
         [
             {

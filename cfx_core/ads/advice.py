@@ -1,6 +1,6 @@
 """Words the changes to an ad. All text here is plain, never markup."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -51,8 +51,13 @@ def how_to(change: Change, found: Mapping[str, list[str]]) -> str:
     name = str(change.feature)
     way = FEATURES[name].more if change.direction > 0 else FEATURES[name].less
     source, lead = _WORDS_TO_SEE.get(name, (name, "Found"))
-    words = list(dict.fromkeys(found.get(source, ())))[:_MOST_WORDS]
-    return f"{way} {lead}: {', '.join(words)}." if words else way
+    return with_words(way, found.get(source, ()), lead)
+
+
+def with_words(way: str, found: Iterable[str], lead: str = "Found") -> str:
+    """The `way` to make a change, then `lead` and the first few words or elements `found`."""
+    words = list(dict.fromkeys(found))[:_MOST_WORDS]
+    return f"{way} {lead}: {', '.join(words)}.".strip() if words else way
 
 
 def warnings(reading: Reading) -> list[str]:
