@@ -27,7 +27,8 @@ def run(options: Namespace) -> int:
     for study in studies:
         print(both_links(site, study), end="")
         for rater in store.raters(study.results_key) if options.raters else []:
-            print(f"  {rater.label}: {personal_link(site, rater.key)}")
+            state = ", set aside" if rater.is_set_aside else ""
+            print(f"  {rater.label}{state}: {personal_link(site, rater.key)}")
         print()
     if not studies:
         print("No studies are stored. Make one on the dashboard's Studies page.")

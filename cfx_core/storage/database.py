@@ -103,15 +103,12 @@ class Database:
         with self.writing() as connection:
             yield connection
         if self._is_sqlite:
-            with self._one_writer, self.reading() as connection:
-                # `secure_delete` misses the copies that are left when rows move between pages.
-                connection.exec_driver_sql("VACUUM")
-                is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-            if is_busy:
+            try:
+                self._wipe_files()
+            except StorageError as error:
                 raise StorageError(
-                    "It is deleted, but another program is reading the database. Traces stay in "
-                    "its files until the next deletion."
-                )
+                    f"It is deleted, but traces stay on disk until the next deletion. {error}"
+                ) from None
 
     def upsert(
         self, table: Table, row: dict[str, Any], only_if: ColumnElement[bool] | None = None
@@ -127,6 +124,14 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def _wipe_files(self) -> None:
+        with self.writing() as connection:
+            # `secure_delete` misses the copies that are left when rows move between pages.
+            connection.exec_driver_sql("VACUUM")
+            is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        if is_busy:
+            raise StorageError("Another program is reading the database.")
 
     def _prepare(self) -> None:
         with self.reading() as connection:

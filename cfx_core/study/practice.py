@@ -52,5 +52,5 @@ class Practice:
     def view(self, rater_key: str, number: int) -> tuple[Suggestion, Rating | None]:
         return _SUGGESTIONS[number - 1], self._ratings.get(number)
 
-    def rate(self, rater_key: str, number: int, rating: Rating) -> None:
+    def rate(self, rater_key: str, number: int, rating: Rating, sequence: int = 0) -> None:
         self._ratings[number] = rating.checked(_SUGGESTIONS[number - 1])

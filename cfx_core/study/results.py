@@ -10,7 +10,7 @@ import pandas as pd
 
 from cfx_core.study import statistics, talk
 from cfx_core.study.content import Item, Study, Verdict
-from cfx_core.study.store import Store, Vote
+from cfx_core.study.store import Rater, Store, Vote
 
 _INTERVAL = ["low", "high"]
 _SYNTHETIC = "The model learnt from synthetic data."
@@ -22,12 +22,26 @@ class Results:
 
     study: Study
     items: dict[int, Item]
-    votes: list[Vote]
+    votes: list[Vote]  # those that count
+    set_aside: list[Vote]
+    raters: list[Rater]
 
     @classmethod
     def read(cls, store: Store, results_key: str) -> "Results":
         """Read from `store` the study that `results_key` opens."""
-        return cls(store.study(results_key), store.items(results_key), store.votes(results_key))
+        votes = store.votes(results_key, with_set_aside=True)
+        return cls(
+            study=store.study(results_key),
+            items=store.items(results_key),
+            votes=[vote for vote in votes if not vote.rater.is_set_aside],
+            set_aside=[vote for vote in votes if vote.rater.is_set_aside],
+            raters=store.raters(results_key),
+        )
+
+    @property
+    def raters_set_aside(self) -> list[Rater]:
+        """The raters whose ratings are left out of every table."""
+        return [rater for rater in self.raters if rater.is_set_aside]
 
     @cached_property
     def ratings(self) -> pd.DataFrame:
@@ -156,6 +170,7 @@ class Results:
             "Suggestions": len(self.items),
             "Raters": self.ratings["rater"].nunique(),
             "Ratings": len(self.votes),
+            "Ratings set aside, and left out": len(self.set_aside),
             "Agreement": self.agreement.mean(),
             "Krippendorff's alpha": self.alpha,
             "Agreement in the talk's study": talk.AGREEMENT,

@@ -95,7 +95,7 @@ def krippendorff_alpha(ratings: pd.DataFrame) -> float:
     Returns:
         Alpha, or NaN if no item has two ratings or all such ratings are the same.
     """
-    from nltk.metrics.agreement import AnnotationTask  # takes a second to import
+    from nltk import AnnotationTask  # takes a second to import
 
     paired = ratings[ratings.duplicated("item", keep=False)]
     if paired["kind"].nunique() < 2:

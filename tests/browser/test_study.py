@@ -172,8 +172,7 @@ def test_ratings_are_exact_and_outlive_a_killed_shared_server(visit, tmp_path):
             ready(rater, 4).get_by_label("Comment").fill("Kept")
             other.execute("BEGIN EXCLUSIVE")
             button(rater, "Helpful It would").click()
-            sees(rater, "Your rating was not saved")
-        button(ready(rater, 4), "Helpful It would").click()
+            sees(rater, "Not saved yet")
         personal = urlsplit(ready(rater, 5).url).query
     assert stored()[3] == Rating(Verdict.NON_ACTIONABLE, (MARKUP,), MARKUP)
     assert stored()[4] == Rating(Verdict.HELPFUL, (), "Kept")

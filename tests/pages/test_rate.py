@@ -4,7 +4,7 @@ import pytest
 
 from cfx_core.storage.database import StorageError
 from pages.parts.study.rating import RATING_STATE
-from tests.study.helpers import HELPFUL, NEUTRAL, draft, item, rate_all
+from tests.study.helpers import HELPFUL, NEUTRAL, draft, item, rate_all, request
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def place(app):
 
 
 def act(app, number, rating=None, step=None):
-    app.session_state[RATING_STATE].act(number, rating, step)
+    app.session_state[RATING_STATE].session.receive(request(number, rating, step))
     return app.run()
 
 
@@ -43,6 +43,21 @@ def test_joining_needs_a_name_and_gives_a_personal_link(open_page, own_store, st
     app.query_params.clear()
     app.run().button[0].click().run()
     assert place(app) == "Suggestion 1 of 3 · 0 rated"
+
+
+def test_only_the_same_browser_is_offered_to_carry_on(open_page, own_store, study, as_browser):
+    as_browser("phone")
+    app = open_page("rate", study=study.rate_key)
+    app.text_input[0].set_value("Sam")
+    act(app.button[0].click().run(), 1, HELPFUL)
+
+    app = open_page("rate", study=study.rate_key)
+    assert [each.label for each in app.button] == ["Carry on as Sam", "Start rating"]
+    assert place(app.button[0].click().run()) == "Suggestion 2 of 3 · 1 rated"
+    assert len(own_store.raters(study.results_key)) == 1
+    as_browser("laptop")
+    app = open_page("rate", study=study.rate_key)
+    assert [each.label for each in app.button] == ["Start rating"]
 
 
 def test_a_personal_link_resumes_and_reveals_nothing(open_page, own_store, study):
@@ -70,7 +85,7 @@ def test_the_item_stays_while_the_database_is_down(open_page, own_store, study, 
     with monkeypatch.context() as patch:
         patch.setattr(own_store.database, "reading", down)
         assert place(act(app, 1, HELPFUL)) == "Suggestion 1 of 3 · 0 rated"
-        assert [each.value for each in app.error] == ["Your rating was not saved\\. It is down"]
+        assert [each.value for each in app.error] == ["It is down"]
     assert place(act(app, 1, HELPFUL)) == "Suggestion 2 of 3 · 1 rated"
     assert not app.error
 
@@ -78,7 +93,8 @@ def test_the_item_stays_while_the_database_is_down(open_page, own_store, study, 
 def test_a_closed_or_deleted_study_says_so(open_page, own_store, study):
     app = open_page("rate", rater=own_store.join(study.rate_key, "Sam"))
     own_store.set_closed(study.results_key, True)
-    assert "not saved" in act(app, 1, HELPFUL).error[0].value
+    assert "closed" in act(app, 1, HELPFUL).info[0].value
+    assert own_store.votes(study.results_key) == []
     assert "closed" in open_page("rate", study=study.rate_key).info[0].value
     own_store.delete(study.results_key)
     assert "No study has this link" in app.run().error[0].value

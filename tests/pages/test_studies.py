@@ -81,6 +81,44 @@ def test_results_stand_beside_the_talks(open_page, own_store):
         assert shows in words(app.run())
 
 
+def test_the_owner_sees_the_raters_and_sets_one_aside(open_page, own_store):
+    study = own_store.create("Study", draft())
+    sam = rate_all(own_store, study, "Sam", [HELPFUL, HELPFUL])
+    rate_all(own_store, study, "Sam", [blocked("links")])
+    app = open_page("studies", results=study.results_key)
+
+    def in_tab(tab, label=None):
+        app.session_state["studies_tab"] = tab
+        return words(press(app, label) if label else app.run())
+
+    def switch(rater, label):
+        in_tab("Raters")
+        app.selectbox[0].set_value(rater)
+        in_tab("Raters")
+        return in_tab("Raters", label)
+
+    in_tab("Rules")
+    assert "Non-actionable in 1 of" in in_tab("Rules", "Turn the ratings into rules")
+    shown = in_tab("Raters")
+    assert "2 of 3" in shown and "1 of 3" in shown
+    shown = switch("Sam (#2)", "Set their ratings aside")
+    assert "100% helpful, in 2 ratings by 1 rater" in shown and "1 rating set aside" in shown
+    assert "no new rule" in in_tab("Rules")
+    assert "No ratings count" in switch("Sam (#1)", "Set their ratings aside")
+    assert app.code[0].value.endswith(f"/rate?rater={sam}")
+    assert "in 1 rating by 1 rater" in switch("Sam (#2)", "Count their ratings again")
+
+
+def test_a_browser_lists_the_studies_that_it_made(open_page, own_store, as_browser):
+    as_browser("laptop")
+    app = open_page("studies")
+    app.number_input[0].set_value(1)
+    finish(press(app, "Make the study"))
+    assert "Advice for our ads" in [each.label for each in open_page("studies").button]
+    as_browser("neighbour")
+    assert "Advice for our ads" not in [each.label for each in open_page("studies").button]
+
+
 def test_only_the_results_link_opens_a_study(open_page, own_store):
     study = own_store.create("Secret", draft())
     app = open_page("studies", results=study.rate_key)

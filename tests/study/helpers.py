@@ -1,5 +1,7 @@
 """Small studies for the tests, made without a model."""
 
+from itertools import count
+
 from cfx_core.study.content import (
     About,
     Advice,
@@ -10,11 +12,20 @@ from cfx_core.study.content import (
     Suggestion,
     Verdict,
 )
+from cfx_core.study.rating_session import Given, Move, Request
 
 HELPFUL, NON_HELPFUL = Rating(Verdict.HELPFUL), Rating(Verdict.NON_HELPFUL)
 NEUTRAL = Rating(Verdict.NEUTRAL)
 MARKUP = '<img src=x onerror="window.hacked=1"> **b** [a](b) :red[c]'
 FORMULA = '=HYPERLINK("x","y")'
+_SEQUENCE = count(1)
+
+
+def request(number, rating=None, step=None):
+    """What a browser sends when a rater acts on item `number`."""
+    sequence = next(_SEQUENCE)
+    ratings = [Given(number, rating, sequence)] if rating else []
+    return Request(str(sequence), ratings, Move(number, step))
 
 
 def blocked(*features):

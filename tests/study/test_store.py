@@ -1,9 +1,11 @@
 """The store, on SQLite and on PostgreSQL."""
 
+import random
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,8 +19,12 @@ from cfx_core.study import store as store_module
 from cfx_core.study.content import Rating, Verdict
 from cfx_core.study.rating_session import RatingSession
 from cfx_core.study.store import Store, UnknownLink
-from tests.study.helpers import HELPFUL, MARKUP, NEUTRAL, blocked, draft, rate_all
+from tests.study.helpers import HELPFUL, MARKUP, NEUTRAL, blocked, draft, rate_all, request
 
+# Closing a database's file in this process would drop SQLite's locks on it.
+READING_PROCESS = (
+    "import sys; [sys.stdout.buffer.write(open(f, 'rb').read()) for f in sys.argv[1:]]"
+)
 # 30 raters at once. Each prints a rating once it is confirmed.
 RATING_PROCESS = """
 import os, sys
@@ -72,11 +78,14 @@ def test_a_key_opens_its_own_study_for_its_own_purpose_only(store):
     rater = rate_all(store, study, "Sam", [HELPFUL])
     rate_all(store, other, "Kim", [NEUTRAL, NEUTRAL])
     assert [vote.rating for vote in store.votes(study.results_key)] == [HELPFUL]
+    with pytest.raises(UnknownLink):
+        store.set_aside(other.results_key, rater, True)
     owners = [store.study, store.items, store.votes, store.raters, store.kept_model, store.delete]
+    owners += [lambda key: store.rename(key, "New"), lambda key: store.set_aside(key, rater, True)]
     for key in (study.rate_key, rater, study.results_key[:-1], "", "%", "\0", "1"):
-        for request in [*owners, lambda key: store.set_closed(key, True)]:
+        for ask in [*owners, lambda key: store.set_closed(key, True)]:
             with pytest.raises(UnknownLink):
-                request(key)
+                ask(key)
     for key, number in ((study.rate_key, 1), (study.results_key, 1), (rater, 2), (rater, 0)):
         with pytest.raises(UnknownLink):
             store.rate(key, number, HELPFUL)
@@ -87,9 +96,9 @@ def test_closing_stops_ratings_and_deleting_leaves_nothing(store):
     rate_all(store, kept, "Kim", [HELPFUL])
     key = rate_all(store, study, "Sam", [HELPFUL])
     store.set_closed(study.results_key, True)
-    for request in (lambda: store.rate(key, 2, HELPFUL), lambda: store.join(study.rate_key, "Al")):
+    for ask in (lambda: store.rate(key, 2, HELPFUL), lambda: store.join(study.rate_key, "Al")):
         with pytest.raises(InputError, match="closed"):
-            request()
+            ask()
     store.set_closed(study.results_key, False)
     store.rate(key, 2, HELPFUL)
 
@@ -117,9 +126,9 @@ def test_what_is_typed_is_checked(store, monkeypatch):
         "1,000 characters": lambda: store.rate(key, 2, Rating(Verdict.HELPFUL, (), "c" * 1001)),
         "Tick the change": lambda: store.rate(key, 2, blocked("not among the changes")),
     }
-    for message, request in refusals.items():
+    for message, ask in refusals.items():
         with pytest.raises(InputError, match=message):
-            request()
+            ask()
     assert store.progress_of(key).rated == {1}
 
 
@@ -128,13 +137,71 @@ def test_a_sitting_skips_goes_back_and_resumes(store):
     sitting = RatingSession(store, key)
     requests = [(1, HELPFUL), (1, HELPFUL), (2, None, 1), (3, HELPFUL), (4, None, -1), (3, NEUTRAL)]
     shown = []
-    for request in [*requests, (4, HELPFUL)]:
-        sitting.act(*request)
+    for action in [*requests, (4, HELPFUL)]:
+        sitting.receive(request(*action))
         shown.append(sitting.number)
     assert shown == [2, 2, 3, 4, 3, 4, 5]
     assert [store.view(key, n)[1] for n in (1, 2, 3, 4)] == [HELPFUL, None, NEUTRAL, HELPFUL]
     sitting.resume()
     assert sitting.number == 2
+
+
+def test_a_late_repeat_changes_nothing(store):
+    study = store.create("Study", draft())
+    key = store.join(study.rate_key, "Sam")
+    early, late = request(1, HELPFUL), request(1, NEUTRAL)
+    for sent in (early, early, late, early):
+        sitting = RatingSession(store, key)
+        sitting.receive(sent)
+        assert sitting.answered == sent.id
+    assert [vote.rating for vote in store.votes(study.results_key)] == [NEUTRAL]
+    assert store.progress_of(key).last_sequence == late.ratings[0].sequence
+
+
+def test_waiting_ratings_outlast_a_closed_study_and_a_bad_one_holds_none_back(store):
+    study = store.create("Study", draft())
+    sitting = RatingSession(store, store.join(study.rate_key, "Sam"), 1)
+    waiting = request(1, blocked()).ratings + request(2, HELPFUL).ratings
+    sent = replace(request(2, step=1), ratings=waiting)
+    store.set_closed(study.results_key, True)
+    sitting.receive(sent)
+    assert sitting.answered != sent.id
+    store.set_closed(study.results_key, False)
+    sitting.receive(sent)
+    assert (sitting.answered, store.progress_of(sitting.key).rated) == (sent.id, {2})
+    assert "suggestion 1 was not saved" in sitting.problem
+
+
+def test_a_browser_finds_only_its_own_studies_and_raters(store):
+    first, second, _, nobodys = (
+        store.create("Study", draft(), browser) for browser in ("mine", "mine", "other", None)
+    )
+    store.rename(first.results_key, " Spring\nads ")
+    assert store.studies_of("mine") == [second, replace(first, title="Spring ads")]
+    for name, browser in {"Al": None, "Kim": "other", "Sam": "mine"}.items():
+        store.join(nobodys.rate_key, name, browser)
+    assert [rater.label for rater in store.raters_at(nobodys.rate_key, "mine")] == ["Sam (#3)"]
+    assert store.raters_at(first.rate_key, "mine") == []
+    assert store.studies_of(None) == store.raters_at(nobodys.rate_key, None) == []
+
+
+def test_a_deleted_study_leaves_no_names_or_comments_in_any_file(own_store, tmp_path):
+    """Its rows are mixed with another study's, and move between pages as comments grow."""
+    studies = {word: own_store.create(word, draft(30)) for word in ("SECRET", "public")}
+    team = [(word, own_store.join(studies[word].rate_key, word)) for word in [*studies] * 3]
+    chance = random.Random(0)
+    for word, key in chance.choices(team, k=500):
+        comment = word * chance.randrange(40)
+        own_store.rate(key, chance.randint(1, 30), Rating(Verdict.HELPFUL, (), comment))
+
+    def on_disk():
+        command = [sys.executable, "-c", READING_PROCESS, *tmp_path.glob("studies.sqlite*")]
+        return subprocess.check_output(command)
+
+    assert b"SECRET" in on_disk()
+    own_store.delete(studies["SECRET"].results_key)
+    left = on_disk()
+    assert (left.count(b"SECRET"), b"public" in left) == (0, True)
 
 
 def test_thirty_raters_at_once_lose_none_of_three_thousand_ratings(store):
@@ -174,12 +241,13 @@ def test_a_locked_database_is_one_message_and_the_item_stays(url, monkeypatch):
     with other.connect() as connection:
         lock = "BEGIN EXCLUSIVE" if url.startswith("sqlite") else "LOCK cfx_ratings"
         connection.exec_driver_sql(lock)
-        with pytest.raises(StorageError, match="another program has locked it"):
-            sitting.act(1, HELPFUL)
+        sitting.receive(sent := request(1, HELPFUL))
+        assert "another program has locked it" in sitting.problem
+        assert sitting.answered != sent.id
     other.dispose()
     assert (sitting.number, store.progress_of(sitting.key).rated) == (1, set())
-    sitting.act(1, HELPFUL)
-    assert sitting.number == 2
+    sitting.receive(sent)
+    assert (sitting.number, sitting.answered) == (2, sent.id)
     store.database.close()
 
 

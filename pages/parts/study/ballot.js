@@ -2,20 +2,21 @@
 
 // Nobody reads an item this fast: input so soon after it appears was meant for the one before.
 const SETTLING_MS = 350;
-const PATIENCE_MS = 10_000;
 const BLOCKED = "non_actionable";
 const RATED = "You rated this. Choose again to change it. Back and Next save an edited comment.";
 
 export default function draw(component) {
   const root = component.parentElement.querySelector(".ballot");
-  const ballot = (root.ballot ??= new Ballot(root));
+  const ballot = (root.ballot ??= new Ballot(root, component.data.rater));
   ballot.show(component);
   return () => ballot.remove();
 }
 
 class Ballot {
-  constructor(root) {
+  constructor(root, rater) {
     this.root = root;
+    const post = (request) => this.component.setTriggerValue("sent", request);
+    this.outbox = new Outbox(rater, post, () => this.sayLate());
     this.comment = this.part("textarea");
     this.comment.oninput = () => sessionStorage.setItem(this.draftKey, this.comment.value);
     this.comment.onkeydown = (event) => {
@@ -46,23 +47,58 @@ class Ballot {
   remove() {
     removeEventListener("keydown", this.onKey);
     clearTimeout(this.timer);
+    this.outbox.stop();
     delete this.root.ballot;
   }
 
+  // With no item, as at the end of a study, only the outbox is at work.
   show(component) {
     const [before, data] = [this.data, component.data];
     Object.assign(this, { component, data });
-    if (before?.number === data.number && before.turn === data.turn) return;
-    if (before?.number !== data.number) this.startItem(Boolean(before));
-    this.mark(data.rating?.verdict);
-    this.part(".next span").textContent = data.rating ? "Next" : "Skip";
-    this.part(".note").textContent = data.rating ? RATED : "";
-    this.busyFor(SETTLING_MS, () => {});
+    const isAnswered = this.outbox.confirm(data.answered);
+    if (isAnswered) this.part(".waiting").textContent = "";
+    if (!before && this.outbox.waiting.length) this.outbox.send(null);
+    // A new session does not hear the request that woke it.
+    else if (this.outbox.request && before.session !== data.session) this.outbox.repeat();
+
+    if (data.number === null) delete this.root.dataset.number;
+    else if (before?.number !== data.number) this.startItem(Boolean(before));
+    else if (isAnswered) this.settle();
+  }
+
+  // The rating that was last given to this item, whether or not it is stored yet.
+  get rating() {
+    return this.outbox.waitingFor(this.data.number)?.rating ?? this.data.rating;
+  }
+
+  settle() {
+    this.mark(this.rating?.verdict);
+    this.part(".next span").textContent = this.data.rating ? "Next" : "Skip";
+    this.part(".note").textContent = this.data.rating ? RATED : "";
     this.isSending = false;
+    this.root.ariaBusy = "true";
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => (this.root.ariaBusy = "false"), SETTLING_MS);
+  }
+
+  sayLate() {
+    const count = this.outbox.waiting.length;
+    const kept = count === 1 ? "Your rating is" : `Your ${count} ratings are`;
+    const words = count
+      ? `Not saved yet. ${kept} kept in this browser, and will be sent as soon as possible. ` +
+        "If you leave now, open this link here again later."
+      : "No answer from CFX yet. Trying again…";
+    const notice = this.part(".waiting");
+    if (notice.textContent !== words) notice.textContent = words;
+    if (!this.isSending) return;
+    notice.scrollIntoView({ block: "nearest" });
+    this.isSending = false;
+    this.root.ariaBusy = "false";
   }
 
   startItem(isAfterAnother) {
-    const { number, rating, changes, longestComment } = this.data;
+    const { number, changes, longestComment } = this.data;
+    const rating = this.rating;
     this.root.dataset.number = number;
     this.comment.maxLength = longestComment;
     this.comment.value = rating?.comment ?? sessionStorage.getItem(this.draftKey) ?? "";
@@ -72,21 +108,13 @@ class Ballot {
       ...changes.map((change, at) => tickBox(change, at + 1, rating?.blocked)),
     );
     this.askWhich(false);
+    this.settle();
     // On a phone the controls are below the item, whose top may be out of sight.
     if (isAfterAnother) document.querySelector(".st-key-rate_top")?.scrollIntoView({ block: "nearest" });
   }
 
   get isBusy() {
     return this.root.ariaBusy === "true";
-  }
-
-  busyFor(milliseconds, then) {
-    clearTimeout(this.timer);
-    this.root.ariaBusy = "true";
-    this.timer = setTimeout(() => {
-      this.root.ariaBusy = "false";
-      then();
-    }, milliseconds);
   }
 
   mark(verdict) {
@@ -131,21 +159,21 @@ class Ballot {
 
   step(step) {
     if (this.isSending) return;
-    const [rating, comment] = [this.data.rating, this.comment.value];
+    const [rating, comment] = [this.rating, this.comment.value];
     this.send(rating && comment !== this.firstComment ? { ...rating, comment } : null, step);
   }
 
   send(rating, step) {
+    const { number, lastSequence } = this.data;
+    if (rating) this.outbox.keep(number, rating, lastSequence);
     this.isSending = true;
-    this.busyFor(PATIENCE_MS, () => {
-      this.isSending = false;
-      this.mark(this.data.rating?.verdict);
-      this.part(".note").textContent = "No answer from CFX. Check the connection, and try again.";
-    });
-    this.component.setTriggerValue("sent", { number: this.data.number, rating, step });
+    this.root.ariaBusy = "true";
+    clearTimeout(this.timer);
+    this.outbox.send({ start: number, step });
   }
 
   press(event) {
+    if (this.data.number === null) return;
     const [target] = event.composedPath();
     const isTyping = target.matches?.("textarea, input:not([type=checkbox]), [contenteditable]");
     const isOwnEnter = event.key === "Enter" && target.matches?.("button, a, summary");

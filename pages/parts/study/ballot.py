@@ -1,45 +1,44 @@
-"""The rating controls. They are a component so that a rating names the item that it was made on."""
+"""The rating controls, and the outbox in which the browser keeps ratings until they are stored."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
-from cfx_core.study.content import LONGEST_COMMENT, Rating, Suggestion, Verdict
+from cfx_core.study.content import LONGEST_COMMENT, Rating, Suggestion
+from cfx_core.study.rating_session import RatingSession, Request
+from cfx_core.study.store import RaterProgress
 
-_HTML, _CSS, _SCRIPT = (
-    Path(__file__).with_suffix(ending).read_text("utf-8") for ending in (".html", ".css", ".js")
+_HTML, _CSS, _BALLOT, _OUTBOX = (
+    Path(__file__).with_name(name).read_text("utf-8")
+    for name in ("ballot.html", "ballot.css", "ballot.js", "outbox.js")
 )
-
-Act = Callable[[int, Rating | None, int | None], None]
-"""Takes the item's number, the rating of it if one was made, and the step if one was asked for."""
 
 
 def draw_ballot(
-    number: int, suggestion: Suggestion, rating: Rating | None, *, rater: str, turn: int, act: Act
+    session: RatingSession,
+    progress: RaterProgress,
+    number: int,
+    item: tuple[Suggestion, Rating | None] | None,
 ) -> None:
-    """Draw the buttons for one suggestion. After a click they are disabled until `turn` changes."""
-    key = f"rate_ballot_{rater}"  # what was typed in one study must not show in the next
+    """Draw the buttons for item `number`. With no `item`, only the outbox is at work."""
+    key = f"rate_ballot_{session.key}"  # what was typed in one study must not show in the next
 
     def sent() -> None:
         if request := st.session_state[key].get("sent"):
-            act(int(request["number"]), _rating(request["rating"]), request["step"])
+            session.receive(Request.from_json(request))
 
     data = {
-        "rater": rater,
-        "number": number,
-        "turn": turn,
-        "changes": [{"feature": each.feature, "words": each.words} for each in suggestion.advice],
-        "rating": rating and asdict(rating),
+        "rater": session.key,
+        "session": session.id,
+        "answered": session.answered,
+        "lastSequence": progress.last_sequence,
         "longestComment": LONGEST_COMMENT,
+        "number": None,
     }
-    ballot = st.components.v2.component("cfx_ballot", html=_HTML, css=_CSS, js=_SCRIPT)
+    if item is not None:
+        suggestion, rating = item
+        changes = [{"feature": each.feature, "words": each.words} for each in suggestion.advice]
+        data |= {"number": number, "changes": changes, "rating": rating and asdict(rating)}
+    ballot = st.components.v2.component("cfx_ballot", html=_HTML, css=_CSS, js=_OUTBOX + _BALLOT)
     ballot(key=key, data=data, on_sent_change=sent)
-
-
-def _rating(sent: dict[str, Any] | None) -> Rating | None:
-    return (
-        Rating(Verdict(sent["verdict"]), tuple(sent["blocked"]), sent["comment"]) if sent else None
-    )

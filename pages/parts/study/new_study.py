@@ -22,6 +22,7 @@ from pages.parts.ads.talk.inputs import own_ad, reading_of
 from pages.parts.ads.talk.models import teams_model
 from pages.parts.ads.talk.rules import draw_rules_in_force, visitors_question
 from pages.parts.batch_for_study import offered_batch
+from pages.parts.browser import browser_id
 from pages.parts.controls import Choice
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.study.known_studies import go_to, known_studies
@@ -136,8 +137,7 @@ def _make_study(request: _StudyRequest) -> None:
         "studies_draft", request.id, in_worker(lambda progress: draw(progress=progress))
     )
     if draft is not None:
-        request.study = request.study or open_store().create(request.title, draft)
-        known_studies()[request.study.results_key] = request.title
+        request.study = request.study or open_store().create(request.title, draft, browser_id())
         del st.session_state[_REQUEST]
         go_to(request.study.results_key)
         st.rerun()
@@ -145,13 +145,13 @@ def _make_study(request: _StudyRequest) -> None:
 
 def _draw_own() -> None:
     st.subheader("Your studies", anchor=False)
-    for key, title in known_studies().items():
+    for study in known_studies():
         st.button(
-            plain(title),
-            key=f"studies_open_{key}",
+            plain(study.title),
+            key=f"studies_open_{study.results_key}",
             icon=":material/bar_chart:",
             on_click=go_to,
-            args=[key],
+            args=[study.results_key],
         )
     link = st.text_input("Open one by its results link", placeholder="Paste the link")
     st.caption("Lost it? On the computer that runs CFX, `cfx studies` prints every study's links.")

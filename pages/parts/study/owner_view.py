@@ -10,7 +10,9 @@ from cfx_core.study.store import Store, open_store
 from cfx_core.text import counted
 from pages.parts.controls import Choice
 from pages.parts.study import findings
-from pages.parts.study.known_studies import go_to, known_studies
+from pages.parts.study.download import draw_download
+from pages.parts.study.known_studies import go_to, note_opened
+from pages.parts.study.raters_tab import draw_raters
 from pages.parts.study.rules_tab import draw_rules
 from pages.parts.study.site import draw_link, draw_qr_code, is_shared, note_if_unshared, site
 from pages.parts.text import input_errors, plain, synthetic_badge
@@ -20,10 +22,15 @@ def draw_study(results_key: str) -> None:
     """Draw the study whose results link has this key."""
     store = open_store()
     results = Results.read(store, results_key)
-    known_studies()[results_key] = results.study.title
+    note_opened(results.study)
     _draw_heading(results)
     if not results.votes:
-        st.markdown("No ratings yet. Send your team the link for raters.")
+        if results.set_aside:
+            st.markdown("No ratings count: all that were given are set aside.")
+        else:
+            st.markdown("No ratings yet. Send your team the link for raters.")
+        if results.raters:
+            draw_raters(store, results)
         _draw_links(store, results.study)
         return
     findings.draw_overview(results)
@@ -32,6 +39,7 @@ def draw_study(results_key: str) -> None:
         "Methods": lambda: findings.draw_methods(results),
         "Disputed": lambda: findings.draw_disputed(results),
         "Comments": lambda: findings.draw_comments(results),
+        "Raters": lambda: draw_raters(store, results),
         "Rules": lambda: draw_rules(results),
         "Links and closing": lambda: _draw_links(store, results.study),
     }
@@ -53,9 +61,7 @@ def _draw_heading(results: Results) -> None:
             "Excel": ("xlsx", lambda: to_excel(results.sheets())),
         }
         for label, (ending, make) in files.items() if results.votes else ():
-            st.download_button(
-                label, make, f"ratings.{ending}", on_click="ignore", icon=":material/download:"
-            )
+            draw_download(label, make, f"ratings.{ending}")
         st.button(
             "New", icon=":material/add:", help="Make another study", on_click=go_to, args=[None]
         )
@@ -65,6 +71,8 @@ def _draw_heading(results: Results) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if study.is_closed:
             st.badge("Closed", color="gray", icon=":material/lock:")
+        if results.set_aside:
+            st.badge(f"{counted(len(results.set_aside), 'rating')} set aside", color="gray")
         if about.is_synthetic:
             synthetic_badge()
             facts += f" The model learnt from synthetic {about.subject}s."
@@ -83,14 +91,8 @@ def _draw_links(store: Store, study: Study) -> None:
             draw_qr_code(for_raters)
     note_if_unshared()
     with st.container(horizontal=True):
-        st.download_button(
-            "Download both links",
-            links.both_links(site(), study),
-            "study-links.txt",
-            on_click="ignore",
-            type="primary",
-            icon=":material/download:",
-        )
+        both = links.both_links(site(), study)
+        draw_download("Download both links", both.encode, "study-links.txt", type="primary")
         st.link_button("Rate it yourself", for_raters, icon=":material/open_in_new:")
         label, icon = ("Reopen", "lock_open") if study.is_closed else ("Close", "lock")
         is_switching = st.button(f"{label} the study", icon=f":material/{icon}:")
@@ -102,6 +104,5 @@ def _draw_links(store: Store, study: Study) -> None:
         st.rerun()
     if is_deleting:
         store.delete(study.results_key)
-        known_studies().pop(study.results_key)
         go_to(None)
         st.rerun()

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from cfx_core.errors import InputError
 from cfx_core.storage.database import StorageError
 from cfx_core.study import links
 from cfx_core.study.content import LONGEST_NAME, Invitation, Rating, Suggestion
 from cfx_core.study.practice import Practice
-from cfx_core.study.rating_session import RatingSession
-from cfx_core.study.store import RaterProgress, open_store
+from cfx_core.study.rating_session import Move, RatingSession, Request
+from cfx_core.study.store import Rater, RaterProgress, open_store
+from pages.parts.browser import browser_id
 from pages.parts.study.ballot import draw_ballot
 from pages.parts.study.item import draw_item, draw_tables
 from pages.parts.study.site import draw_link, site
@@ -31,23 +31,11 @@ _LAYOUT = """<style>
 
 @dataclass
 class RatingState:
-    """A rater's session in this browser tab.
-
-    `act` makes no Streamlit call, so a rerun cannot interrupt it halfway through a rating.
-    """
+    """A rater's session in this browser tab."""
 
     session: RatingSession
-    turn: int = 0
-    problem: str = ""
     # What was last drawn, to draw again while the store cannot be reached.
     showing: tuple[int, RaterProgress, tuple[Suggestion, Rating | None] | None] | None = None
-
-    def act(self, number: int, rating: Rating | None, step: int | None) -> None:
-        self.turn, self.problem = self.turn + 1, ""
-        try:
-            self.session.act(number, rating, step)
-        except InputError as error:
-            self.problem = f"Your rating was not saved. {error}" if rating else str(error)
 
 
 def draw_rating() -> None:
@@ -75,21 +63,41 @@ def _draw_invitation(rate_key: str) -> None:
         if study.is_closed:
             _say_closed()
             return
-        st.markdown(
-            f"You will see {study.size:,} suggestions, one at a time, and say whether each would "
-            "help. Stop when you like: you get a personal link to carry on with."
-        )
-        with st.form("rate_join", border=False, width=420):
-            name = st.text_input("Your name", max_chars=LONGEST_NAME)
-            st.caption(
-                "The study's owner sees your name and ratings; other raters do not. If you have "
-                "started already, open your personal link instead."
+        if earlier := store.raters_at(rate_key, browser_id()):
+            _offer_to_carry_on(earlier)
+        else:
+            st.markdown(
+                f"You will see {study.size:,} suggestions, one at a time, and say whether each "
+                "would help. Stop when you like: you get a personal link to carry on with."
             )
-            if not st.form_submit_button("Start rating", type="primary"):
-                return
-        joined[rate_key] = store.join(rate_key, name)
+        with st.expander("I am someone else", width=420) if earlier else st.container():
+            name = _ask_name()
+        if name is None:
+            return
+        joined[rate_key] = store.join(rate_key, name, browser_id())
     st.query_params.from_dict({links.PERSONAL: joined[rate_key]})
     st.rerun()
+
+
+def _offer_to_carry_on(raters: list[Rater]) -> None:
+    st.markdown("This study has been started in this browser.")
+    for rater in raters:
+        st.button(
+            f"Carry on as {plain(rater.name if len(raters) == 1 else rater.label)}",
+            type="primary",
+            on_click=st.query_params.from_dict,
+            args=[{links.PERSONAL: rater.key}],
+        )
+
+
+def _ask_name() -> str | None:
+    with st.form("rate_join", border=False, width=420):
+        name = st.text_input("Your name", max_chars=LONGEST_NAME)
+        st.caption(
+            "The study's owner sees your name and ratings; other raters do not. If you started "
+            "on another device, open your personal link instead."
+        )
+        return name if st.form_submit_button("Start rating", type="primary") else None
 
 
 def _rating_state(key: str) -> RatingState:
@@ -112,20 +120,21 @@ def _draw_session(state: RatingState) -> None:
         if state.showing is None:
             raise
         # The item stays, and with it the comment that was typed.
-        state.problem = state.problem or str(error)
+        session.problem = session.problem or str(error)
     number, progress, item = state.showing
 
     _draw_progress(progress, number if item else None, is_practice=session.key == _PRACTICE)
     if item is None:
-        _draw_problem(state)
-        _draw_end(state, progress)
+        _draw_problem(session)
+        _draw_end(session, progress)
+        draw_ballot(session, progress, number, None)
     else:
         st.html(_LAYOUT)
         with st.container(key="rate_item"):
             draw_item(progress.study, item[0])
             with st.container():
-                _draw_problem(state)
-                draw_ballot(number, *item, rater=session.key, turn=state.turn, act=state.act)
+                _draw_problem(session)
+                draw_ballot(session, progress, number, item)
             with st.container():
                 draw_tables(progress.study, item[0])
     if session.key != _PRACTICE and not progress.study.is_closed:
@@ -157,19 +166,19 @@ def _note_origin(study: Invitation, is_practice: bool) -> None:
         st.caption(f"The model learnt from synthetic {study.subject}s.", width="content")
 
 
-def _draw_problem(state: RatingState) -> None:
+def _draw_problem(session: RatingSession) -> None:
     place = st.empty()  # drawn even when empty, or the ballot would move and lose its comment
-    if state.problem:
-        place.error(plain(state.problem), icon=":material/error:")
-        state.problem = ""
+    if session.problem:
+        place.error(plain(session.problem), icon=":material/error:")
+        session.problem = ""
 
 
-def _draw_end(state: RatingState, progress: RaterProgress) -> None:
+def _draw_end(session: RatingSession, progress: RaterProgress) -> None:
     if progress.study.is_closed:
         _say_closed()
         return
     size = progress.study.size
-    skipped, is_practice = size - len(progress.rated), state.session.key == _PRACTICE
+    skipped, is_practice = size - len(progress.rated), session.key == _PRACTICE
     if skipped:
         st.subheader(f"That was the last. You skipped {skipped:,}.", anchor=False)
     else:
@@ -178,9 +187,10 @@ def _draw_end(state: RatingState, progress: RaterProgress) -> None:
         )
         st.subheader(f"All rated. {thanks}", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Back", shortcut="Left", on_click=state.act, args=[size + 1, None, -1])
+        back, anew = (Request("", [], move) for move in (Move(size + 1, -1), Move(0)))
+        st.button("Back", shortcut="Left", on_click=session.receive, args=[back])
         if skipped:
-            st.button("Rate the skipped", type="primary", on_click=state.act, args=[0, None, None])
+            st.button("Rate the skipped", type="primary", on_click=session.receive, args=[anew])
         if is_practice:
             st.page_link("pages/studies.py", label="Run a study", icon=":material/groups:")
 

@@ -14,6 +14,7 @@ from pages.parts.ads.talk.rules import use_rules
 from pages.parts.checks import list_of, one_of
 from pages.parts.controls import Control, fingerprint
 from pages.parts.jobs import job_result, ready_a_worker
+from pages.parts.study.download import draw_download
 from pages.parts.study.findings import draw_table
 from pages.parts.text import plain
 
@@ -34,6 +35,8 @@ def draw_rules(results: Results) -> None:
     used = st.session_state.get(_STARTED)
     if used is None or used.study.results_key != key:
         return
+    if used.raters_set_aside != results.raters_set_aside:
+        used = st.session_state[_STARTED] = results
     if used.votes != results.votes:
         st.caption("Ratings have come in since. Click again to use them.")
     locked = _choose_locks(used)
@@ -93,12 +96,10 @@ def _draw_reasons(results: Results, locked: list[str], harder: dict[str, float])
 
 def _offer(results: Results, rules: Rules) -> None:
     with st.container(horizontal=True):
-        st.download_button(
+        draw_download(
             "Download the rules",
             lambda: to_csv_file(feedback.rules_file(results, rules)),
             "rules.csv",
-            on_click="ignore",
-            icon=":material/download:",
             help="The study's rules with these added, as a table that `cfx tweak --rules` reads.",
         )
         is_of_ads = results.study.about.subject == "ad"
