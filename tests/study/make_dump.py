@@ -42,6 +42,6 @@ if __name__ == "__main__":
         new.database.close()
         with closing(sqlite3.connect(f"{folder}/new")) as connection:
             statements = list(connection.iterdump())
-    heading = f"-- A study as schema version {VERSION} stores it. Made-up test data; never remake this file."
+    heading = f"-- A study as schema version {VERSION} stores it. Made-up data; never remake it."
     with Path(__file__).with_name(f"version-{VERSION}.sql").open("x", encoding="utf-8") as dump:
         print(heading, *statements, sep="\n", file=dump)
