@@ -1,6 +1,5 @@
 """A rater on a phone, whose connection drops and whose server is killed."""
 
-import os
 from contextlib import closing
 
 from playwright.sync_api import expect
@@ -10,7 +9,7 @@ from cfx_core.study.content import Rating, Verdict
 from cfx_core.study.store import Store
 from cfx_core.tables import read_table
 from tests.browser.test_study import PHONE, button, join, sees
-from tests.study.helpers import HELPFUL, NEUTRAL, NON_HELPFUL, draft
+from tests.study.helpers import HELPFUL, NON_HELPFUL, draft
 
 KEPT = "Your rating is kept in this browser"
 
@@ -21,6 +20,8 @@ def test_every_rating_is_stored_once_through_a_cut_and_a_kill(browser, fragile):
     invitation = f"/rate?study={study.rate_key}"
     with closing(browser.new_context(base_url=fragile.address, **PHONE)) as context:
         phone, owner = context.new_page(), context.new_page()
+        complaint = phone.get_by_role("dialog")  # Streamlit's own, about the connection
+        phone.add_locator_handler(complaint, lambda: phone.keyboard.press("Escape"))
         phone.goto(invitation)
         button(join(phone, "Sam"), "Helpful It would").tap()
         ready(phone, 2)
@@ -29,32 +30,29 @@ def test_every_rating_is_stored_once_through_a_cut_and_a_kill(browser, fragile):
         phone.get_by_label("Comment").fill("In a tunnel")
         button(phone, "but neutral").tap()
         sees(phone, KEPT)
-        phone.screenshot(path="/tmp/shot_cut.png")  # SHOT
         button(phone, "Skip").tap()
         fragile.outlast_sessions()
         ready(phone, 3)
         expect(phone.get_by_text(KEPT)).to_have_count(0)
         owner.goto(f"/studies?results={study.results_key}")
         sees(owner, "2 ratings by 1 rater")
+        owner.locator(".ytick").first.wait_for()  # the chart is the last to fetch its script
 
         fragile.kill()
         button(phone, "Non-helpful It could").tap()
         sees(phone, KEPT)
-        phone.wait_for_timeout(6000); phone.screenshot(path="/tmp/shot_kill.png")  # SHOT
         phone.close()
         fragile.start()
         phone = context.new_page()
         phone.goto(invitation)
-        sees(phone, "Carry on as"); phone.screenshot(path="/tmp/shot_carry.png")  # SHOT
         button(phone, "Carry on as Sam").tap()
         button(ready(phone, 4), "Helpful It would").tap()
         sees(phone, "All rated")
-        phone.wait_for_function("localStorage && !/cfx-rating/.test(Object.keys(localStorage))")
+        phone.wait_for_function("!/cfx-rating/.test(Object.keys(localStorage))")
 
         with owner.expect_download() as download:  # this tab stayed open over the restart
             button(owner, "CSV").tap()
         assert list(read_table(download.value.path())["item"]) == [1, 2, 3, 4]
-        owner.get_by_role("tab", name="Raters").tap(); owner.get_by_role("combobox").tap(); owner.get_by_role("option").first.tap(); sees(owner, "Send this link"); owner.get_by_text("are kept, but").scroll_into_view_if_needed(); owner.screenshot(path="/tmp/shot_raters.png"); owner.get_by_role("button", name="Refresh").scroll_into_view_if_needed(); owner.screenshot(path="/tmp/shot_top.png")  # SHOT
     in_a_tunnel = Rating(Verdict.NEUTRAL, (), "In a tunnel")
     stored = [(vote.rater.number, vote.rating) for vote in store.votes(study.results_key)]
     assert stored == [(1, rating) for rating in (HELPFUL, in_a_tunnel, NON_HELPFUL, HELPFUL)]

@@ -7,6 +7,11 @@ from pages.parts.study.rating import RATING_STATE
 from tests.study.helpers import HELPFUL, NEUTRAL, draft, item, rate_all, request
 
 
+@pytest.fixture(autouse=True)
+def with_a_cookie(as_browser):
+    as_browser("anyone")
+
+
 @pytest.fixture
 def study(own_store):
     return own_store.create("Spring ads", draft([item(1), item(2, methods=("epsilon",)), item(3)]))

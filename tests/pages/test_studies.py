@@ -1,10 +1,18 @@
+from dataclasses import asdict
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from cfx_core.locations import APP_FOLDER
 from cfx_core.study.stored_model import kept_question
+from cfx_core.tabular import Question
 from tests.pages.test_record import finish
 from tests.study.helpers import HELPFUL, NON_HELPFUL, blocked, draft, rate_all
+
+
+@pytest.fixture(autouse=True)
+def with_a_cookie(as_browser):
+    as_browser("anyone")
 
 
 @pytest.fixture
@@ -82,7 +90,9 @@ def test_results_stand_beside_the_talks(open_page, own_store):
 
 
 def test_the_owner_sees_the_raters_and_sets_one_aside(open_page, own_store):
-    study = own_store.create("Study", draft())
+    made = draft()
+    made.about.setup.update(example=None, question=asdict(Question()))
+    study = own_store.create("Study", made)
     sam = rate_all(own_store, study, "Sam", [HELPFUL, HELPFUL])
     rate_all(own_store, study, "Sam", [blocked("links")])
     app = open_page("studies", results=study.results_key)
