@@ -77,7 +77,8 @@ def test_further_answers(run):
 
 def test_a_number_as_the_outcome(run):
     model = ("--train", "train.csv", "--target", "outcome")
-    pd.read_csv("train.csv").assign(outcome=lambda t: t.age * 1.5).to_csv("train.csv", index=False)
+    table = pd.read_csv("train.csv")
+    table.assign(outcome=table["hours of sleep"] * 9).to_csv("train.csv", index=False)
     _, table, _ = run("--want", "60:70", model=model)
     assert table["predicted_after"].between(60, 70).all()
 

@@ -26,7 +26,6 @@ from cfx_core.tabular import (
     Result,
     Tweak,
     adopt,
-    default_target,
     effort_curve,
     explain_batch,
     find_column,
@@ -38,6 +37,7 @@ from cfx_core.tabular import (
     rules_to_relax,
     save_bundle,
     train,
+    usual_target,
     wording,
     working_values,
 )
@@ -89,7 +89,7 @@ def tweak(options: Namespace) -> int:
 def _question(bundle: Bundle, records: pd.DataFrame, options: Namespace) -> Question:
     """The question that was saved with the model, but for what the command line says."""
     given = {
-        "target": _wanted(bundle, records, options.want),
+        "target": _wanted(bundle, options.want),
         "method": options.method,
         "cost": options.cost,
         "min_probability": options.probability,
@@ -168,12 +168,10 @@ def _with_rules(bundle: Bundle, options: Namespace) -> Bundle:
     return bundle.with_schema(schema).with_rules(rules)
 
 
-def _wanted(bundle: Bundle, records: pd.DataFrame, text: str | None) -> Any:
+def _wanted(bundle: Bundle, text: str | None) -> Any:
     classes = bundle.explainer.classes
-    if text is None and bundle.target is not None:
-        return bundle.target
-    if text is None and len(classes) == 2:
-        return default_target(bundle.explainer, records, bundle.outcome)
+    if text is None and (usual := usual_target(bundle)) is not None:
+        return usual
     if text is None:
         raise InputError(f"Say what is wanted with --want: {listing(classes) or 'LOW:HIGH'}.")
     if classes:

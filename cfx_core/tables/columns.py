@@ -1,6 +1,7 @@
 """Decides whether a column of cells holds numbers or text, and converts it."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
@@ -9,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.errors import InputError, listing
-from cfx_core.tables.numbers import UNIT, are_plain, column_readings
-from cfx_core.tables.spelling import NO_VALUE, SPREADSHEET_ERRORS, merge_spellings, trim
+from cfx_core.tables.numbers import UNIT, are_plain, column_readings, parse_number
+from cfx_core.tables.spelling import NO_VALUE, SPREADSHEET_ERRORS, UNREADABLE, merge_spellings, trim
 
 _EXACT_INTEGERS = 2**53
 _ZERO_PADDED = re.compile(r"\n0\d+\n")
+_FRACTION = "fraction"
 _FEW = 12  # distinct values: this few numbers may be levels, and this few words may be typos
 
 
@@ -105,6 +107,8 @@ def read_column(cells: Cells, kind: Kind) -> Column:
 
 def _read_numbers(cells: Cells, kind: Kind) -> Column | None:
     """The column as numbers, or None if it holds text."""
+    if kind is Kind.NUMBERS and not cells.are_plain:
+        cells.texts = _with_odd_units_marked(cells)
     texts = cells.texts
     if not cells.are_plain or not NO_VALUE.isdisjoint(filter(None, texts)):
         texts = [
@@ -162,6 +166,32 @@ def _has_ids(texts: list[str], values: np.ndarray) -> bool:
     if any(texts[index].lstrip("+-").isdigit() for index in huge):
         return True
     return bool(_ZERO_PADDED.search("\n".join(["", *texts, ""])))
+
+
+def _with_odd_units_marked(cells: Cells) -> list[str]:
+    """The column's texts, where a number in another unit than most is no number any more."""
+    units = [_unit_of(text) for text in cells.texts]
+    uses: Counter[str] = Counter()
+    for unit, count in zip(units, cells.counts.tolist(), strict=True):
+        uses[unit] += count if unit else 0
+    usual, count = uses.most_common(1)[0]
+    if usual != "%":
+        del uses[_FRACTION]  # 0.5 is a fine number of dollars
+    if usual == _FRACTION or 2 * count <= uses.total():
+        return cells.texts
+    return [
+        f"{UNREADABLE}'{cells.name}' is '{text}', but the other rows are in {usual}."
+        if uses[unit] and unit != usual
+        else text
+        for text, unit in zip(cells.texts, units, strict=True)
+    ]
+
+
+def _unit_of(text: str) -> str:
+    if unit := UNIT.search(text):
+        return unit[0]
+    number = parse_number(text)
+    return _FRACTION if number and abs(number) <= 1 else ""
 
 
 def _single_unit(cells: Cells, values: np.ndarray) -> str | None:

@@ -38,6 +38,7 @@ def find_table(
     *,
     id_columns: Collection[str] = (),
     keep_totals: bool = False,
+    broken: dict[int, str] | None = None,
 ) -> pd.DataFrame:
     """Find the header and the records among a file's rows.
 
@@ -46,6 +47,8 @@ def find_table(
         known: The `name_key` of each column name that the caller expects.
         id_columns: Those of `known` that identify a record.
         keep_totals: Take every row for a record, even one that sums up the others.
+        broken: If given, a row with too few or too many cells is no error. It is cut to size, and
+            what is wrong with it is put here under its row number.
 
     Returns:
         The cells as text under their column names, indexed by their row in the file. Any notes
@@ -72,13 +75,13 @@ def find_table(
         names.pop()
     short_rows: list[FileRow] = []
     table = pd.concat(
-        _blocks(_pad_last_rows(chain(below, body), len(names), short_rows), len(names))
+        _blocks(_pad_last_rows(chain(below, body), len(names), short_rows), len(names), broken)
     )
     table, on_columns = _name_columns(table, names, header.line)
     table, on_totals = (table, []) if keep_totals else totals.drop_totals(table, id_columns)
     for row in short_rows:
         if row.line in table.index:
-            raise _too_short(row, len(names))
+            _fit(row, len(names), broken)
     _refuse_footnote(table)
     notes += on_columns + on_totals
     if notes:
@@ -187,34 +190,42 @@ def _pad_last_rows(
         yield FileRow(row.line, row.cells + [""] * (width - len(row.cells)))
 
 
-def _blocks(rows: Iterator[FileRow], width: int) -> Iterator[pd.DataFrame]:
+def _blocks(
+    rows: Iterator[FileRow], width: int, broken: dict[int, str] | None
+) -> Iterator[pd.DataFrame]:
     """The rows as compact data frames. As Python strings they take ten times the file's size."""
     count = 0
     while block := list(islice(rows, _BLOCK_CELLS // max(width, 1))):
         count += len(block)
         guards.ROWS.check(count)
         guards.CELLS.check(count * width)
-        cells = [row.cells if len(row.cells) == width else _fit(row, width) for row in block]
+        cells = [
+            row.cells if len(row.cells) == width else _fit(row, width, broken) for row in block
+        ]
         lines = np.array([row.line for row in block])
         yield pd.DataFrame(np.array(cells, dtype=object), index=lines, dtype="str")
 
 
-def _too_short(row: FileRow, width: int) -> InputError:
-    return InputError(
-        f"Row {row.line} ends after {len(row.cells)} of the {width} columns: "
-        f"{listing(row.cells, 4)}. Complete the row or delete it."
-    )
+def _fit(row: FileRow, width: int, broken: dict[int, str] | None) -> list[str]:
+    if fault := _misfit(row, width):
+        if broken is None:
+            raise InputError(fault)
+        broken[row.line] = fault
+    return (row.cells + [""] * width)[:width]
 
 
-def _fit(row: FileRow, width: int) -> list[str]:
+def _misfit(row: FileRow, width: int) -> str | None:
     if len(row.cells) < width:
-        raise _too_short(row, width)
+        return (
+            f"Row {row.line} ends after {len(row.cells)} of the {width} columns: "
+            f"{listing(row.cells, 4)}. Complete the row or delete it."
+        )
     if beyond := FileRow(row.line, row.cells[width:]).filled:
-        raise InputError(
+        return (
             f"Row {row.line} has {listing(beyond, 3)} beyond the {width} named columns. Name that "
             "column, or put quotes around any value that contains the separator."
         )
-    return row.cells[:width]
+    return None
 
 
 def _name_columns(

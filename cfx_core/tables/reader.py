@@ -15,7 +15,8 @@ from cfx_core.tables import delimited
 from cfx_core.tables.columns import Cells, Column, Kind, read_column
 from cfx_core.tables.layout import find_table
 from cfx_core.tables.per_cent import on_scale_of
-from cfx_core.tables.spelling import match_columns, name_key
+from cfx_core.tables.records import remember_rows
+from cfx_core.tables.spelling import UNREADABLE, match_columns, name_key
 from cfx_core.tables.workbooks import sheets
 
 TableFile = str | os.PathLike[str] | IO[bytes] | IO[str]
@@ -53,7 +54,9 @@ def read_table(
         text_columns: Columns to keep as typed, such as ids. Any that the file lacks are ignored.
         like: The table that these records belong to. Columns take its names and its kinds,
             number or text. A cell that should be a number and is not stays as text, in an object
-            column, so that the other rows can still be used. 12% is 0.12 if it holds fractions.
+            column, so that the other rows can still be used. So does one in another currency than
+            its column, and a row with too few or too many cells holds its fault as text.
+            12% is 0.12 if it holds fractions.
         sheet: The workbook's sheet, if several hold tables. It may also follow the file's name,
             as in ``loans.xlsx#2024``.
         keep_totals: Take every row for a record. By default, rows at the end that sum up the
@@ -63,6 +66,7 @@ def read_table(
         The table. Its `attrs` has each of two lists only if there is something to put in it:
         ``"notes"``, sentences for the user about what was left out, and ``"percent_columns"``,
         the names of the columns that were written or formatted as per cent, where 12% is 12.
+        `row_numbers` gives each record's row in the file.
 
     >>> import io
     >>> read_table(io.StringIO("id;price\\n007;1.250,50 €")).to_dict("records")
@@ -79,22 +83,49 @@ def read_table(
         rows, separator = sheets.read_rows(content, sheet or named_sheet, known, path), ""
     else:
         rows, separator = delimited.read_rows(decoded(content), known)
-    table = find_table(rows, known, id_columns=as_typed, keep_totals=keep_totals)
+    broken: dict[int, str] = {}
+    are_records = like is not None and not like.empty
+    table = find_table(
+        rows,
+        known,
+        id_columns=as_typed,
+        keep_totals=keep_totals,
+        broken=broken if are_records else None,
+    )
     table = match_columns(table, kinds)
+    broken_rows = _broken_rows(table, broken, kinds)
+    whole_rows = table.drop(index=broken_rows.index) if broken else table
 
     otherwise = Kind.UNKNOWN if like is None else Kind.EXTRA
 
     def kind_of(name: Hashable) -> Kind:
         return Kind.AS_TYPED if name_key(name) in as_typed else kinds.get(name, otherwise)
 
-    columns = _read_columns(table, kind_of)
+    columns = _read_columns(whole_rows, kind_of)
     result = pd.DataFrame(_settle_decimal_mark(columns, separator))
+    if len(broken_rows):
+        in_file = pd.concat([result.set_axis(whole_rows.index), broken_rows]).sort_index()
+        result = in_file.reset_index(drop=True)
+    remember_rows(result, table.index)
     # pandas copies `attrs` in every operation, unless it is empty.
     if notes := reader_notes(table):
         result.attrs["notes"] = notes
     if per_cent := [name for name, column in columns.items() if column.unit == "%"]:
         result.attrs["percent_columns"] = per_cent
     return result if like is None else on_scale_of(result, like)
+
+
+def _broken_rows(
+    table: pd.DataFrame, faults: dict[int, str], needed: Iterable[Hashable]
+) -> pd.DataFrame:
+    """The rows with `faults`. The fault replaces their values, which may be out of place."""
+    rows = table.loc[table.index.intersection(list(faults))].copy()
+    names = [name for name in needed if name in table]
+    if len(rows) and (not names or 2 * len(rows) > len(table)):  # then the header is at fault
+        raise InputError(faults[rows.index[0]])
+    for name in names if len(rows) else ():
+        rows[name] = [UNREADABLE + faults[line] for line in rows.index]
+    return rows
 
 
 def reader_notes(table: pd.DataFrame) -> list[str]:

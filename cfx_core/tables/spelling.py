@@ -14,6 +14,7 @@ from cfx_core.export import restore_text
 SPREADSHEET_ERRORS = frozenset(
     {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV", "#WERT!"}
 )
+UNREADABLE = "Unreadable: "  # starts a cell that holds what is wrong with it, in place of a value
 # In lower case. These mean "no value" among numbers and dates; among words they are categories.
 NO_VALUE = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "\\n", "none", "missing"}

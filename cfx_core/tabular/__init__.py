@@ -1,6 +1,6 @@
 """Counterfactuals for the records of a table. Code outside this package uses only these names."""
 
-from cfx_core.tabular.batch import Batch, BatchInterrupted, default_target, explain_batch
+from cfx_core.tabular.batch import Batch, BatchInterrupted, explain_batch
 from cfx_core.tabular.data.features import LARGEST_NUMBER, Feature
 from cfx_core.tabular.data.formulas import Formula
 from cfx_core.tabular.data.schema import Schema, suggest_schema
@@ -27,7 +27,7 @@ from cfx_core.tabular.training import examples
 from cfx_core.tabular.training.adoption import adopt
 from cfx_core.tabular.training.bundle import Bundle
 from cfx_core.tabular.training.comparison import compare_models
-from cfx_core.tabular.training.defaults import first_row_to_fix, usual_target
+from cfx_core.tabular.training.defaults import first_row_to_fix, starting_range, usual_target
 from cfx_core.tabular.training.saving import is_bundle, load_bundle, save_bundle
 from cfx_core.tabular.training.screening import find_column
 from cfx_core.tabular.training.train import KINDS, fit_in_stages, hold_out, measure_quality, train
@@ -55,7 +55,6 @@ __all__ = [
     "adopt",
     "candidate_table",
     "compare_models",
-    "default_target",
     "effort_curve",
     "evaluate",
     "examples",
@@ -73,6 +72,7 @@ __all__ = [
     "rules_table",
     "rules_to_relax",
     "save_bundle",
+    "starting_range",
     "suggest_rules",
     "suggest_schema",
     "train",

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,7 @@ from cfx_core.status import Status
 from cfx_core.tabular.data.frames import as_frame
 from cfx_core.tabular.explainer import TabularExplainer
 from cfx_core.tabular.methods.registry import METHODS
-from cfx_core.tabular.question.goal import likely_wanted
+from cfx_core.tabular.question.aims import likely_wanted
 from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.reporting.wording import all_advice
 from cfx_core.tabular.results import Result, Tweak
@@ -132,8 +132,8 @@ def explain_batch(
     Args:
         explainer: For the model.
         records: A table with the model's columns; others are carried through.
-        target: What all rows aim for. Of two classes, it is by default the one that no row has
-            yet, or else a guess at the better one.
+        target: What all rows aim for. By default the class whose name is clearly the good one;
+            where there is none, it must be given.
         n_jobs: Cores to use. The work goes through joblib, so `joblib.parallel_config` can send it
             to a Dask cluster.
         progress: Called as rows are done.
@@ -145,8 +145,8 @@ def explain_batch(
     if not 0 < len(records) <= MOST_RECORDS:
         raise InputError(f"A batch takes 1 to {MOST_RECORDS:,} records, not {len(records):,}.")
     records = explainer.matched(records)
-    if target is None and len(explainer.classes) == 2:
-        target = default_target(explainer, records)
+    if target is None:
+        target = likely_wanted(explainer.classes, explainer.outcome_name)
     # A fault in the question is one error, not one for each row.
     given = {name: value for name, value in settings.items() if value is not None}
     question = explainer.checked(Question(target, **given))
@@ -185,13 +185,3 @@ def _answer(
 ) -> list[Result | InputError]:
     # As objects, each cell keeps its own column's type.
     return explainer.ask_each((row for _, row in records.astype(object).iterrows()), question)
-
-
-def default_target(
-    explainer: TabularExplainer, records: pd.DataFrame, outcome: Hashable | None = None
-) -> Any:
-    """Of two classes, the one that no record has; if both occur, the likelier to be wanted."""
-    predictions = explainer.predict_each(records)
-    predicted = {each.outcome for each in predictions if not isinstance(each, InputError)}
-    lacking = [each for each in explainer.classes if each not in predicted]
-    return likely_wanted(lacking or explainer.classes, outcome)

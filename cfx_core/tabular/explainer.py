@@ -73,6 +73,7 @@ class TabularExplainer:
         if outcomes is not None and len(outcomes) != len(features):
             raise InputError("`outcomes` must have one value for each row of `features`.")
         outcomes = None if outcomes is None else pd.Series(outcomes)
+        self.outcome_name = None if outcomes is None else outcomes.name
         self._predictor = predictor = Predictor(model, features, schema or Schema(), outcomes)
         self._space, trees = predictor.space, copy_trees(predictor)
         self._training_set = TrainingSet(model, as_frame(features), outcomes)

@@ -37,15 +37,6 @@ def test_bad_rows_are_reported_and_the_rest_are_sorted_by_ease(lender, records):
     assert reports == sorted(reports) and reports[-1] == 1
 
 
-def test_without_a_target_a_file_of_like_records_aims_for_the_other_class(lender):
-    predicted = lender.model.predict(lender.features)
-    for have, want in [("granted", "refused"), ("refused", "granted")]:
-        assert (
-            cfx.explain_batch(lender.explainer, lender.features[predicted == have][:3]).target
-            == want
-        )
-
-
 def test_many_threads_leave_the_warning_filters_as_they_were(lender):
     filters, interval = list(warnings.filters), sys.getswitchinterval()
     sys.setswitchinterval(1e-5)

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import cfx_core as cfx
-from cfx_core.tabular.question.goal import likely_wanted
+from cfx_core.tabular import usual_target
+from cfx_core.tabular.question.aims import likely_wanted
 from cfx_core.tabular.reporting import wording
 from cfx_core.tabular.training import examples
 from cfx_core.tabular.training import train as training
@@ -111,10 +112,39 @@ def test_one_hot_groups_in_a_file_are_one_feature_by_default(loans, drop_first):
         ([0, 1], "churn", 0),
         ([0, 1], "purchase", 1),
         (["No", "Yes"], "Attrition", "No"),
+        *[([0, 1], name, 0) for name in ("two_year_recid", "defaulted", "isFraud", "HeartDisease")],
+        ([False, True], "not.fully.paid", False),
+        ([0, 1], "disease_free", 1),
+        (["churned", "stayed"], "status", "stayed"),
+        *[([0, 1], name, None) for name in ("y", "paid_late", "default_or_not", None)],
+        ([1, 2], "survived", None),
+        (["<=50K", ">50K"], "income", None),
+        (["high", "low", "failed"], "grade", None),
+        ([], "price", None),
     ],
 )
-def test_the_first_guess_at_the_wanted_outcome(classes, outcome, wanted):
+def test_the_aim_is_a_clearly_good_outcome_or_none(classes, outcome, wanted):
     assert likely_wanted(classes, outcome) == wanted
+
+
+def test_a_batch_never_aims_at_the_harm_and_asks_where_that_is_unclear(loans):
+    table = loans.assign(decision=(loans.decision == "refused").astype(int))
+    bundle = cfx.train(table.rename(columns={"decision": "Churned"}), "Churned", "tree")
+    loyal = bundle.features[bundle.model.predict(bundle.features) == 0].head(3)
+    assert cfx.explain_batch(bundle.explainer, loyal).counts() == {"already_met": 3}
+    assert bundle.explainer.explain(loyal.iloc[0]).target == 1
+    with pytest.raises(cfx.InputError, match="Say which outcome is wanted"):
+        cfx.explain_batch(cfx.train(table, "decision", "tree").explainer, loyal)
+
+
+def test_a_few_whole_values_can_be_predicted_as_an_amount(loans):
+    table = loans.assign(decision=loans.income // 25_000)
+    assert len(cfx.train(table, "decision", "tree").explainer.classes) == 5
+    bundle = cfx.train(table, "decision", "tree", as_number=True)
+    result = bundle.explainer.explain(table.loc[table.decision.idxmin()], (2.5, None))
+    assert 74_000 < result.tweaks[0].record["income"] <= 75_000 and usual_target(bundle) is None
+    with pytest.raises(cfx.InputError, match="does not hold numbers"):
+        cfx.train(loans, "decision", as_number=True)
 
 
 def test_the_patient_gets_the_talks_advice():

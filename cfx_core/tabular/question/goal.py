@@ -1,7 +1,5 @@
 """The outcome that the user wants."""
 
-import re
-from collections.abc import Hashable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -11,11 +9,6 @@ import numpy as np
 from cfx_core.errors import InputError, listing
 from cfx_core.tables import category_key
 from cfx_core.tabular.models.model import Model, Outputs, Prediction
-
-_GOOD = {"accept", "accepted", "approve", "approved", "benign", "good", "granted", "healthy"}
-_GOOD |= {"paid", "pass", "passed", "repaid", "success", "won"}
-_BAD = {"attrition", "bad", "churn", "churned", "default", "denied", "diabetes", "disease", "fail"}
-_BAD |= {"failed", "failure", "fraud", "lost", "malignant", "refused", "rejected", "spam"}
 
 
 @dataclass(frozen=True)
@@ -60,19 +53,6 @@ def make_goal(model: Model, target: Any, min_probability: float | None = None) -
     if not low <= high:
         raise InputError(f"The wanted range ends before it starts: {low:g} to {high:g}.")
     return Goal((low, high))
-
-
-def likely_wanted(classes: list[Any], outcome: Hashable | None = None) -> Any:
-    """A first guess, from the classes' names or else their column's; failing that, the last."""
-
-    def is_in(name: Any, words: set[str]) -> bool:
-        own = re.findall(r"[a-z]+", str(name).lower())
-        return not words.isdisjoint(own) and {"no", "non", "not"}.isdisjoint(own)
-
-    good = [each for each in classes if is_in(each, _GOOD)]
-    harmless = [each for each in classes if not is_in(each, _BAD)] or classes
-    is_of_harm = is_in(outcome, _BAD) and category_key(classes[0]) in ("0", "no")
-    return good[-1] if good else classes[0] if is_of_harm else harmless[-1]
 
 
 def _known_class(classes: list[Any], target: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cfx_core.errors import InputError
-from cfx_core.tabular.question.goal import likely_wanted
+from cfx_core.tabular.question.aims import likely_wanted
 from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.training.bundle import Bundle
 
@@ -13,13 +13,15 @@ _ROWS_TO_LOOK_AT = 500
 
 
 def usual_target(bundle: Bundle) -> Any:
-    """The bundle's own; else the likeliest class to want; else the top quarter of predictions."""
-    explainer = bundle.explainer
+    """The bundle's own target; else the class that is clearly the good one; else None: ask."""
     if bundle.target is not None:
-        return explainer.checked(Question(bundle.target)).target
-    if explainer.classes:
-        return likely_wanted(explainer.classes, bundle.outcome)
-    predictions = explainer.predict_each(bundle.table.head(_ROWS_TO_LOOK_AT))
+        return bundle.explainer.checked(Question(bundle.target)).target
+    return likely_wanted(bundle.explainer.classes, bundle.outcome)
+
+
+def starting_range(bundle: Bundle) -> tuple[float, float]:
+    """The top quarter of a regressor's predictions, as an example of a range to ask for."""
+    predictions = bundle.explainer.predict_each(bundle.table.head(_ROWS_TO_LOOK_AT))
     amounts = [each.outcome for each in predictions if not isinstance(each, InputError)]
     places = 1 - int(np.floor(np.log10(np.ptp(amounts) or 1.0)))
     return round(float(np.quantile(amounts, 0.75)), places), np.inf

@@ -10,7 +10,14 @@ import streamlit as st
 
 from cfx_core.export import to_csv_file
 from cfx_core.tables import read_table
-from cfx_core.tabular import Bundle, Feature, Question, first_row_to_fix, usual_target
+from cfx_core.tabular import (
+    Bundle,
+    Feature,
+    Question,
+    first_row_to_fix,
+    starting_range,
+    usual_target,
+)
 from pages.parts.checks import (
     number,
     optional,
@@ -34,7 +41,8 @@ def choose_target(source: ModelSource, address: Address) -> Any:
     if classes := bundle.explainer.classes:
         wanted = Choice("record", "want", classes, usual, scope=source.name)
         address.keep(wanted)
-        return wanted.draw(st.selectbox, "Wanted outcome")
+        return wanted.draw(st.selectbox, "Wanted outcome", index=None if usual is None else 0)
+    usual = usual or remembered("record_range", bundle, lambda: starting_range(bundle))
     ends = []
     for place, label, end in zip(st.columns(2), ("at least", "at most"), usual, strict=True):
         start = float(end) if np.isfinite(end) else None
