@@ -24,7 +24,8 @@ def ordered_pairs(
     sample = np.array([column(at, amounts.sample) for at in range(count)])
     holds = np.zeros((count, count), bool)
     for a, smaller in enumerate(sample):
-        for b in np.flatnonzero(~(smaller > sample).any(axis=1) & (smaller < sample).any(axis=1)):
+        is_larger = ~(smaller > sample).any(axis=1) & (smaller < sample).any(axis=1)
+        for b in np.flatnonzero(is_larger).tolist():
             holds[a, b] = _is_no_accident(smaller, sample[b], pairs_tried=count**2)
     # Only the pairs to propose meet all the rows. One that fails uncovers those that it implied.
     checked: set[tuple[int, int]] = set()

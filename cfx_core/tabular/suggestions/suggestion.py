@@ -58,7 +58,8 @@ class Suggestion:
         for field, value in self.settings.items():
             if not hasattr(holder, field):
                 continue
-            entry, entries = self._entry(field), getattr(holder, field)
+            entry = self._entry(field)
+            entries: Any = getattr(holder, field)
             if add == (entry in entries):
                 continue
             edited: Any
