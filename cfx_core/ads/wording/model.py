@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, lru_cache
@@ -34,6 +35,7 @@ ORIGIN = (
     "untested on product ads."
 )
 LONGEST_TITLE = 200
+_NOTABLE_GAIN = 0.08
 _ADDRESS = re.compile(r"(?:\w+://|www\.)\S+")
 
 Page = Mapping[str, float]
@@ -92,14 +94,12 @@ class WordingModel:
         return np.array([self._score(tidy(t), page) for t, page in zip(titles, pages, strict=True)])
 
     def padding(self, title: str) -> list[str]:
-        """The words that would have raised the score, had they been more than padding."""
+        """The words that would have raised the score much, had they not seemed mere padding."""
         title = tidy(title)
         kept = self._read(title)[0]
-        if self._sum(kept, None) >= self._sum(title, None):
+        if self._gain_of_padding(title, kept) < _NOTABLE_GAIN:
             return []
-        words = TOKEN.findall(title)
-        for word in TOKEN.findall(kept):
-            words.remove(word)
+        words = Counter(TOKEN.findall(title)) - Counter(TOKEN.findall(kept))
         return [word for word in words if word[0].isalnum()]
 
     def values(self, title: str, page: Page | None = None) -> dict[str, float]:
@@ -232,11 +232,17 @@ class WordingModel:
 
     def _score(self, title: str, page: Page | None) -> float:
         kept, why_not = self._read(title)
-        # Padding can cost, but never earns.
-        return math.nan if why_not else min(self._sum(each, page) for each in {title, kept})
+        if why_not:
+            return math.nan
+        total = sum(self.weights.get(term, 0.0) for term in self.terms(title, page))
+        return total - self._gain_of_padding(title, kept)
 
-    def _sum(self, title: str, page: Page | None) -> float:
-        return sum(self.weights.get(term, 0.0) for term in self.terms(title, page))
+    def _gain_of_padding(self, title: str, kept: str) -> float:
+        """What helps in `title` and is not in `kept`. So padding can cost, but never earns."""
+        if kept == title:
+            return 0.0
+        own = self.terms(kept)
+        return sum(max(self.weights.get(t, 0.0), 0) for t in self.terms(title) if t not in own)
 
 
 @lru_cache(maxsize=20_000)

@@ -1,22 +1,39 @@
 """Finds the words that only pad a headline: repeats, and good words that do not read on."""
 
-import math
 from collections.abc import Callable, Container, Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from cfx_core.ads.wording.grammar import Grammar
 from cfx_core.ads.wording.tokens import NUMBER, START, TOKEN, pair_term, token_of
 
-# Each word's sign of stuffing is the log odds from a logistic regression, which told real
-# headlines from ads with good words thrown in. It rises if the word and the one before it both
-# raise the score, and falls if they are common, fit each other, or are a known pair.
+# Each word gives a sign of stuffing, and a run of words is padding if its signs add up to enough.
+# The numbers were chosen to catch words that were tacked onto ads, and few real headlines.
 _FULL_GAIN = 0.06
-_GAIN, _COMMON, _FIT, _KNOWN_PAIR, _ANY_WORD = 2.4, -0.9, -0.8, -1.3, -2.1
-_AT_AN_END, _WITHIN, _WORD_LIST = 3.5, 10.0, 14.0  # what the signs of a run must add up to
-_SHORTEST_RUN, _WORST_CLASH = 3, 1.6
-_JUMBLE, _JUMBLED_END = 0.8, 3.3  # the mean clash of a whole title, and the sum of an end's
+_LURES_AT_AN_END, _LURES_WITHIN, _LIST_OF_LURES = 4.0, 12.0, 14.0
+_CLASHES_AT_AN_END, _JUMBLE, _WORST_CLASH = 2.0, 0.8, 1.6
+_SHORTEST_RUN = 3
+
+
+class _Word(NamedTuple):
+    token: str
+    start: int  # in the title
+    gain: float  # as a share of `_FULL_GAIN`, from -0.3 to 1
+    fit: float  # with the word or mark before it
+    is_known_pair: bool  # likewise
+    is_common: bool
+
+    @property
+    def lure(self) -> float:
+        """High for a rare word that raises the score."""
+        return 2.4 * self.gain - 0.9 * self.is_common
+
+    @property
+    def clash(self) -> float:
+        """Above 0 for a word that seems thrown in, whatever the word before it gains."""
+        return max(self.gain, 0) - self.fit - self.is_known_pair - 0.8
 
 
 def without_padding(
@@ -33,42 +50,52 @@ def without_padding(
     Returns:
         What is left, and whether the title is a mere list of words.
     """
-    matches = list(TOKEN.finditer(title))
-    own = [token_of(match[0]) for match in matches]
-    places = [at for at, token in enumerate(own) if token[0].isalnum()]
-    words, befores = [own[at] for at in places], [own[at - 1] if at else START for at in places]
-    fits = [grammar.fit_of(before, word) for before, word in zip(befores, words, strict=True)]
-    lures = [
-        _GAIN * min(max(gain(word) / _FULL_GAIN, -0.3), 1) + _COMMON * grammar.is_common(word)
-        for word in words
-    ]
+    words = list(_words(title, known, grammar, gain))
+    lures = [0.0, *(word.lure for word in words)]
     signs = [
-        _ANY_WORD
-        + lures[at]
-        + (lures[at - 1] if at else 0)
-        + _FIT * fits[at]
-        + _KNOWN_PAIR * (pair_term(befores[at], word) in known)
-        for at, word in enumerate(words)
+        before + word.lure - 0.8 * word.fit - 1.3 * word.is_known_pair - 2.1
+        for before, word in zip(lures, words, strict=False)
     ]
-    # Ads string nouns together as headlines never do, so only common words can be out of order.
-    clashes = [
-        min(-fit, _WORST_CLASH)
-        if before != START and any(map(grammar.is_common, (before, word)))
-        else 0.0
-        for before, word, fit in zip(befores, words, fits, strict=True)
-    ]
-
     run, total = _strongest_run(signs)
-    lured = {*(run if total >= _WITHIN else ()), *_ends(signs, _AT_AN_END)}
-    lured |= {at - 1 for at in lured if at and lures[at - 1] > _GAIN / 2}  # a run's first word
-    stuffed = lured.union(_repeats(words))
-    padding = stuffed.union(_ends(clashes, _JUMBLED_END))
+    lured = {*(run if total >= _LURES_WITHIN else ()), *_ends(signs, _LURES_AT_AN_END)}
+    lured |= {at - 1 for at in lured if at and words[at - 1].gain > 0.5}  # a run's first word
+    stuffed = lured.union(_repeats([word.token for word in words]))
+    padding = stuffed.union(_ends([word.clash for word in words], _CLASHES_AT_AN_END))
+
+    ends = [*(word.start for word in words[1:]), len(title)]
     for at in sorted(padding, reverse=True):
-        end = matches[places[at + 1]].start() if at + 1 < len(words) else len(title)
-        title = title[: matches[places[at]].start()] + title[end:]
-    is_jumble = len(words) > _SHORTEST_RUN and sum(clashes) > _JUMBLE * len(words)
-    is_list = is_jumble or total >= _WORD_LIST or len(words) - len(stuffed) < min(len(words) / 4, 2)
+        title = title[: words[at].start] + title[ends[at] :]
+    is_little_left = len(words) - len(stuffed) < min(len(words) / 4, 2)
+    is_list = total >= _LIST_OF_LURES or is_little_left or _is_jumbled(words)
     return title.strip(" ,") if padding else title, is_list
+
+
+def _words(
+    title: str, known: Container[str], grammar: Grammar, gain: Callable[[str], float]
+) -> Iterator[_Word]:
+    before = START
+    for match in TOKEN.finditer(title):
+        token = token_of(match[0])
+        if token[0].isalnum():
+            yield _Word(
+                token,
+                match.start(),
+                gain=min(max(gain(token) / _FULL_GAIN, -0.3), 1),
+                fit=0.0 if before == START else grammar.fit_of(before, token),  # ads open anyhow
+                is_known_pair=pair_term(before, token) in known,
+                is_common=grammar.is_common(token),
+            )
+        before = token
+
+
+def _is_jumbled(words: list[_Word]) -> bool:
+    """Ads string nouns together as headlines never do, so only common words can be out of order."""
+    clashes = [
+        min(-word.fit, _WORST_CLASH)
+        for before, word in pairwise(words)
+        if before.is_common or word.is_common
+    ]
+    return len(words) > _SHORTEST_RUN and sum(clashes) > _JUMBLE * len(words)
 
 
 def _repeats(words: list[str]) -> Iterator[int]:
@@ -84,7 +111,7 @@ def _repeats(words: list[str]) -> Iterator[int]:
 
 def _strongest_run(signs: list[float]) -> tuple[range, float]:
     """The neighbouring positions with the largest sum of `signs`, and that sum."""
-    best, most, start, total = range(0), -math.inf, 0, 0.0
+    best, most, start, total = range(0), 0.0, 0, 0.0
     for at, sign in enumerate(signs):
         start, total = (at, sign) if total <= 0 else (start, total + sign)
         if total > most:

@@ -90,7 +90,9 @@ def review_headline(
         return replace(review, verdict="The rewrite gets no score.", warnings=(reason, *warnings))
 
     if padding := model.padding(newest):
-        warnings += (f"Words that repeat or do not read on earn nothing: {quoted(padding)}.",)
+        warnings += (
+            f"These words look tacked on or repeated, so they earn nothing: {quoted(padding)}.",
+        )
     effects = model.word_effects(newest)
     ranked = sorted(effects, key=lambda word: -abs(effects[word]))
     protected = " ".join(wishes.kept_in(newest)).split()
