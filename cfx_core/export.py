@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -37,11 +37,23 @@ def to_csv_file(table: pd.DataFrame) -> bytes:
     return to_csv(table).encode("utf-8-sig")
 
 
-def to_excel(sheets: Mapping[str, pd.DataFrame]) -> bytes:
-    """An .xlsx file with a sheet for each name and table in `sheets`. Text is stored as text."""
+def to_excel(
+    sheets: Mapping[str, pd.DataFrame],
+    marked: Mapping[str, Iterable[tuple[int, Hashable]]] | None = None,
+) -> bytes:
+    """Write tables as an .xlsx file, in which text is stored as text.
+
+    Args:
+        sheets: A sheet's name -> its table.
+        marked: A sheet's name -> the cells to show in bold and shaded, as (position, column).
+
+    Returns:
+        The file.
+    """
     file = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False}
     with pd.ExcelWriter(file, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:
+        mark = writer.book.add_format({"bold": True, "bg_color": "yellow"})
         for name, table in sheets.items():
             sheet = writer.book.add_worksheet(name)
             # Otherwise "{=...}" becomes an array formula whatever the options say.
@@ -51,6 +63,10 @@ def to_excel(sheets: Mapping[str, pd.DataFrame]) -> bytes:
             zoned = table.select_dtypes("datetimetz")  # Excel has no time zones
             table = table.astype(dict.fromkeys(zoned, str))
             table.to_excel(writer, sheet_name=name, index=False, freeze_panes=(1, 0))
+            for at, column in (marked or {}).get(name, ()):
+                place = table.columns.get_loc(column)
+                cell = table.iat[at, place]
+                sheet.write(at + 1, place, cell.item() if hasattr(cell, "item") else cell, mark)
             sheet.autofit()
     return file.getvalue()
 

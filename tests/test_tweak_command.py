@@ -1,4 +1,5 @@
 import io
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -20,8 +21,8 @@ def run(tmp_path, monkeypatch, capfd):
         "patients.csv", index=False
     )
 
-    def run(*options, model=("--train", "train.csv", "--target", "outcome")):
-        code = main(["tweak", *model, "patients.csv", *options])
+    def run(*options, model=("--train", "train.csv", "--target", "outcome"), holds=False):
+        code = main(["tweak", *model, "patients.csv", *options, *["--no-holds"] * (not holds)])
         printed, notes = capfd.readouterr()
         return code, printed and pd.read_csv(io.StringIO(printed)), notes
 
@@ -55,7 +56,7 @@ def test_a_bad_row_is_named_and_the_others_are_answered(run, tmp_path):
     records.loc[2, "smoker"] = "Sometimes"
     records.to_csv("patients.csv", index=False)
     code, table, notes = run()
-    assert code == 1 and "Row 3: 'smoker' is 'Sometimes'" in notes
+    assert code == 1 and "id c: 'smoker' is 'Sometimes'" in notes
     assert list(table["status"]).count("bad_row") == 1 and len(table) == 6
 
 
@@ -97,6 +98,8 @@ def test_output_files(run, tmp_path, name, start):
         (["--target", "nothing"], "no column 'nothing'"),
         (["--train", "absent.csv"], "absent.csv"),
         (["--want", "maybe"], "never predicts 'maybe'"),
+        (["--by", "height"], "no column 'height'"),
+        (["--undo", "personal:height"], "personal:age"),
         (["--lock", "height"], "no feature 'height'"),
         (["--output", "patients.csv"], "already in use"),
         (["--model", "train.csv"], "no skops"),
@@ -124,7 +127,59 @@ def test_sheets_of_one_workbook_which_is_never_overwritten(run, capfd):
     book = {"Past": pd.read_csv("train.csv"), "New": pd.read_csv("patients.csv")}
     Path("book.xlsx").write_bytes(to_excel(book))
     options = ["tweak", "book.xlsx#new", "--train", "book.xlsx#Past", "--target", "outcome"]
+    options.append("--no-holds")
     assert main([*options, "--kind", "tree"]) == 0
     answers = pd.read_csv(io.StringIO(capfd.readouterr().out))
     pd.testing.assert_frame_equal(answers, run("--kind", "tree")[1])
     assert main([*options, "--output", "book.xlsx"]) == 1
+
+
+def test_proposed_rules_are_listed_and_each_can_be_undone(run):
+    only_age = [f"--lock={name}" for name in pd.read_csv("patients.csv").columns[2:-1]]
+    _, table, notes = run("--kind", "tree", *only_age)
+    assert "age is locked: it is a personal trait (--undo personal:age)" in notes
+    assert table["cost"].isna().all() and "To get an answer, unlock" in notes
+    assert "If age were" in notes
+    _, table, notes = run("--kind", "tree", *only_age, "--undo", "personal:age")
+    assert table["changes"].dropna().str.startswith("Lower age").any()
+    assert "personal:age" not in notes and "personal:gender" in notes
+    assert "The answers change age" in notes
+    assert "Proposed" not in run("--kind", "tree", "--undo", "all")[2]
+
+
+def test_a_file_of_rules_leaves_the_proposals_that_it_does_not_mention(run):
+    Path("rules.csv").write_text("feature,change\ngender,freely\n")
+    notes = run("--kind", "tree", "--rules", "rules.csv")[2]
+    assert "age is locked" in notes and "gender is locked" not in notes
+
+
+def test_an_unclear_outcome_is_asked_for_and_may_be_a_number(run):
+    grades = pd.read_csv("train.csv").assign(outcome=lambda t: t["sugary drinks a week"] // 5)
+    grades.to_csv("train.csv", index=False)
+    code, printed, notes = run("--kind", "tree")
+    assert (code, printed) == (1, "") and "--want" in notes.splitlines()[-1]
+    _, table, _ = run("--kind", "tree", "--as-number", "--want", "1.5:")
+    assert (table["predicted_after"] >= 1.5).all()
+
+
+def test_answers_say_how_often_they_hold_and_sturdy_ones_hold_more(run):
+    def holds(*options):
+        _, table, notes = run("--kind", "tree", *options, holds=True)
+        counts = table.dropna(subset="cost")["holds"].str.removesuffix(" of 10").astype(int)
+        return counts.mean(), notes
+
+    (smallest, _), (sturdy, notes) = holds(), holds("--sturdy")
+    assert 0 <= smallest < sturdy <= 10 and "Sturdy means" in notes
+    assert "holds" not in run("--kind", "tree")[1]
+
+
+def test_groups_are_compared(run):
+    notes = run("--kind", "tree", "--by", "Gender", "--max-changes", "0")[2]
+    assert re.search(r"no allowed change works for (\d) of \1 with gender", notes)
+    assert "95% interval" in notes
+
+
+def test_a_single_record_gets_its_printable_page(run):
+    pd.read_csv("patients.csv").head(1).to_csv("patients.csv", index=False)
+    run("--kind", "tree", "--output", "one.html")
+    assert "<h1>id a</h1>" in Path("one.html").read_text("utf-8")

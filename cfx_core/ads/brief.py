@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader
 
 from cfx_core.ads import advice
 from cfx_core.ads.catalogue import FEATURES
@@ -14,20 +13,24 @@ from cfx_core.ads.landing.real_pages import CREDIT
 from cfx_core.ads.model import AdModel
 from cfx_core.ads.plans import Plan, quality
 from cfx_core.ads.wording.review import Review
+from cfx_core.documents import render
 from cfx_core.text import capital
 
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("briefs")), autoescape=True
-)
+_TEMPLATES = Path(__file__).with_name("briefs")
 
 
 def headline_brief(
     review: Review, text: str = "", address: str = "", facts: Sequence[Fact] = ()
 ) -> bytes:
     """The brief for a headline's `review`, with the ad's `text` and any `facts` about its page."""
-    page = _TEMPLATES.get_template("headline.html")
-    return page.render(
-        title=review.title, review=review, text=text, address=address, facts=facts, credit=CREDIT
+    return render(
+        _TEMPLATES / "headline.html",
+        title=review.title,
+        review=review,
+        text=text,
+        address=address,
+        facts=facts,
+        credit=CREDIT,
     ).encode()
 
 
@@ -60,8 +63,8 @@ def client_brief(
     Returns:
         The HTML file.
     """
-    page = _TEMPLATES.get_template("talk.html")
-    return page.render(
+    return render(
+        _TEMPLATES / "talk.html",
         title=ad.title,
         model=model,
         ad=ad,

@@ -20,7 +20,11 @@ def register(commands: _SubParsersAction) -> None:
     output = parser.add_argument_group("output")
     output.add_argument("--output", type=Path, metavar="FILE", help="write .csv, .xlsx or .html")
     output.add_argument(
-        "--details", action="store_true", help="add what else works, and typicality"
+        "--details", action="store_true", help="add what else works, typicality and deciding traits"
+    )
+    output.add_argument("--by", metavar="COLUMN", help="compare its groups: who has a way?")
+    output.add_argument(
+        "--no-holds", action="store_true", help="do not test the answers on retrained models"
     )
     output.add_argument("--curve", action="store_true", help="print cost against probability")
     output.add_argument("--jobs", type=int, default=-1, metavar="N", help="cores (default: all)")
@@ -33,6 +37,8 @@ def _model_options(parser: ArgumentParser) -> None:
     add("--target", metavar="COLUMN", help="its outcome column")
     kinds = "forest (default), gbdt, tree, best (of those), logistic, svm or network"
     add("--kind", default="forest", help=f"what to train: {kinds}")
+    add("--as-number", action="store_true", help="predict an outcome of few values as an amount")
+    add("--keep", action="append", default=[], metavar="COLUMN", help="do not leave it out")
     add("--model", type=Path, metavar="FILE", help="a .cfx, skops, XGBoost or LightGBM file")
     add("--category", action="append", default=[], metavar="COLUMN", help="numbers that are codes")
     add("--no-one-hot", action="store_true", help="let a one-hot group's columns move apart")
@@ -43,6 +49,8 @@ def _question_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("question").add_argument
     add("--want", metavar="OUTCOME", help="the wanted class, or LOW:HIGH for a number")
     add("--probability", type=float, metavar="P", help="its least probability, from 0 to 1")
+    add("--sturdy", action="store_true", help="changes that retrained models accept too")
+    add("--undo", action="append", default=[], metavar="RULE", help="drop a proposed rule, or all")
     add("--lock", action="append", default=[], metavar="COLUMN", help="may be repeated")
     add("--rules", type=Path, metavar="FILE", help="a table of rules, as the dashboard saves it")
     add("--max-changes", type=int, metavar="K", help="change at most this many features")

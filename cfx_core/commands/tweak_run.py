@@ -13,8 +13,10 @@ import pandas as pd
 
 from cfx_core import guards
 from cfx_core.commands.progress import note, show_progress
+from cfx_core.commands.tweak_notes import note_answers, note_model
 from cfx_core.errors import InputError, listing, require_choice
-from cfx_core.export import to_csv, to_csv_file
+from cfx_core.export import to_csv, to_csv_file, to_excel
+from cfx_core.jobs import Job
 from cfx_core.tables import parse_number, read_table, reader_notes
 from cfx_core.tables.reader import split_sheet
 from cfx_core.tables.spelling import match_names
@@ -22,29 +24,30 @@ from cfx_core.tabular import (
     Batch,
     BatchInterrupted,
     Bundle,
+    GroupComparison,
     Question,
     Result,
     Tweak,
     adopt,
+    compare_groups,
+    deciding_traits,
     effort_curve,
     explain_batch,
     find_column,
+    group_column,
     is_bundle,
     load_bundle,
     load_model,
     report,
     rules_table,
-    rules_to_relax,
     save_bundle,
     train,
+    traits_in_words,
     usual_target,
     wording,
     working_values,
 )
-from cfx_core.text import joined
 from cfx_core.whole_files import require_writable, write_whole
-
-_MOST_TO_DIAGNOSE = 5
 
 
 def tweak(options: Namespace) -> int:
@@ -57,36 +60,52 @@ def tweak(options: Namespace) -> int:
         The exit code: 1 if a row could not be read, though the others are still answered.
     """
     _check_outputs(options)
-    bundle = _with_rules(_bundle(options), options)
-    note(f"Model: {bundle.in_words}")
-    for name, reason in bundle.left_out.items():
-        note(f"Left out '{name}': {reason}.")
-    for name, members in bundle.schema.groups.items():
-        note(f"'{name}' is one feature of {len(members)} one-hot columns.")
+    bundle = _with_rules(_without_undone(_bundle(options), options.undo), options)
+    note_model(bundle)
     records = _read(options.records, partial(read_table, like=bundle.features))
-    question = _question(bundle, records, options)
+    asked = _question(bundle, options)
+    question = bundle.explainer.checked(asked)
+    hint = "" if options.want else " (choose with --want)"
+    note(f"Wanted: {wording.aim(question, bundle.outcome)}{hint}")
+    if options.by:
+        group_column(bundle.explainer, records, options.by)  # refused now, not after the work
     try:
-        batch = explain_batch(
-            bundle.explainer,
-            records,
-            n_jobs=options.jobs or 1,
-            progress=show_progress,
-            **vars(question),
-        )
+        batch = _explain(bundle, records, question, options)
     except BatchInterrupted as stop:
         if stop.batch.results:
             _write(bundle, stop.batch, options)
             note(f"Only the first {len(stop.batch.results):,} of {len(records):,} rows were done.")
         raise
-    hint = "" if options.want else " (choose with --want)"
-    note(f"Wanted: {wording.outcome_words(batch.target, bundle.outcome)}{hint}")
     if options.save:
-        save_bundle(bundle.with_question(replace(question, target=batch.target)), options.save)
-    _write(bundle, batch, options)
-    return _note_failures(bundle, batch)
+        save_bundle(bundle.with_question(replace(asked, target=question.target)), options.save)
+    groups = compare_groups(batch, options.by) if options.by else None
+    _write(bundle, batch, options, groups)
+    return note_answers(bundle, batch, groups)
 
 
-def _question(bundle: Bundle, records: pd.DataFrame, options: Namespace) -> Question:
+def _explain(
+    bundle: Bundle, records: pd.DataFrame, question: Question, options: Namespace
+) -> Batch:
+    """The answers with their holds counts, for which the model is retrained in the meantime."""
+    explainer, jobs = bundle.explainer, options.jobs or 1
+    explain = partial(explain_batch, explainer, records, n_jobs=jobs, progress=show_progress)
+    if options.no_holds or options.curve:
+        return explain(**vars(question))
+    retraining = Job(explainer.refit)
+    try:
+        batch = explain(**vars(question))
+        try:
+            return batch.with_holds(show_progress)
+        except InputError as error:
+            note(f"The answers were not tested on retrained models. {error}")
+            return batch
+        except KeyboardInterrupt:
+            raise BatchInterrupted(batch) from None
+    finally:
+        retraining.cancel()
+
+
+def _question(bundle: Bundle, options: Namespace) -> Question:
     """The question that was saved with the model, but for what the command line says."""
     given = {
         "target": _wanted(bundle, options.want),
@@ -97,6 +116,7 @@ def _question(bundle: Bundle, records: pd.DataFrame, options: Namespace) -> Ques
         "time_limit": options.time_limit,
         "epsilon": options.epsilon,
         "seed": options.seed,
+        "sturdy": options.sturdy or None,
     }
     chosen = {name: value for name, value in given.items() if value is not None}
     return replace(bundle.question, **chosen)
@@ -135,7 +155,10 @@ def _bundle(options: Namespace) -> Bundle:
         if options.train is None or options.target is None:
             raise InputError("Give --train TABLE and --target COLUMN, or --model FILE.")
         table = _read(options.train)
-        return train(table, options.target, options.kind, progress=show_progress)
+        choices = {"as_number": options.as_number, "keep": options.keep}
+        return train(table, options.target, options.kind, progress=show_progress, **choices)
+    if options.as_number or options.keep:
+        raise InputError("--as-number and --keep are for training: leave them out with --model.")
     data = guards.read_bytes(options.model, guards.MODEL_FILE)
     if is_bundle(data):
         if options.train or options.target:
@@ -147,6 +170,15 @@ def _bundle(options: Namespace) -> Bundle:
     return adopt(model, _read(options.train), options.target, model_file=data)
 
 
+def _without_undone(bundle: Bundle, keys: list[str]) -> Bundle:
+    proposed = {each.key: each for each in bundle.suggestions}
+    rules, schema = bundle.rules, bundle.schema
+    for key in proposed if "all" in keys else keys:
+        require_choice("proposed rule", key, [*proposed, "all"])
+        rules, schema = proposed[key].undo(rules, schema)
+    return replace(bundle, rules=rules, schema=schema) if keys else bundle
+
+
 def _with_rules(bundle: Bundle, options: Namespace) -> Bundle:
     schema, rules = bundle.schema, bundle.rules
     codes = [find_column(bundle.features, name) for name in options.category]
@@ -156,6 +188,9 @@ def _with_rules(bundle: Bundle, options: Namespace) -> Bundle:
     if options.rules:
         features = bundle.with_schema(schema).explainer.features
         table = _read(options.rules, partial(rules_table.read_rules, features=features))
+        if options.train:  # the rules so far are proposals, which stay where the file is silent
+            proposed = rules_table.to_table(features, rules, schema)
+            table = pd.concat([proposed.drop(index=table.index), table]).loc[proposed.index]
         rules, schema = rules_table.from_table(table, rules, schema)
     spelt = match_names(options.lock, [*bundle.features, *schema.groups])
     given = {"max_changes": options.max_changes, "min_typicality": options.typical}
@@ -182,21 +217,32 @@ def _wanted(bundle: Bundle, text: str | None) -> Any:
     return parse_number(low), parse_number(high)
 
 
-def _write(bundle: Bundle, batch: Batch, options: Namespace) -> None:
+def _write(
+    bundle: Bundle, batch: Batch, options: Namespace, groups: GroupComparison | None = None
+) -> None:
     suffix = options.output.suffix.lower() if options.output else ".csv"
-    if options.curve:
-        table = _curves(bundle, batch)
+    details = partial(_details, bundle) if options.details else None
+    if suffix == ".html":
+        write_whole(options.output, _page(bundle, batch, groups))
+    elif suffix == ".xlsx" and not options.curve:
+        write_whole(options.output, report.workbook(batch, bundle, groups=groups, details=details))
     else:
-        table = batch.table(partial(_details, bundle) if options.details else None)
-    table = report.marked(table, bundle.is_synthetic)
-    if options.output is None:
-        sys.stdout.buffer.write(to_csv(table).encode())
-    elif suffix == ".html":
-        page = report.html_report(batch, bundle.outcome, is_synthetic=bundle.is_synthetic)
-        write_whole(options.output, page)
-    else:
-        is_csv = suffix == ".csv"
-        write_whole(options.output, to_csv_file(table) if is_csv else report.workbook(batch, table))
+        table = _curves(bundle, batch) if options.curve else batch.table(details)
+        table = report.marked(table, bundle.is_synthetic)
+        if options.output is None:
+            sys.stdout.buffer.write(to_csv(table).encode())
+        else:
+            data = to_csv_file(table) if suffix == ".csv" else to_excel({"Answers": table})
+            write_whole(options.output, data)
+
+
+def _page(bundle: Bundle, batch: Batch, groups: GroupComparison | None) -> bytes:
+    """The report or, for a single record with at most one answer, its printable page."""
+    result = batch.results[0]
+    if len(batch.results) > 1 or isinstance(result, InputError) or len(result.tweaks) > 1:
+        return report.html_report(batch, bundle, groups=groups)
+    holds = next(iter(batch.holds), None)
+    return report.printable_page(bundle, result, batch.names[0], holds)
 
 
 def _curves(bundle: Bundle, batch: Batch) -> pd.DataFrame:
@@ -217,25 +263,5 @@ def _details(bundle: Bundle, result: Result, tweak: Tweak) -> dict[str, Any]:
             f"{each.label}: {wording.values_words(each, values[each.name])}" for each in features
         ),
         "typicality": explainer.typicality(tweak.record, result.target),
+        "deciding_traits": traits_in_words(deciding_traits(explainer, result), bundle.outcome),
     }
-
-
-def _note_failures(bundle: Bundle, batch: Batch) -> int:
-    rows = list(enumerate(batch.results, 1))
-    answered = [(row, each) for row, each in rows if isinstance(each, Result)]
-    if fell_back := sum(each.fell_back for _, each in answered):
-        note(f"The learnt method found nothing for {fell_back:,} of the rows: search took over.")
-    stuck = [
-        (row, each)
-        for row, each in answered
-        if each.status == "impossible" or (each.status == "not_found" and each.is_finished)
-    ]
-    for row, result in stuck[:_MOST_TO_DIAGNOSE]:
-        ways = [each.words for each in rules_to_relax(bundle.explainer, result)[:3]]
-        way_out = f"To get an answer, {joined(ways, 'or')}." if ways else ""
-        verdict = "works" if result.status == "impossible" else "was found"
-        note(f"Row {row}: no allowed change {verdict}. {way_out or 'No single rule is the cause.'}")
-    errors = [(row, each) for row, each in rows if isinstance(each, InputError)]
-    for row, error in errors:
-        note(f"Row {row}: {error}")
-    return 1 if errors else 0

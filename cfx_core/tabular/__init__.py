@@ -6,6 +6,14 @@ from cfx_core.tabular.data.formulas import Formula
 from cfx_core.tabular.data.schema import Schema, suggest_schema
 from cfx_core.tabular.data.space import Record
 from cfx_core.tabular.explainer import TabularExplainer
+from cfx_core.tabular.fairness import (
+    GroupComparison,
+    compare_groups,
+    deciding_traits,
+    group_column,
+    traits_in_words,
+)
+from cfx_core.tabular.features_in_use import features_in_use
 from cfx_core.tabular.followups import effort_curve, evaluate, working_values
 from cfx_core.tabular.methods.epsilon.survey import (
     candidate_table,
@@ -44,6 +52,7 @@ __all__ = [
     "Change",
     "Feature",
     "Formula",
+    "GroupComparison",
     "Prediction",
     "Question",
     "Record",
@@ -54,14 +63,18 @@ __all__ = [
     "Tweak",
     "adopt",
     "candidate_table",
+    "compare_groups",
     "compare_models",
+    "deciding_traits",
     "effort_curve",
     "evaluate",
     "examples",
     "explain_batch",
+    "features_in_use",
     "find_column",
     "first_row_to_fix",
     "fit_in_stages",
+    "group_column",
     "hold_out",
     "is_bundle",
     "load_bundle",
@@ -76,6 +89,7 @@ __all__ = [
     "suggest_rules",
     "suggest_schema",
     "train",
+    "traits_in_words",
     "usual_target",
     "wording",
     "working_candidates",

@@ -2,8 +2,9 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,13 +20,16 @@ from cfx_core.tabular.explainer import TabularExplainer
 from cfx_core.tabular.methods.registry import METHODS
 from cfx_core.tabular.question.aims import likely_wanted
 from cfx_core.tabular.question.question import Question
-from cfx_core.tabular.reporting.wording import all_advice
+from cfx_core.tabular.reporting.names import RecordNames
+from cfx_core.tabular.reporting.wording import all_advice, outlier_labels
 from cfx_core.tabular.results import Result, Tweak
+from cfx_core.tabular.robustness.refits import Holds
 from cfx_core.text import capital
 
 MOST_RECORDS = 100_000
 _LARGEST_CHUNK = 32  # records that share one call of the model
 _BLACK_BOX_CHUNK = 4  # its answers are slower, and progress is shown between chunks
+_HOLDS_CHUNK = 500
 BAD_ROW = "bad_row"
 _RANKS = [Status.OPTIMAL, Status.ALREADY_MET, Status.NOT_FOUND, Status.IMPOSSIBLE, BAD_ROW]
 
@@ -35,20 +39,54 @@ Details = Callable[[Result, Tweak], dict[str, Any]]
 
 @dataclass(frozen=True, eq=False)
 class Batch:
+    """The answers to one question for a table of records."""
+
+    explainer: TabularExplainer = field(repr=False)
     records: pd.DataFrame
     results: list[Result | InputError]  # in the records' order
-    target: Any
+    question: Question  # with its target and method filled in
+    holds: Sequence[Holds] = ()  # from `with_holds`: one for each answer, in the summary's order
+
+    @property
+    def target(self) -> Any:
+        return self.question.target
+
+    @cached_property
+    def names(self) -> RecordNames:
+        return RecordNames(self.records, self.explainer)
+
+    def with_holds(self, progress: Progress = no_progress) -> "Batch":
+        """The same batch, with how many retrained models accept each answer too.
+
+        It waits for the explainer's `refit`.
+        """
+        return replace(self, holds=self.count_holds(progress))
+
+    def count_holds(self, progress: Progress = no_progress) -> list[Holds]:
+        """The counts alone of `with_holds`."""
+        records = [tweak.record for *_, tweak in self._easiest_first() if tweak]
+        counts: list[Holds] = []
+        if records:
+            self.explainer.refit(progress)
+        for at in range(0, len(records), _HOLDS_CHUNK):
+            progress(at / len(records), "Asking the retrained models")
+            counts += self.explainer.holds(records[at : at + _HOLDS_CHUNK], self.target)
+        return counts
 
     def summary(self, details: Details | None = None) -> pd.DataFrame:
         """A row for each answer, the easiest fix first, then the records that have none."""
-        rows = []
+        rows, holds = [], iter(self.holds)
         for at, result, tweak in self._easiest_first():
-            more = (
-                details(result, tweak) if details and tweak and isinstance(result, Result) else {}
-            )
-            rows.append(_summary(at, result, tweak) | more)
+            row = _summary(at, result, tweak) | {"file_row": self.names.rows[at]}
+            if tweak and self.holds:
+                row["holds"] = "{} of {}".format(*next(holds))
+            if isinstance(result, Result) and result.outliers:
+                row["far_outside"] = outlier_labels(result, self.explainer.features)
+            if details and tweak and isinstance(result, Result):
+                row |= details(result, tweak)
+            rows.append(row)
         # As objects, or a bad row's gaps would turn the classes 0 and 1 into floats.
-        return pd.DataFrame(rows, dtype=object).astype({"row": int, "cost": float})
+        return pd.DataFrame(rows, dtype=object).astype({"row": int, "file_row": int, "cost": float})
 
     def table(self, details: Details | None = None) -> pd.DataFrame:
         """The summary, then each record with its changes made."""
@@ -62,6 +100,18 @@ class Batch:
         while clashes := {name: f"cfx_{name}" for name in summary if name in records}:
             summary = summary.rename(columns=clashes)
         return pd.concat([summary, records.infer_objects()], axis=1)
+
+    def changed_cells(self) -> list[tuple[int, Hashable]]:
+        """(Position, column) of each cell of `table` that an answer has changed."""
+        columns = {feature.name: feature.columns for feature in self.explainer.features}
+        return [
+            (position, column)
+            for position, (_, result, tweak) in enumerate(self._easiest_first())
+            if tweak and isinstance(result, Result)
+            for change in tweak.changes
+            for column in columns[change.feature]
+            if tweak.record[column] != result.record[column]
+        ]
 
     def recurring(self) -> pd.Series:
         """Feature label -> how many records' best answers change it, the commonest first."""
@@ -171,9 +221,9 @@ def explain_batch(
                 done = len(results)
                 progress(done / len(records), f"Explained {done:,} of {len(records):,}")
         except KeyboardInterrupt:
-            so_far = Batch(records.iloc[: len(results)], results, question.target)
+            so_far = Batch(explainer, records.iloc[: len(results)], results, question)
             raise BatchInterrupted(so_far) from None
-    return Batch(records, results, question.target)
+    return Batch(explainer, records, results, question)
 
 
 def _uses_threads() -> bool:

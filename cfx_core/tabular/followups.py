@@ -17,7 +17,7 @@ from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.goal import Goal
 from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.reporting.wording import all_advice
-from cfx_core.tabular.results import Result, Tweak
+from cfx_core.tabular.results import Change, Result, Tweak
 from cfx_core.tabular.verify import meet_goal
 
 _LEVELS = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
@@ -78,6 +78,17 @@ def evaluate(explainer: TabularExplainer, result: Result, changed: Record) -> Tw
         Its changes, their cost, and the model's prediction.
     """
     return explainer.evaluate(result.record, changed, result.question)
+
+
+def forbidden_changes(explainer: TabularExplainer, result: Result, tweak: Tweak) -> list[Change]:
+    """The changes of `tweak`, as from `evaluate`, to values that the result's rules rule out."""
+    space = explainer.method_for(Question()).predictor.space
+    rules = replace(result.question.rules, round_values=False)  # a typed value may be any number
+    bounds, row = Bounds(space, rules, space.encode(result.record)), space.encode(tweak.record)
+    is_permitted = bounds.permits(row[None])[0]
+    for (lower, higher, _), excess in zip(bounds.pairs, bounds.excess(row[None])[0], strict=True):
+        is_permitted[[lower, higher]] &= excess == 0
+    return [each for each in tweak.changes if not is_permitted[space.position(each.feature)]]
 
 
 def working_values(

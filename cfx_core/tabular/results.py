@@ -52,9 +52,7 @@ class Result:
     moves: list[Tweak] = field(default_factory=list)  # the agent's, up to the best tweak ("rl")
     fell_back: bool = False  # the learnt method found nothing, so "search" was asked
     is_finished: bool = False  # a method that proves nothing stopped before its time limit
-    outliers: tuple[
-        Hashable, ...
-    ] = ()  # features in which the record is far from all training rows
+    outliers: tuple[Hashable, ...] = ()  # features in which it is far from all training rows
     sturdiness: str = ""  # for a sturdy question, what the retrained models had to say, in words
     model_calls: int = 0  # of predict or predict_proba, the final check included
     model_rows: int = 0  # in all those calls
@@ -62,6 +60,12 @@ class Result:
     @property
     def target(self) -> Any:
         return self.question.target
+
+    def _repr_html_(self) -> str:
+        """In a notebook, a result shows as its before/after table."""
+        from cfx_core.tabular.reporting.report import notebook_table  # which imports this module
+
+        return notebook_table(self)
 
 
 def make_tweak(

@@ -54,7 +54,7 @@ def test_a_fault_in_the_rules_is_one_error(lender, records):
 
 def test_exports_keep_text_as_text_and_need_no_network(lender, records):
     batch = cfx.explain_batch(lender.explainer, records, "granted")
-    page = cfx.html_report(batch, "decision").decode()
+    page = cfx.html_report(batch, lender).decode()
     assert MARKUP not in page and "&lt;img" in page
     assert not re.search(r"<script|<link|https?:|url\(", page)
     assert batch.table()["changes"][0] in page

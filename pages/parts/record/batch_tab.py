@@ -64,7 +64,7 @@ def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
 def _draw_results(bundle: Bundle, batch: Batch) -> None:
     with st.container(horizontal=True):
         for status, count in batch.counts().most_common():
-            st.metric(report.STATUS_WORDS[status], f"{count:,}", border=True)
+            st.metric(report.status_words(batch.question)[status], f"{count:,}", border=True)
     if not (recurring := batch.recurring()).empty:
         draw_recurring(recurring)
     column = st.column_config
@@ -88,10 +88,10 @@ def _draw_results(bundle: Bundle, batch: Batch) -> None:
     synthetic = bundle.is_synthetic
     files = {
         "CSV": ("csv", lambda: to_csv_file(report.marked(batch.table(), synthetic))),
-        "Excel": ("xlsx", lambda: report.workbook(batch, report.marked(batch.table(), synthetic))),
+        "Excel": ("xlsx", lambda: report.workbook(batch, bundle)),
         "Report": (
             "html",
-            lambda: report.html_report(batch, bundle.outcome, is_synthetic=synthetic),
+            lambda: report.html_report(batch, bundle),
         ),
     }
     with st.container(horizontal=True):
@@ -107,5 +107,5 @@ def _shown(batch: Batch) -> pd.DataFrame:
     shift = summary.filter(like=measure)
     is_number = measure == "probability" or isinstance(batch.target, tuple)
     shift = shift.astype(float).round(3) if is_number else shift.astype("str")
-    status = summary["status"].map(report.STATUS_WORDS)
+    status = summary["status"].map(report.status_words(batch.question))
     return pd.concat([summary[["row", "changes", "cost"]], shift, status], axis=1)
