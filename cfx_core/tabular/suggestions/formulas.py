@@ -14,7 +14,7 @@ from cfx_core.tabular.suggestions.amounts import FEWEST_ROWS, Amounts, shuffled
 _PRECISION = 1e-5  # files often hold six significant digits
 _BEYOND_CHANCE = 15  # rows that a tie must fail in once one of its columns is shuffled
 _NEARLY_EXPLAINED, _FULLY_EXPLAINED = 1e-2, 1e-9  # shares of a column's variance that are left
-_ROWS_TO_SCREEN = 32
+_ROWS_TO_SCREEN = 256
 _LONGEST = 500  # characters, as `Formula` allows
 _COMPUTED_NAMES = {"total", "tot", "sum", "net", "diff", "difference", "gap", "profit", "margin"}
 _COMPUTED_NAMES |= {"ratio", "per", "pct", "percent", "share", "avg", "average", "mean", "bmi"}
@@ -198,11 +198,11 @@ def _factors_of(
 
     sample = amounts.sample
     # Many pairs give 0, and an empty cell rules out none. So begin with full rows of other values.
-    telling = np.flatnonzero(np.abs(sample[:, column]) > 0)[: 8 * _ROWS_TO_SCREEN]
+    telling = np.flatnonzero(np.abs(sample[:, column]) > 0)[:_ROWS_TO_SCREEN]
     if 2 * len(telling) < _BEYOND_CHANCE:
         return
     few = sample[telling]
-    first, *others = few[np.argsort(np.isnan(few).sum(axis=1))[:_ROWS_TO_SCREEN]]
+    first, *others = few[np.argsort(np.isnan(few).sum(axis=1))]
     fits = ~misses(first[column], first[:, None], first)
     fits[column], fits[:, column] = False, False
     # a * b is b * a, and a / a is no ratio.
