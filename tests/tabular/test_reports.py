@@ -2,11 +2,12 @@ import html
 import io
 import re
 from dataclasses import replace
+from zipfile import ZipFile
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 import cfx_core as cfx
 from cfx_core.tabular import wording
@@ -69,18 +70,20 @@ def test_without_an_id_a_record_is_named_by_its_row_in_the_file(bundle):
 
 
 def test_excel_has_plain_statuses_and_marks_just_the_changed_cells(bundle, batch):
-    book = openpyxl.load_workbook(io.BytesIO(cfx.workbook(batch, bundle)))
-    header, *rows = book["Answers"].rows
-    own, marks = batch.records.set_index("loan_id"), 0
-    assert header[0].value == "loan_id"
-    for row in rows:
-        cells = {name.value: cell for name, cell in zip(header, row, strict=True)}
-        changed = {name for name, was in own.loc[row[0].value].items() if cells[name].value != was}
-        assert {name for name, cell in cells.items() if cell.font.b} == changed
-        assert " " in cells["status"].value and "_" not in cells["status"].value
-        marks += len(changed)
-    assert marks
-    assert "at least 70%" in dict(book["What was asked"].values)["Aim"]
+    file = io.BytesIO(cfx.workbook(batch, bundle))
+    sheets = pd.read_excel(file, sheet_name=None, engine="calamine", keep_default_na=False)
+    answers, own = sheets["Answers"], batch.records.set_index("loan_id")
+    changed = {
+        xl_rowcol_to_cell(at + 1, answers.columns.get_loc(name))
+        for at, row in answers.iterrows()
+        for name, was in own.loc[row.loan_id].items()
+        if row[name] != was
+    }
+    cells = ZipFile(file).read("xl/worksheets/sheet1.xml").decode()
+    assert changed and set(re.findall(r'<c r="(\w+)" s=', cells)) == changed
+    assert answers.columns[0] == "loan_id"
+    assert {"Fix found, proven smallest", "No allowed change works"} <= set(answers["status"])
+    assert "at least 70%" in dict(sheets["What was asked"].to_numpy())["Aim"]
 
 
 def test_a_batch_carries_the_holds_count_and_the_far_outside_mark(bundle, batch):
