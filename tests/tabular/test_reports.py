@@ -5,7 +5,6 @@ from dataclasses import replace
 from zipfile import ZipFile
 
 import numpy as np
-import pandas as pd
 import pytest
 from xlsxwriter.utility import xl_rowcol_to_cell
 
@@ -62,7 +61,7 @@ def test_without_an_id_a_record_is_named_by_its_row_in_the_file(bundle):
     batch = cfx.explain_batch(bundle.explainer, cfx.read_table(file), "granted")
     assert [batch.names[at] for at in range(3)] == ["Row 4", "Row 5", "Row 6"]
     assert list(batch.table().eval("file_row - row")) == [3, 3, 3]
-    assert sorted(pd.read_excel(io.BytesIO(cfx.workbook(batch)), engine="calamine").iloc[:, 0]) == [
+    assert sorted(cfx.read_table(io.BytesIO(cfx.workbook(batch)), sheet="Answers").iloc[:, 0]) == [
         4,
         5,
         6,
@@ -71,7 +70,7 @@ def test_without_an_id_a_record_is_named_by_its_row_in_the_file(bundle):
 
 def test_excel_has_plain_statuses_and_marks_just_the_changed_cells(bundle, batch):
     file = io.BytesIO(cfx.workbook(batch, bundle))
-    sheets = pd.read_excel(file, sheet_name=None, engine="calamine", keep_default_na=False)
+    sheets = {name: cfx.read_table(file, sheet=name) for name in ("Answers", "What was asked")}
     answers, own = sheets["Answers"], batch.records.set_index("loan_id")
     changed = {
         xl_rowcol_to_cell(at + 1, answers.columns.get_loc(name))
@@ -82,7 +81,7 @@ def test_excel_has_plain_statuses_and_marks_just_the_changed_cells(bundle, batch
     cells = ZipFile(file).read("xl/worksheets/sheet1.xml").decode()
     assert changed and set(re.findall(r'<c r="(\w+)" s=', cells)) == changed
     assert answers.columns[0] == "loan_id"
-    assert {"Fix found, proven smallest", "No allowed change works"} <= set(answers["status"])
+    assert {"Fix found, proven smallest", "No change needed"} == set(answers["status"])
     assert "at least 70%" in dict(sheets["What was asked"].to_numpy())["Aim"]
 
 
