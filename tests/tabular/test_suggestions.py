@@ -167,6 +167,9 @@ def test_a_column_stays_at_most_another_and_implied_pairs_are_not_listed(random)
 def test_accidents_of_scale_and_of_few_rows_are_no_ties(random):
     size = random.uniform(10, 100, ROWS)
     assert keys({"rooms": size // 20, "size": size.round(), "lot": size + 30 + size % 7}) == []
+    words = np.where(size < 20, 0, size)
+    alike = {"any": np.sign(words), "words": words, "kept": words * random.uniform(0.8, 1.2, ROWS)}
+    assert keys(alike) == []
     assert keys(random.integers(0, 4, (20, 60))) == []
     assert keys(random.poisson(0.05, (ROWS, 60)) / 10) == []
 

@@ -14,6 +14,7 @@ from cfx_core.tabular.suggestions.amounts import FEWEST_ROWS, Amounts, shuffled
 _PRECISION = 1e-5  # files often hold six significant digits
 _BEYOND_CHANCE = 15  # rows that a tie must fail in once one of its columns is shuffled
 _NEARLY_EXPLAINED, _FULLY_EXPLAINED = 1e-2, 1e-9  # shares of a column's variance that are left
+_FEWEST_VALUES = 6  # many a ratio rounds to a column of 0s and 1s
 _ROWS_TO_SCREEN = 256
 _LONGEST = 500  # characters, as `Formula` allows
 _COMPUTED_NAMES = {"total", "tot", "sum", "net", "diff", "difference", "gap", "profit", "margin"}
@@ -177,6 +178,8 @@ def _solved_for(
 
 def _products(amounts: Amounts) -> Iterator[Computed]:
     for column, form in product(range(len(amounts.names)), _FORMS):
+        if len(np.unique(amounts.sample[:, column])) < _FEWEST_VALUES:
+            continue
         for factor, scaling in form.factors.items():
             for a, b in _factors_of(column, form, factor, amounts):
                 text = form.text.format(_quoted(amounts.names[a]), _quoted(amounts.names[b]))
