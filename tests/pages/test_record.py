@@ -95,6 +95,7 @@ def test_a_model_without_trees_answers_and_says_what_does_not_apply(open_page):
 @pytest.mark.usefixtures("short_training")
 def test_an_uploaded_svm_that_gives_only_classes(open_page):
     table = synthetic_patients(60)[["age", "sugary drinks a week", "outcome"]]
+    table = table.rename(columns={"age": "waist"})  # an age would be locked
     model = make_pipeline(StandardScaler(), SVC()).fit(table.iloc[:, :2], table.outcome)
     app = own_data(open_page, table)
     app.file_uploader(key="record_model_file").set_value(
@@ -115,7 +116,10 @@ def test_an_uploaded_svm_that_gives_only_classes(open_page):
 
 def test_a_number_as_the_outcome(open_page):
     table = synthetic_patients(300).drop(columns="outcome")
-    app = own_data(open_page, table.assign(premium=table.age * 3.5 + 40 * (table.smoker == "Yes")))
+    table = table.rename(columns={"age": "waist"})  # an age would be locked
+    app = own_data(
+        open_page, table.assign(premium=table.waist * 3.5 + 40 * (table.smoker == "Yes"))
+    )
     assert "the model predicts premium at least" in sentence(app)
     at_least, at_most = [each for each in app.number_input if each.label.startswith("Wanted")]
     at_least.set_value(None)
@@ -142,4 +146,6 @@ def test_a_suggested_group_is_one_feature_until_it_is_turned_down(open_page):
 def test_a_table_with_one_outcome_says_so_and_keeps_the_choice_of_column(open_page):
     app = own_data(open_page, synthetic_patients(50).assign(outcome="same"))
     assert "in every row" in app.error[0].value
-    assert sentence(finish(app.selectbox[0].set_value("smoker").run()))
+    finish(app.selectbox[0].set_value("smoker").run())
+    (wanted,) = [each for each in app.selectbox if each.label == "Wanted outcome"]
+    assert wanted.value is None and sentence(wanted.set_value("No").run())
