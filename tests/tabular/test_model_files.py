@@ -9,6 +9,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import skops.io
 from lightgbm import LGBMClassifier
 from sklearn.calibration import CalibratedClassifierCV
@@ -147,6 +148,46 @@ def test_a_pickle_is_never_opened_and_the_message_says_how_to_convert(tmp_path, 
     with pytest.raises(cfx.InputError, match=r"pickle.*skops\.io\.dump"):
         cfx.load_model(path)
     assert not trap.path.exists()
+
+
+def as_saved_by(version, model):
+    source, file = zipfile.ZipFile(io.BytesIO(skops.io.dumps(model))), io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name in source.namelist():
+            content = source.read(name)
+            if name == "schema.json":
+                content = content.replace(
+                    f'"{sklearn.__version__}'.encode(), f'"{version}'.encode()
+                )
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("version", ["1.7.2", "2.1.0"])
+def test_a_file_of_another_scikit_learn_opens_or_names_both_versions(loans, version):
+    rows, outcomes = loans[["income", "debt"]], loans.decision
+    common = HistGradientBoostingClassifier(max_iter=2).fit(rows, outcomes)
+    rare = GradientBoostingClassifier(n_estimators=2).fit(rows, outcomes)
+    assert (load(as_saved_by(version, rare)).predict(rows) == rare.predict(rows)).all()
+    expected = common.predict_proba(rows)
+    del common._loss, rare._loss  # as if that version had kept it elsewhere
+    assert (load(as_saved_by(version, common)).predict_proba(rows) == expected).all()
+    with pytest.raises(cfx.InputError, match=f"scikit-learn {version}.* {sklearn.__version__}"):
+        load(as_saved_by(version, rare))
+
+
+@pytest.mark.skipif(
+    "categorical_features" not in RandomForestClassifier().get_params(), reason="new in 1.10"
+)
+def test_a_forest_with_categories_of_its_own_is_never_misread(loans, applicant):
+    rows = loans.drop(columns="decision").astype({"housing": "category"})
+    forest = RandomForestClassifier(3, categorical_features=["housing"], random_state=0)
+    forest.fit(rows, loans.decision)
+    result = cfx.TabularExplainer(forest, rows).explain(applicant)
+    after = result.tweaks[0].record.to_frame().T.astype(rows.dtypes)
+    assert result.question.method == "search" and forest.predict(after) == result.target
+    with pytest.raises(cfx.InputError, match="categorical_features"):
+        load(skops.io.dumps(forest))
 
 
 def test_a_skops_file_with_code_in_it_is_refused(loans):

@@ -37,7 +37,7 @@ def people(outcome="two"):
             "income": np.where(random.random(240) < 0.05, np.nan, income),
             "home": random.choice(np.array(["own", "rent", None]), 240),
             "town": [f"town {at}" for at in random.integers(0, 56, 240)],
-            "is_member": random.random(240) < 0.5,
+            "is_member": random.choice(np.array([True, False, np.nan], object), 240),
         }
     ).astype({"home": "str"})
     score = income + 10 * (table.home == "own") + random.normal(0, 4, 240)
@@ -217,7 +217,7 @@ def test_format_1_is_read_without_building_its_objects(kind, monkeypatch):
     monkeypatch.delattr(skops.io, "loads")
     again = opened(zipped(files | {"table.parquet": bundle.table.to_parquet()}))
     assert type(again.model[-1]) is type(bundle.model[-1])
-    assert np.array_equal(scores(again.model, bundle.features), scores(model, bundle.features))
+    assert np.array_equal(scores(again.model, again.features), scores(model, bundle.features))
 
 
 @pytest.mark.parametrize(

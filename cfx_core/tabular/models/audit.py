@@ -1,11 +1,13 @@
 """Checks what a skops file has built, before any of it is asked to predict."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, partial
 from types import MethodType
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn import compose, feature_selection, metrics, model_selection
 from sklearn.base import BaseEstimator, is_classifier
@@ -14,8 +16,10 @@ from sklearn.svm._base import BaseLibSVM
 from sklearn.tree import BaseDecisionTree
 from sklearn.tree._tree import Tree
 
+from cfx_core import guards
 from cfx_core.errors import InputError, listing
 from cfx_core.tabular.models.model import read_ensemble
+from cfx_core.tabular.models.sklearn_trees import splits_on_categories
 from cfx_core.tabular.models.trees import DAMAGED_TREE, UnreadableModelError, check_structure
 from cfx_core.tabular.training.smooth_models import OWN_NETWORKS
 
@@ -98,6 +102,8 @@ def audit(model: Any) -> None:
             part.check_format(full_check=True)
         elif isinstance(part, Tree):  # a feature selector may hold trees too
             check_structure(part.children_left, part.children_right, part.feature, part.n_features)
+            if splits_on_categories(part):
+                raise refusal(["a tree with `categorical_features`"])
     for part in parts:
         if isinstance(part, BaseLibSVM) and hasattr(part, "support_vectors_"):
             check_svm(part)
@@ -112,6 +118,20 @@ def audit(model: Any) -> None:
             unchecked -= set(map(id, trees))
     if unchecked:
         raise InputError("The model is damaged: it holds a tree that belongs to no model.")
+
+
+def try_each_part(model: Any) -> None:
+    """Raise the `AttributeError` of any part of an audited `model` that lacks what it needs.
+
+    That is how a model fails whose scikit-learn kept other attributes than this one.
+    """
+    for part in _parts(model):
+        use = getattr(part, "predict", None) or getattr(part, "transform", None)
+        if use and isinstance(part, BaseEstimator) and hasattr(part, "n_features_in_"):
+            guards.CELLS.check(part.n_features_in_)
+            row = [each[0] for each in getattr(part, "categories_", [[0.0]] * part.n_features_in_)]
+            with suppress(ValueError, TypeError, LookupError):  # it may well refuse a made-up row
+                use(pd.DataFrame([row], columns=getattr(part, "feature_names_in_", None)))
 
 
 def _is_allowed(kind: type) -> bool:

@@ -3,21 +3,26 @@
 import io
 import json
 import re
+import warnings
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Self
 
 import joblib
+import sklearn
 
 from cfx_core import guards
 from cfx_core.errors import InputError
-from cfx_core.tabular.models.audit import audit, refusal, trusted_types
+from cfx_core.tabular.models.audit import audit, refusal, trusted_types, try_each_part
 from cfx_core.tabular.models.boosters import library_of
 from cfx_core.tabular.models.lightgbm_trees import read_lightgbm
 from cfx_core.tabular.models.trees import require_few_trees
 from cfx_core.tabular.models.xgboost_trees import read_xgboost, stop_at_best_round
+from cfx_core.tabular.portable.models import portable_form, rebuild
+from cfx_core.tabular.portable.skops_state import read_attributes
 
 _PICKLE_STARTS = (b"\x80", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"ZF", b"ccopy_reg")
+_SKLEARN_VERSION = re.compile(rb'"_sklearn_version": *{[^{}]*?"content": *"\\"([\w.]{1,20})')
 _HOW_TO_SAVE = (
     "In the Python that trained it, run skops.io.dump(model, 'model.skops') for scikit-learn, "
     "model.save_model('model.json') for XGBoost, or model.booster_.save_model('model.txt') for "
@@ -79,7 +84,36 @@ class ModelFile:
 def _load_skops(data: bytes) -> Any:
     schema = guards.open_zip(io.BytesIO(data), guards.UNZIPPED_MODEL).read("schema.json")
     require_few_trees(schema.count(b'"Tree"') + schema.count(b'"TreePredictor"'))
+    found = _SKLEARN_VERSION.search(schema)
     del schema
+    saved_by = found[1].decode() if found else sklearn.__version__
+    if saved_by.split(".")[:2] == sklearn.__version__.split(".")[:2]:
+        return _build_skops(data)
+    return _load_other_version(data, saved_by)
+
+
+def _load_other_version(data: bytes, saved_by: str) -> Any:
+    """The model as it is if it works so, or else rebuilt from its arrays if it is a common one."""
+    reason = ""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model = _build_skops(data)
+            try_each_part(model)
+        return model
+    except InputError as error:
+        reason = f" {error}"
+    except Exception:  # what a change of scikit-learn's insides breaks cannot be foreseen
+        pass
+    versions = (
+        f"This model was saved by scikit-learn {saved_by}, and does not open in the "
+        f"{sklearn.__version__} that CFX has here. Train it again with {sklearn.__version__}, or "
+        "use cfx.TabularExplainer in the Python that trained it."
+    )
+    with guards.refuse_if_damaged(versions + reason):
+        return rebuild(portable_form(read_attributes(data)))
+
+
+def _build_skops(data: bytes) -> Any:
     skops = import_module("skops.io")  # slow to import, and seldom needed
     try:
         model = skops.loads(data, trusted=list(trusted_types()))

@@ -66,6 +66,12 @@ def tree_with_values(estimator: BaseDecisionTree, value: np.ndarray) -> Tree:
     )
 
 
+def splits_on_categories(tree: Any) -> bool:
+    """Whether a fitted `tree_` has categories of its own, as it may from scikit-learn 1.10 on."""
+    counts, kinds = (getattr(tree, name, 0) for name in ("_n_categories", "split_kind"))
+    return bool(np.max(counts) > 0 or np.max(kinds) > 0)
+
+
 def _own_values(estimator: Any) -> np.ndarray:
     if not isinstance(estimator, BaseDecisionTree):
         raise UnreadableModelError(f"The model is built of {type(estimator).__name__}, not trees.")
@@ -73,6 +79,8 @@ def _own_values(estimator: Any) -> np.ndarray:
         raise UnreadableModelError("The model predicts several outcomes at once; CFX explains one.")
     if not 0 < estimator.tree_.node_count <= estimator.tree_.capacity:
         raise InputError(DAMAGED_TREE)
+    if splits_on_categories(estimator.tree_):
+        raise UnreadableModelError("CFX reads no forest or tree with `categorical_features`.")
     return estimator.tree_.value[:, 0, :]
 
 

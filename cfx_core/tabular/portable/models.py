@@ -21,13 +21,28 @@ from sklearn import (
     svm,
     tree,
 )
+from sklearn.base import BaseEstimator
 
 from cfx_core import guards
 from cfx_core.tabular.portable import encoders, smooth, trees
 from cfx_core.tabular.portable.stand_ins import Learnt, NotPortableError, inputs_of, require
 from cfx_core.tabular.training.smooth_models import NetworkClassifier, NetworkRegressor
 
-_UNSET = ("deprecated", "warn")  # scikit-learn's defaults for settings that are about to change
+_PREDICTS_AS_USUAL: dict[str, list[Any]] = {
+    **{name: [None] for name in ("drop", "func", "transformer_weights")},
+    **{name: [None] for name in ("min_frequency", "max_categories")},
+    **{name: [False, "deprecated"] for name in ("add_indicator", "break_ties", "probability")},
+    **{name: [True] for name in ("with_mean", "with_std")},
+    "activation": ["relu"],
+    "decision_function_shape": ["ovr"],
+    "dtype": [np.float64],
+    "kernel": ["rbf"],
+    "loss": ["log_loss", "squared_error"],
+    "method": ["sigmoid"],
+    "missing_values": [np.nan],
+    "multi_class": ["auto", "deprecated"],
+    "solver": ["auto", "adam", "lbfgs"],
+}
 
 
 def portable_form(model: Any) -> dict[str, Any]:
@@ -63,15 +78,20 @@ def _recipe(value: Any) -> Any:
     require(name in _KINDS and library in ("sklearn", "cfx_core"), name)
     require("_sklearn_output_config" not in vars(value), "set_output")
     kind, own = _KINDS[name], vars(value)
-    for setting, parameter in signature(kind.make).parameters.items():
-        if setting in own and setting not in kind.settings:
-            require(_is_default(own[setting], parameter.default), f"{name}'s {setting}")
+    for setting in own.keys() - kind.settings:
+        require(_can_be_left_out(value, setting), f"{name}'s {setting}")
     settings = {each: _recipe(own[each]) for each in kind.settings if each in own}
     return {"estimator": name, "settings": settings}
 
 
-def _is_default(value: Any, default: Any) -> bool:
-    return (isinstance(value, str) and value in _UNSET) or repr(value) == repr(default)
+def _can_be_left_out(estimator: Any, setting: str) -> bool:
+    value = vars(estimator)[setting]
+    if isinstance(estimator, BaseEstimator):
+        parameter = signature(type(estimator)).parameters.get(setting)
+        return parameter is None or repr(value) == repr(parameter.default)
+    # A file's scikit-learn had defaults of its own, so only what shapes predictions is compared.
+    usual = _PREDICTS_AS_USUAL.get(setting)
+    return usual is None or repr(value) in map(repr, usual)
 
 
 def _unfitted(recipe: Any) -> Any:
@@ -195,14 +215,12 @@ _KINDS = {
         linear_model.LogisticRegression,
         read=smooth.read_linear,
         restore=smooth.restore_linear,
-        settings="C max_iter random_state",
+        settings="max_iter",
     ),
     **_kinds(
-        linear_model.Ridge, read=smooth.read_linear, restore=smooth.restore_linear, settings="alpha"
+        linear_model.Ridge, read=smooth.read_linear, restore=smooth.restore_linear, settings=""
     ),
-    **_kinds(
-        svm.SVC, svm.SVR, read=smooth.read_svm, restore=smooth.restore_svm, settings="C gamma"
-    ),
+    **_kinds(svm.SVC, svm.SVR, read=smooth.read_svm, restore=smooth.restore_svm, settings=""),
     **_kinds(
         calibration.CalibratedClassifierCV,
         read=smooth.read_calibrated_svm,

@@ -10,6 +10,9 @@ from pathlib import Path
 from typing import IO, Any, get_type_hints
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import numpy as np
+from pandas.api.types import infer_dtype
+
 from cfx_core import guards
 from cfx_core.errors import InputError
 from cfx_core.tabular.data.schema import Schema
@@ -26,6 +29,11 @@ from cfx_core.whole_files import write_whole
 
 FORMAT = 2
 _SETTINGS, _PORTABLE_MODEL, _OUTSIDE_MODEL = "cfx.json", "model.json", "model"
+_TRAINED_IN_FORMAT_1 = (  # how the descriptions began
+    *("Random forest (", "Gradient-boosted trees (", "Decision tree ("),
+    *("Logistic regression", "Linear regression"),
+    *("Support vector machine (", "Small neural network ("),
+)
 
 
 def save_bundle(bundle: Bundle, file: str | Path | IO[bytes]) -> None:
@@ -116,15 +124,19 @@ def _read_format_1(archive: ZipFile, settings: dict[str, Any]) -> Bundle:
     settings["schema"] = Schema(**settings["schema"])
     settings["target"] = target_from_json(settings["target"])
     model = _trained_model_of_format_1(archive, settings["description"]) or _read_model(archive)
-    return Bundle(table=read_cells(archive), **model, **settings)
+    table = read_cells(archive)
+    for name, column in table.items():
+        if column.dtype == object and infer_dtype(column) == "boolean":
+            table[name] = column.where(column.notna(), np.nan)  # Parquet made None of its gaps
+    return Bundle(table=table, **model, **settings)
 
 
 def _trained_model_of_format_1(archive: ZipFile, description: str) -> dict[str, Any] | None:
     content = archive.read(_OUTSIDE_MODEL)
-    if description.startswith("Your own") or not content.startswith(b"PK"):
+    if not (description.startswith(_TRAINED_IN_FORMAT_1) and content.startswith(b"PK")):
         return None
     networks = {"MLPClassifier": "NetworkClassifier", "MLPRegressor": "NetworkRegressor"}
     try:
         return {"model": rebuild(portable_form(read_attributes(content, networks)))}
-    except NotPortableError:  # a bundle that was put together in Python
+    except NotPortableError:  # its model was replaced in Python
         return None
