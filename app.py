@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.types import ASGIApp
 
 from cfx_core.jobs import cancel_all_jobs
 from cfx_core.locations import ASSETS
@@ -40,5 +42,11 @@ async def _lifespan(app: st.App) -> AsyncIterator[None]:
         cancel_all_jobs()
 
 
+def _only_own_hosts(app: ASGIApp) -> ASGIApp:
+    """Keep out a site that points its own name at this computer. Streamlit checks only sockets."""
+    return TrustedHostMiddleware(app, st.get_option("server.allowedHosts") or None)
+
+
+_MIDDLEWARE = [Middleware(_only_own_hosts), Middleware(with_browser_cookie)]
 # As a callable, so that a deep link on a fresh server also goes through the navigation.
-app = st.App(main, lifespan=_lifespan, middleware=[Middleware(with_browser_cookie)])
+app = st.App(main, lifespan=_lifespan, middleware=_MIDDLEWARE)

@@ -40,6 +40,7 @@ def run(options: Namespace) -> int:
         _announce(address, port)
     # Flags outrank any Streamlit settings in the user's environment or working folder.
     flags = [f"--server.address={address}", "--browser.gatherUsageStats=false"]
+    flags += [f"--server.allowedHosts={name}" for name in _own_host_names(address)]
     if port is not None:
         flags.append(f"--server.port={port}")
     if options.no_browser:
@@ -49,6 +50,16 @@ def run(options: Namespace) -> int:
     sys.argv = ["cfx", "run", str(APP_FOLDER / "app.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")
     return 0
+
+
+def _own_host_names(address: str) -> list[str]:
+    """What a browser may call the server at `address`. None at 0.0.0.0, where a proxy names it."""
+    if IPv4Address(address).is_unspecified:
+        return []
+    if IPv4Address(address).is_loopback:
+        return [address, "localhost"]
+    computer = socket.gethostname()
+    return [address, computer, f"{computer.partition('.')[0]}.local"]
 
 
 def _stop_address_lookups() -> None:

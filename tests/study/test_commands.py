@@ -70,6 +70,19 @@ def test_sharing_picks_the_local_network_and_shows_its_address(
     assert printed.count("█") > 100
 
 
+def test_a_shared_dashboard_answers_to_its_address_and_its_computers_name(
+    streamlit_flags, monkeypatch
+):
+    def hosts(*options):
+        flags = [flag.partition("=") for flag in streamlit_flags(*options)]
+        return [value for name, _, value in flags if name == "--server.allowedHosts"]
+
+    pretend_networks(monkeypatch, wifi="10.0.0.7")
+    monkeypatch.setattr(socket, "gethostname", lambda: "laptop")
+    assert hosts("--share") == ["10.0.0.7", "laptop", "laptop.local"]
+    assert hosts("--share", "0.0.0.0") == []
+
+
 def test_sharing_never_picks_a_public_address(streamlit_flags, monkeypatch, capsys):
     pretend_networks(monkeypatch, own="127.0.0.1", internet="203.0.113.9")
     assert streamlit_flags("--share") is None
