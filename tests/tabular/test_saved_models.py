@@ -2,9 +2,12 @@
 
 import io
 import json
+import sqlite3
 import zipfile
+from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -25,6 +28,7 @@ from cfx_core.tabular import Bundle, Question
 from cfx_core.tabular.portable.values import read_values, write_values
 from tests.bad_files import assert_some_damage_is_refused
 
+TESTS = Path(__file__).parents[1]
 KINDS = ["forest", "gbdt", "tree", "logistic", "svm", "network"]
 
 
@@ -218,6 +222,14 @@ def test_format_1_is_read_without_building_its_objects(kind, monkeypatch):
     again = opened(zipped(files | {"table.parquet": bundle.table.to_parquet()}))
     assert type(again.model[-1]) is type(bundle.model[-1])
     assert np.array_equal(scores(again.model, again.features), scores(model, bundle.features))
+
+
+def test_the_model_of_a_study_of_version_1_opens():
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript((TESTS / "study" / "version-1.sql").read_text("utf-8"))
+        (file,) = database.execute("SELECT file FROM cfx_models").fetchone()
+    bundle = opened(file)
+    assert bundle.explainer.explain(bundle.features.iloc[0]).status == "optimal"
 
 
 @pytest.mark.parametrize(

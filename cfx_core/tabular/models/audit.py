@@ -126,12 +126,14 @@ def try_each_part(model: Any) -> None:
     That is how a model fails whose scikit-learn kept other attributes than this one.
     """
     for part in _parts(model):
-        use = getattr(part, "predict", None) or getattr(part, "transform", None)
-        if use and isinstance(part, BaseEstimator) and hasattr(part, "n_features_in_"):
-            guards.CELLS.check(part.n_features_in_)
-            row = [each[0] for each in getattr(part, "categories_", [[0.0]] * part.n_features_in_)]
+        if not (isinstance(part, BaseEstimator) and hasattr(part, "n_features_in_")):
+            continue
+        guards.CELLS.check(part.n_features_in_)
+        values = [each[0] for each in getattr(part, "categories_", [[0.0]] * part.n_features_in_)]
+        row = pd.DataFrame([values], columns=getattr(part, "feature_names_in_", None))
+        for method in filter(partial(hasattr, part), ("predict", "predict_proba", "transform")):
             with suppress(ValueError, TypeError, LookupError):  # it may well refuse a made-up row
-                use(pd.DataFrame([row], columns=getattr(part, "feature_names_in_", None)))
+                getattr(part, method)(row)
 
 
 def _is_allowed(kind: type) -> bool:

@@ -199,6 +199,8 @@ _KINDS = {
     **_kinds(
         ensemble.RandomForestClassifier,
         ensemble.RandomForestRegressor,
+        ensemble.ExtraTreesClassifier,
+        ensemble.ExtraTreesRegressor,
         read=trees.read_forest,
         restore=trees.restore_forest,
         settings=f"{_TREE_SETTINGS} n_estimators max_samples n_jobs warm_start random_state",
