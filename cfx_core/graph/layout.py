@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import pdist, squareform
 
+from cfx_core.compiling import compiled
 from cfx_core.graph.neighbourhood import NOTHING, Adjacency, ball, blank_slots
 
 MOST_NODES_IN_WHOLE_VIEW = 3000
@@ -116,7 +116,7 @@ def _stress(places: np.ndarray, hops: np.ndarray) -> float:
     return float(((pdist(places) / squareform(hops, checks=False) - 1) ** 2).sum())
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _relax(
     places: np.ndarray, is_free: np.ndarray, hops: np.ndarray, order: np.ndarray, rounds: int
 ) -> None:
@@ -137,7 +137,7 @@ def _relax(
                 places[other, 1] += step * dy * is_free[other]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(nogil=True, fastmath=True, error_model="numpy")
 def _untangle(places: np.ndarray, is_free: np.ndarray, edges: np.ndarray, rounds: int) -> None:
     """Let nodes repel and edges pull, for where many nodes are the same few hops apart."""
     x, y = places[:, 0].astype(np.float32), places[:, 1].astype(np.float32)

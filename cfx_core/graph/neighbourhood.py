@@ -9,7 +9,8 @@ explain.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from cfx_core.compiling import compiled
 
 NOTHING = np.empty(0, np.int64)
 
@@ -87,13 +88,13 @@ def blank_slots(graph: Adjacency) -> np.ndarray:
     return np.zeros(graph.size, np.int32)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _holds(ordered: np.ndarray, value: int) -> bool:
     at = int(np.searchsorted(ordered, value))
     return at < len(ordered) and ordered[at] == value
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def are_edges(graph: Adjacency, edits: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """Return whether each of `pairs`, coded like edits, is an edge of `graph` after `edits`."""
     size = len(graph.starts) - 1
@@ -106,7 +107,7 @@ def are_edges(graph: Adjacency, edits: np.ndarray, pairs: np.ndarray) -> np.ndar
     return joined
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _edited_row(graph: Adjacency, arcs: np.ndarray, node: int) -> np.ndarray:
     """The sorted neighbours of `node`, given the edits as sorted arcs in both directions."""
     size = len(graph.starts) - 1
@@ -120,7 +121,7 @@ def _edited_row(graph: Adjacency, arcs: np.ndarray, node: int) -> np.ndarray:
     return np.sort(np.array(kept + joined)) if joined else np.array(kept)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def ball(
     graph: Adjacency,
     edits: np.ndarray,
@@ -179,7 +180,7 @@ def ball(
 #
 # Twins are the edits between one node of the last ring and nodes further out. If they act through
 # that node's degree alone, they are interchangeable, and only the first one left is listed.
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def next_moves(
     graph: Adjacency, edits: np.ndarray, scope: Scope, above: int, most: int, slots: np.ndarray
 ) -> tuple[np.ndarray, int]:

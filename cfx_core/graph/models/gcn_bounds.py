@@ -14,12 +14,12 @@ bounds of that many removals add up.
 """
 
 import numpy as np
-from numba import njit
 
+from cfx_core.compiling import compiled
 from cfx_core.graph.neighbourhood import Ball
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _reach(around: Ball, matrices: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """`spread` is, for each layer and unit, the range of its read-out weights over the classes."""
     layers, width = spread.shape
@@ -44,7 +44,7 @@ def _reach(around: Ball, matrices: np.ndarray, spread: np.ndarray) -> np.ndarray
     return reach
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def end_bounds(
     around: Ball,
     inputs: np.ndarray,

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numba import njit
 
+from cfx_core.compiling import compiled
 from cfx_core.graph.models.gcn import GCN
 from cfx_core.graph.models.gcn_bounds import end_bounds
 from cfx_core.graph.neighbourhood import (
@@ -24,9 +24,9 @@ from cfx_core.graph.neighbourhood import (
     decode,
 )
 
-_kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_kernel = compiled(nogil=True, fastmath=True, error_model="numpy")
 # For steps that allocate nothing, where counting references to their arrays is wasted time.
-_step = njit(cache=True, fastmath=True, error_model="numpy", forceinline=True, _nrt=False)  # type: ignore[call-overload]
+_step = compiled(fastmath=True, error_model="numpy", forceinline=True, _nrt=False)
 _FAR = 1 << 20  # the ring of a node that is too far away to matter
 _CALL_WORK = 25_000
 

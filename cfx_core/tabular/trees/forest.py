@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy.linalg import block_diag
 
+from cfx_core.compiling import compiled
 from cfx_core.tabular.data.space import FeatureSpace
 from cfx_core.tabular.trees.kernels import inlined
 from cfx_core.tabular.trees.splits import Splits
@@ -177,7 +177,7 @@ def _distinct_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return distinct, which
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _bins(up_to: np.ndarray, first_bin: np.ndarray, rows: np.ndarray) -> np.ndarray:
     bins = np.empty(rows.shape, np.int32)
     for feature in range(rows.shape[1]):
@@ -194,7 +194,7 @@ def _bins(up_to: np.ndarray, first_bin: np.ndarray, rows: np.ndarray) -> np.ndar
     return bins
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _sums(
     walk: TreeArrays,
     roots: np.ndarray,
@@ -248,7 +248,7 @@ def _sums(
     return sums
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _last_splits(
     walk: TreeArrays, roots: np.ndarray, bins: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

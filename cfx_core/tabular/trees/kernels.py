@@ -5,9 +5,9 @@ They allocate nothing, so they do without reference counting, which would take m
 
 from typing import Any
 
-from numba import njit
+from cfx_core.compiling import compiled
 
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
-kernel = njit(**_OPTIONS)
-inlined = njit(forceinline=True, **_OPTIONS)
+kernel = compiled(**_OPTIONS)
+inlined = compiled(forceinline=True, **_OPTIONS)

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from cfx_core.compiling import compiled
 from cfx_core.tabular.trees.forest import Forest, TreeArrays, turns_left
 from cfx_core.tabular.trees.kernels import inlined, kernel
 
@@ -50,7 +50,7 @@ class Paths:
         return Conditions(*np.ascontiguousarray(found.T))
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _taken(walk: TreeArrays, child: np.ndarray, roots: np.ndarray, bins: np.ndarray) -> np.ndarray:
     paths = np.empty(len(roots), np.int64)
     for tree, index in enumerate(roots):
@@ -60,7 +60,7 @@ def _taken(walk: TreeArrays, child: np.ndarray, roots: np.ndarray, bins: np.ndar
     return paths
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _failed(
     walk: TreeArrays,
     first_bin: np.ndarray,
