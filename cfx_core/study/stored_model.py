@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ def plain_record(population: Population, row: int) -> dict[str, Any]:
 
 
 def model_file(population: Population) -> bytes | None:
-    """The model of `population` as a .cfx file, for storing.
+    """The model of `population` as a .cfx file with no left-out column, for storing.
 
     Returns:
         None for a built-in example, and for a model that is too large or cannot be saved.
@@ -56,7 +56,7 @@ def model_file(population: Population) -> bytes | None:
         return None
     file = io.BytesIO()
     try:
-        save_bundle(population.bundle, file)
+        save_bundle(replace(population.bundle, also_saved=()), file)
     except (ValueError, TypeError):  # CFX, Parquet and skops each refuse in their own way
         return None
     return file.getvalue() if file.tell() <= LARGEST_MODEL else None

@@ -30,6 +30,7 @@ from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.training.bundle import Bundle
 from cfx_core.tabular.training.examples import diabetes
+from cfx_core.tabular.training.saving import load_bundle
 from pages.parts.record.batch_tab import _shown
 from tests.study.helpers import HELPFUL, NON_HELPFUL, blocked, rate_all
 
@@ -139,6 +140,16 @@ def test_ratings_become_rules_that_change_the_advice_after_a_restart(source, dra
     read, schema = rules_table.from_table(table, Rules(), source.bundle.schema)
     assert (set(read.locked), read.difficulty) == (set(rules.locked), rules.difficulty)
     assert schema == source.bundle.schema
+
+
+def test_a_study_keeps_no_left_out_column_even_if_a_saved_model_would():
+    table = pd.DataFrame(
+        {"size": np.arange(40.0), "email": [f"{n}@example.org" for n in range(40)]}
+    )
+    model = DecisionTreeRegressor(random_state=0).fit(table[["size"]], table["size"])
+    bundle = Bundle(model, table, None, "A tree", {"email": "an id"}, also_saved=("email",))
+    file = stored_model.model_file(Population(bundle, table, Question((30.0, None))))
+    assert list(load_bundle(io.BytesIO(file)).table) == ["size"]
 
 
 def test_a_range_of_a_regressor_and_empty_cells_are_kept(own_store):
