@@ -25,7 +25,9 @@ def folder(tmp_path, monkeypatch):
 
 
 def tweak(*options):
-    return main(["tweak", "table.csv", "--model", "model.cfx", "--jobs", "1", *options])
+    return main(
+        ["tweak", "table.csv", "--model", "model.cfx", "--want", "yes", "--jobs", "1", *options]
+    )
 
 
 def contents(folder):
@@ -43,7 +45,7 @@ def fill_the_disk(monkeypatch, after=0):
 
 
 def test_a_saved_model_is_asked_the_question_that_was_saved_with_it(folder, capsys):
-    options = ["--want", "yes", "--probability", "0.7", "--cost", "l2", "--alternatives", "2"]
+    options = ["--probability", "0.7", "--cost", "l2", "--alternatives", "2"]
     assert tweak(*options, "--time-limit", "9", "--save", "model.cfx") == 0
     first = capsys.readouterr().out
     assert tweak() == 0 and capsys.readouterr().out == first
