@@ -135,6 +135,15 @@ def test_ordered_bands_keep_their_order(bands):
     assert np.array_equal(scores(opened(data).model, rows), scores(model, rows))
 
 
+@pytest.mark.parametrize("kind", ["tree", "logistic"])
+def test_a_model_that_was_trained_on_bands_is_portable(kind):
+    table = people().assign(score=np.resize(["650-654", "660-664", "655-659", None], 240))
+    bundle = cfx.train(table, "outcome", kind)
+    again, rows = opened(saved(bundle)), bundle.features
+    assert again.model_file is None and again.suggestions == bundle.suggestions != ()
+    assert np.array_equal(scores(again.model, rows), scores(bundle.model, rows))
+
+
 @pytest.mark.parametrize(
     "model", [SVC(kernel="poly"), RandomForestClassifier(2, random_state=np.random.RandomState(0))]
 )
@@ -222,6 +231,28 @@ def test_format_1_is_read_without_building_its_objects(kind, monkeypatch):
     again = opened(zipped(files | {"table.parquet": bundle.table.to_parquet()}))
     assert type(again.model[-1]) is type(bundle.model[-1])
     assert np.array_equal(scores(again.model, again.features), scores(model, bundle.features))
+
+
+@pytest.mark.parametrize(
+    "file",
+    sorted(TESTS.glob("tabular/format-*/*.cfx")),
+    ids=lambda file: f"{file.parent.name}-{file.stem}",
+)
+def test_a_stored_model_predicts_what_it_did_when_it_was_saved(file):
+    """These files of synthetic data must open in every later release. Never remake them."""
+    bundle = cfx.load_bundle(file)
+    predicted = scores(bundle.model, bundle.features).reshape(len(bundle.table), -1)[:, 0]
+    assert bundle.model_file is None
+    assert np.allclose(predicted, bundle.table["first score"], rtol=1e-9, atol=0)
+    assert bundle.explainer.predict(bundle.features.iloc[0]).is_defined
+
+
+def test_a_file_of_format_2_has_its_whole_question():
+    bundle = cfx.load_bundle(TESTS / "tabular" / "format-2" / "forest-two.cfx")
+    rules = cfx.Rules(locked=["housing"], ranges={"income": (30, None)}, steps={"income": 5})
+    assert bundle.question == Question("granted", "exact", "l2", rules, 0.7, 2, 9.0, sturdy=True)
+    assert bundle.schema.ordered == {"score": ["650-654", "655-659", "660-664"]}
+    assert [each.kind for each in bundle.suggestions] == ["bands"]
 
 
 def test_the_model_of_a_study_of_version_1_opens():
