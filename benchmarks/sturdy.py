@@ -10,9 +10,9 @@ from sklearn.base import clone
 
 import cfx_core as cfx
 from benchmarks.printing import print_table
-from cfx_core.tabular import Bundle
+from cfx_core.tabular import Bundle, examples
 
-# table -> (outcome, wanted). The margin's rule was chosen on the first four alone.
+# table -> (outcome, wanted). The margin's rule was chosen on the first five alone.
 TABLES = {
     "german": ("credit_risk", "good"),
     "diabetes": ("diabetes", 0),
@@ -20,6 +20,7 @@ TABLES = {
     "adult": ("income", ">50K"),
     "spambase": ("spam", 0),
     "news": ("popular", 1),
+    "cancer": ("diagnosis", "benign"),
 }
 MOST_ROWS, QUERIES, JUDGES = 4000, 25, 8
 
@@ -49,10 +50,10 @@ def nearest_real_effort(explainer, record: pd.Series, confident: pd.DataFrame) -
 
 def measure(folder: Path, name: str, kind: str) -> dict[str, str]:
     outcome, wanted = TABLES[name]
-    table = pd.read_csv(folder / f"{name}.csv")
-    bundle = cfx.train(
-        table.sample(min(len(table), MOST_ROWS), random_state=0), outcome, kind, suggest=False
-    )
+    path = folder / f"{name}.csv"
+    table = examples.breast_cancer().table if name == "cancer" else pd.read_csv(path)
+    table = table.sample(min(len(table), MOST_ROWS), random_state=0)
+    bundle = cfx.train(table, outcome, kind, suggest=False)
     features, others = bundle.features, judges(bundle)
     explainer = cfx.TabularExplainer(bundle.model, features, outcomes=bundle.table[outcome])
     started = process_time()

@@ -28,8 +28,9 @@ from cfx_core.tabular.robustness.refits import Refits
 from cfx_core.tabular.trees.copy import Committee, TreeCopy
 from cfx_core.tabular.verify import answer
 
-_DEVIATIONS = 1.7  # of the members' margins, by which their mean is to be past the line
-_DEVIATIONS_BY_CALLS = 2.3  # a search by calls stops right on that line, where trees step past it
+# Standard deviations of the members' margins, by which their mean is to be past the line.
+# Votes have the lightest tails. A search by calls stops right on its line; trees step past it.
+_DEVIATIONS_OF_VOTES, _DEVIATIONS_OF_SUMS, _DEVIATIONS_BY_CALLS = 1.7, 2.0, 2.3
 _ROUNDS = 4  # searches, which share the time limit
 _NEAR_ROWS = 100
 _LEAST_GROWTH = 1.2
@@ -53,6 +54,8 @@ class SturdySearch:
         self._trees: TreeCopy | None = None
         if isinstance(method, TreeMethod) and len(self._copies) == len(self._members):
             self._trees = method.trees.with_committee(self._copies, method.predictor.space)
+            are_votes = method.trees.link is Link.IDENTITY and method.trees.classes
+            self._deviations = _DEVIATIONS_OF_VOTES if are_votes else _DEVIATIONS_OF_SUMS
 
     def answer(self, attempt: Attempt) -> Result:
         """Search a few times for the attempt's record, each time with a share of its time limit."""
@@ -72,7 +75,7 @@ class SturdySearch:
 
     def _by_trees(self, ask: Ask, goal: Goal) -> Result:
         """Raise the margin while the members disagree by more; lower it if it is out of reach."""
-        margin, best = _DEVIATIONS * self._usual_deviation(goal), None
+        margin, best = self._deviations * self._usual_deviation(goal), None
         for rounds_left in reversed(range(_ROUNDS)):
             result = self._with_margin(ask, margin)
             if result.tweaks:
@@ -90,7 +93,7 @@ class SturdySearch:
         """The margin to ask for next; None if the members agree well enough on this answer."""
         row = self._method.predictor.encode(result.tweaks[0].record)
         margins = self._margins(row[None], goal)
-        mean, wanted = float(margins.mean()), _DEVIATIONS * float(margins.std(ddof=1))
+        mean, wanted = float(margins.mean()), self._deviations * float(margins.std(ddof=1))
         is_enough = mean >= _NEARLY * wanted and margins.min() > 0
         return None if is_enough else max(wanted, _LEAST_GROWTH * mean)
 
