@@ -35,7 +35,8 @@ def answered(shop, rows):
 def test_one_bad_row_gets_its_cause_and_the_others_their_answers(shop, row, cause, at):
     batch = answered(shop, [*ROWS[:at], row, *ROWS[at:]])
     others = list(batch.results)
-    assert cause in str(others.pop(at)) and batch.records["id"][at] == "B1"
+    message = str(others.pop(at))
+    assert cause in message and "Unreadable" not in message and batch.records["id"][at] == "B1"
     assert [(each.status, [tweak.cost for tweak in each.tweaks]) for each in others] == [
         (each.status, [tweak.cost for tweak in each.tweaks])
         for each in answered(shop, ROWS).results

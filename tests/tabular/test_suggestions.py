@@ -235,6 +235,14 @@ def test_a_model_learns_bands_in_order_and_answers_go_the_right_way(random):
     assert set(answers(bundle)[1].score) == {"105-109"}
 
 
+def test_no_answer_changes_to_or_from_a_level_that_is_no_band(random):
+    rank, calls = random.integers(0, 4, ROWS), random.integers(0, 30, ROWS)
+    debt = np.array(["unknown", "<5", "5-9", "10+"])[rank]
+    before, after = answers(trained({"debt": debt, "calls": calls}, calls - 6 * rank), 60)
+    assert (before.debt == "unknown").any() and not before.debt.equals(after.debt)
+    assert (after.debt == "unknown").equals(before.debt == "unknown")
+
+
 def test_a_near_copy_of_the_outcome_is_left_out_or_locked(loans, random):
     is_granted = (loans.decision == "granted") ^ (random.random(len(loans)) < 0.03)
     table = loans.drop(columns="housing").assign(letter=is_granted.astype(int))

@@ -12,6 +12,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype, is_scalar
 
 from cfx_core.errors import InputError, listing
 from cfx_core.tables import parse_number
+from cfx_core.tables.spelling import UNREADABLE
 from cfx_core.tabular.data.categories import Spellings, means_empty
 from cfx_core.tabular.data.formulas import Formula
 from cfx_core.tabular.data.frames import with_plain_types
@@ -98,6 +99,8 @@ class Feature:
             raise InputError(f"'{self.name}' must be one value, not a {type(value).__name__}.")
         if pd.isna(value) or (isinstance(value, str) and not value.strip()):
             return np.nan
+        if isinstance(value, str) and value.startswith(UNREADABLE):
+            raise InputError(value.removeprefix(UNREADABLE))
         return self._position(value) if self.is_category else self._number(value)
 
     def decode(self, code: float) -> Any:
@@ -224,7 +227,9 @@ def _category(column: pd.Series, schema: Schema) -> Feature:
     if unranked := [each for each in categories if each not in ranks]:
         raise InputError(f"The order of '{column.name}' leaves out {listing(unranked)}.")
     in_order = sorted(categories, key=ranks.__getitem__)
-    return replace(feature, categories=tuple(in_order), ordered=True)
+    special = Spellings(schema.codes.get(column.name, ()))
+    codes = tuple(at for at, each in enumerate(in_order) if special.position(each) is not None)
+    return replace(feature, categories=tuple(in_order), ordered=True, codes=codes)
 
 
 def _number(column: pd.Series, codes: Collection[float] = ()) -> Feature:

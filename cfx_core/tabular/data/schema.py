@@ -27,8 +27,9 @@ class Schema:
             By default the clear groups are found; with ``{}`` there are none.
         derived: Column -> how it is computed from the others: a formula such as
             ``"debt / income"``, or a function of a DataFrame. It follows them, and costs nothing.
-        codes: Column -> numbers in it that are no amounts, such as 999 for "never". A record that
-            has one keeps it, and no answer moves to one.
+        codes: Column -> numbers in it that are no amounts, such as 999 for "never", or levels
+            of an ordered column that have no rank, such as "unknown". A record that has one keeps
+            it, and no answer moves to one.
         open_ended: Columns of text whose categories are not all known, as with a long tail of rare
             ones. A new one is passed to the model, where elsewhere it is an error.
         may_be_empty: Columns that a record may leave empty although no training row does.
@@ -40,7 +41,7 @@ class Schema:
     ordered: Mapping[Hashable, Sequence[Any]] = field(default_factory=dict)
     one_hot: Mapping[str, Sequence[Hashable]] | None = None
     derived: Mapping[Hashable, str | Callable[[pd.DataFrame], Any]] = field(default_factory=dict)
-    codes: Mapping[Hashable, Sequence[float]] = field(default_factory=dict)
+    codes: Mapping[Hashable, Sequence[Any]] = field(default_factory=dict)
     open_ended: Sequence[Hashable] = ()
     may_be_empty: Sequence[Hashable] = ()
     personal: Sequence[Hashable] = ()

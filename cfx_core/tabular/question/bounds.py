@@ -113,6 +113,8 @@ class Bounds:
                 self.low[at] = self.high[at] = own
             elif feature.is_open_ended and own != (another := len(feature.categories) - 1):
                 self.barred.setdefault(at, []).append(another)
+            elif feature.ordered:
+                self.barred.setdefault(at, []).extend(map(int, feature.codes))
 
     def _set_pairs(self, rules: Rules) -> None:
         self.pairs: list[tuple[int, int, float]] = []
