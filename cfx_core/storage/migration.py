@@ -3,6 +3,7 @@
 from sqlalchemy import Column, Connection, Integer, MetaData, Table, func, insert, inspect, select
 from sqlalchemy.schema import CreateColumn
 
+from cfx_core.projects import schema as projects
 from cfx_core.study import schema as studies
 
 # What users stored opens in every later release: a change to any table needs a new version.
@@ -12,7 +13,7 @@ _own = MetaData()
 version = Table(
     "cfx_schema", _own, Column("version", Integer, primary_key=True, autoincrement=False)
 )
-SCHEMAS = (_own, studies.metadata)
+SCHEMAS = (_own, studies.metadata, projects.metadata)
 # The columns that each version added to tables that were there already.
 _NEW_COLUMNS = {
     2: (

@@ -15,7 +15,7 @@ _LIFETIME_SECONDS = 400 * 24 * 3600  # the longest that browsers allow; each vis
 def browser_id() -> str | None:
     """The hash of this visitor's cookie, or None if they have none. Only the hash is stored."""
     secret = st.context.cookies.get(COOKIE)
-    return sha256(secret.encode()).hexdigest() if secret else None
+    return sha256(secret.encode()).hexdigest() if secret and isinstance(secret, str) else None
 
 
 def with_browser_cookie(app: ASGIApp) -> ASGIApp:

@@ -4,50 +4,96 @@ from collections.abc import Hashable
 from concurrent.futures import wait
 from functools import cache
 from importlib import import_module
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 
 from cfx_core.jobs import Job, Progress, SharedResult, Work
+from cfx_core.projects.codecs import Codec
+from cfx_core.projects.live import StoredResultError
 from cfx_core.workers import WorkerLostError, in_worker
+from pages.parts.controls import fingerprint
 from pages.parts.memory import remembered
+from pages.parts.projects import drop_if_empty, project_of, use_project
 from pages.parts.text import plain
 
 T = TypeVar("T")
 
+_WAIT_SECONDS = 0.7
+
+
+class Run(NamedTuple):
+    """A finished `started_job`. It is not current once its inputs have changed."""
+
+    result: Any
+    is_current: bool
+
 
 def job_result(
-    slot: str, inputs: Hashable, work: Work[T], *, wait_seconds: float = 0.7
+    slot: str,
+    inputs: Hashable,
+    work: Work[T],
+    *,
+    keep: Codec[T] | None = None,
+    wait_seconds: float = _WAIT_SECONDS,
 ) -> T | None:
     """Return the result of `work`, or draw its progress and return None.
 
     Args:
-        slot: A visitor has one job in each.
+        slot: A visitor has one job in each. Its first word is the page's name.
         inputs: The job runs once for these, and new ones replace it.
         work: Usually `in_worker(...)` or `here_if_quick(...)`. It must not call Streamlit. Its
             errors are raised here.
+        keep: With this, the job and its result belong to the page's project, and outlive the
+            session. The `repr` of `inputs` must then be the same in every session.
         wait_seconds: Work that ends within these never shows a bar.
     """
     key = f"job_{slot}"
-    known_inputs, job = st.session_state.get(key, (None, None))
-    if job is None or known_inputs != inputs:
-        if job is not None:
-            job.cancel()
-        job = Job(work)
-        st.session_state[key] = (inputs, job)
-        _visitors_jobs()[slot] = job
-        wait([job.future], timeout=wait_seconds)
-    if job.cancelled:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("Cancelled.", width="content")
-            _offer_to_start_again(key)
+    project = keep and use_project(slot)
+    is_again = st.session_state.pop(f"{key}_is_again", False)
+    known, job = st.session_state.get(key, (None, None))
+    if is_again or known != (project, inputs):
+        if keep and project:
+            label = fingerprint(repr(inputs))
+            found = None if is_again else project.job(slot, keep, label)
+            job = (found or project.start_job(slot, label, work, keep)).job
+        else:
+            if job is not None and known[0] is None:
+                job.cancel()
+            job = Job(work)
+        st.session_state[key] = ((project, inputs), job)
+        wait([job.future] if job else [], timeout=wait_seconds)
+    return _outcome(job, key)
+
+
+def started_job(
+    slot: str, inputs: Hashable, work: Work[T], *, keep: Codec[T], start: bool
+) -> Run | None:
+    """`job_result` for work that a button starts. It goes on, and stays, when `inputs` change.
+
+    Args:
+        slot, inputs, work, keep: As for `job_result`.
+        start: Whether to start now, in place of any earlier run.
+
+    Returns:
+        The last run, or None if there was none or it has not finished.
+    """
+    key, project, label = f"job_{slot}", use_project(slot), fingerprint(repr(inputs))
+    if st.session_state.pop(f"{key}_is_again", False) or start:
+        project.start_job(slot, label, work, keep)
+    if (kept := project.job(slot, keep)) is None:
         return None
-    if job.future.done():
-        if isinstance(job.future.exception(), WorkerLostError):
-            _offer_to_start_again(key)
-        return job.future.result()
-    _watch(job, key)
-    return None
+    job = kept.job
+    remembered(key, job, lambda: wait([job.future] if job else [], timeout=_WAIT_SECONDS))
+    result = _outcome(job, key)
+    return None if result is None else Run(result, kept.inputs == label)
+
+
+def forget_job(slot: str) -> None:
+    """Stop the `started_job` in this slot, and delete its result, and a project of nothing else."""
+    project = project_of(slot)
+    project.forget_job(slot)
+    drop_if_empty(project)
 
 
 def shared_job_result(slot: str, work: Work[T]) -> T | None:
@@ -69,20 +115,23 @@ def _shared_result(slot: str) -> SharedResult:
     return SharedResult()
 
 
+def _outcome(job: Job[T] | None, key: str) -> T | None:
+    if job is None or job.cancelled:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("Cancelled." if job else "This stopped before it finished.", width="content")
+            _offer_to_start_again(key)
+        return None
+    if job.future.done():
+        if isinstance(job.future.exception(), WorkerLostError | StoredResultError):
+            _offer_to_start_again(key)
+        return job.future.result()
+    _watch(job, key)
+    return None
+
+
 def _offer_to_start_again(key: str) -> None:
-    st.button("Start again", key=f"{key}_again", on_click=st.session_state.pop, args=[key])
-
-
-def _cancel_all(jobs: dict[str, Job]) -> None:
-    for job in jobs.values():
-        if not job.future.done():
-            job.cancel()
-
-
-@st.cache_resource(scope="session", on_release=_cancel_all, show_spinner=False)
-def _visitors_jobs() -> dict[str, Job]:
-    """Work stops when its visitor leaves, so that it holds up no one."""
-    return {}
+    again = {f"{key}_is_again": True}
+    st.button("Start again", key=f"{key}_again", on_click=st.session_state.update, args=[again])
 
 
 @st.fragment(run_every=0.3)

@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.parts.charts import ACCENT
+from pages.parts.projects import open_projects
 
 # Streamlit's own top margin would push the answer off a projector's first screen.
 _STYLE = f"""<style>
@@ -16,6 +17,7 @@ def page(title: str) -> DeltaGenerator:
     """Start a page with its title, and return its centred column to draw in."""
     st.set_page_config(page_title=f"{title} · CFX")
     st.html(_STYLE)
+    open_projects()
     column = st.container(horizontal_alignment="center").container(width=1120)
     column.title(title, anchor=False)
     return column

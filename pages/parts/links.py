@@ -9,13 +9,16 @@ address.write()  # last
 """
 
 from dataclasses import dataclass, field
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from pages.parts.checks import as_text
+from cfx_core.errors import InputError
+from cfx_core.projects.live import LiveProject
+from pages.parts import projects
+from pages.parts.checks import as_json, as_text
 from pages.parts.controls import Control
 from pages.parts.text import plain
 
@@ -43,10 +46,11 @@ class _AddressMemory:
     request: _LinkRequest | None = None
     address: dict[str, str] = field(default_factory=dict)  # as last read or written
     note: str = ""
+    has_arrived: bool = False  # at this page, in this session
 
 
 class Address:
-    """Ties a page's controls to its address and to Reset. Made anew in each run of the page."""
+    """Ties a page's controls to its address, its project and Reset. Made anew in each run."""
 
     is_private = False
     """Set once the visitor's own data is in use: later choices obey Reset, but are in no link."""
@@ -55,11 +59,14 @@ class Address:
         self._memory: _AddressMemory = st.session_state.setdefault(
             f"links_{page}", _AddressMemory()
         )
+        self._page = page
         self._choices: dict[str, str] = {}
+        self._lasting: dict[str, Any] = {}  # the values that a new project starts with
         reset_key = f"links_{page}_reset"
         self._notice_link(is_arriving=reset_key not in st.session_state)
         st.html(_STYLE)
         with st.container(horizontal=True, horizontal_alignment="right", key="links"):
+            self._project_place = st.empty()
             self._link_place = st.popover("Link", type="tertiary", icon=":material/link:")
             st.button(
                 "Reset",
@@ -109,38 +116,72 @@ class Address:
                 request.done.add(name)
         if is_in_link and current != control.default:
             self._choices[name] = as_text(current)
+        if control.survives_reset:
+            self._lasting[control.key] = as_json(current)
         return current
 
     def write(self) -> None:
-        """Put the choices in the address bar. Until this is called, a link is still being read."""
+        """Save the project, and put the choices in the address bar. This ends reading a link."""
         memory, request = self._memory, self._memory.request
         if request:
             for name in request.link:
                 if name not in request.done:
                     self._refuse(request, name)
-        if self._choices != st.query_params.to_dict():
-            st.query_params.from_dict(self._choices)
+        project = projects.save_work(is_private=self.is_private)
+        if project is None or project.page != self._page:
+            projects.leave_project(self._page)
+        address = self._choices | (projects.in_address(project) if project else {})
+        if address != st.query_params.to_dict():
+            st.query_params.from_dict(address)
         if request or self._choices != memory.address:
             memory.note = request.note if request else ""
         memory.request, memory.address = None, self._choices
         if memory.note:
             self._note_place.warning(plain(memory.note), icon=":material/link_off:")
+        if project:
+            self._draw_project(project)
         with self._link_place:
-            if self.is_private:
-                st.caption("Your own data never goes into a link, so this opens without it.")
+            if self.is_private or (project and project.has_files):
+                st.caption(
+                    "Your own data and runs never go into a link, so this opens without them."
+                )
             else:
                 st.caption("This link opens the page as it is now.")
             link = f"{st.context.url}?{urlencode(self._choices)}".removesuffix("?")
             st.code(link, language=None, wrap_lines=True)
+
+    def _draw_project(self, project: LiveProject) -> None:
+        if fault := projects.why_unsaved(project):
+            words = f"Not all of this work is saved, so a reload may lose it. {fault}"
+            self._note_place.warning(plain(words), icon=":material/sync_problem:")
+        elif project.id:
+            with self._project_place.popover("Saved", type="tertiary", icon=":material/check:"):
+                st.markdown(f"**{plain(project.name)}**")
+                st.caption("It is saved as you go. Find it under “Your work” on Home.")
+                st.button(
+                    "Start a new project",
+                    icon=":material/add:",
+                    on_click=projects.start_new_project,
+                    args=[project.page, self._lasting if project.page == self._page else {}],
+                )
 
     def _notice_link(self, *, is_arriving: bool) -> None:
         # After a quick second click, the browser still reports an out-of-date address. So the
         # address is read only on arriving at the page, and on Back and Forward. Arriving by the
         # menu brings no address, which leaves the controls as they were.
         address, context = st.query_params.to_dict(), get_script_run_ctx()
+        memory, project_id = self._memory, address.pop(projects.PROJECT, None)
         is_link = address if is_arriving else context and context.is_history_navigation
-        if is_link and address != self._memory.address:
-            self._memory.request, self._memory.address = _LinkRequest(address), address
+        # A project that was left for an example is at hand, but the page opens on that example.
+        was_left = not (memory.has_arrived or projects.project_of(self._page).is_in_view)
+        if (is_link and address != memory.address) or (was_left and not project_id):
+            memory.request, memory.address = _LinkRequest(address), address
+        memory.has_arrived = True
+        if is_arriving and project_id:
+            try:
+                projects.open_project(self._page, project_id)
+            except InputError as error:
+                memory.request = _LinkRequest(address, note=str(error))
 
     def _read(self, request: _LinkRequest, control: Control[T]) -> T:
         if control.name not in request.link:

@@ -10,6 +10,7 @@ from cfx_core.locations import APP_FOLDER
 from cfx_core.tabular.training import train as training
 from cfx_core.tabular.training.examples import synthetic_patients
 from pages.parts.experiments.words import share
+from tests.pages.waiting import settled
 
 
 def words(app):
@@ -18,20 +19,13 @@ def words(app):
     return " ".join(part.value for part in parts).replace("\\", "").replace("\u2060", "")
 
 
-def finish(app, *jobs):
-    for job in jobs:
-        app.session_state[f"job_{job}"][1].future.result()
-        app.run()
-    return app
-
-
 def press(app, label):
     return next(button for button in app.button if button.label == label).click().run()
 
 
 def run_on(app, most):
     next(box for box in app.number_input if box.label.endswith(", at most")).set_value(most)
-    return finish(press(app, "Run"), "experiments")
+    return settled(press(app, "Run"))
 
 
 def test_it_opens_on_the_stored_coverage_of_the_synthetic_ads(open_page):
@@ -70,7 +64,7 @@ def test_the_visitors_own_table_with_a_number_as_its_outcome(open_page, monkeypa
     file = table.assign(premium=table.age * 3.5).to_csv(index=False).encode()
     app = open_page("experiments", data="own-table")
     app.file_uploader(key="record_table").set_value(("t.csv", file, "text/csv")).run()
-    app = run_on(finish(app, "record_model"), 3)
+    app = run_on(settled(app), 3)
     assert "premium at least" in words(app) and "Synthetic" not in words(app)
     app.session_state["experiments_figure"] = "Models"
     assert "with an R² of" in words(app.run())
@@ -79,9 +73,9 @@ def test_the_visitors_own_table_with_a_number_as_its_outcome(open_page, monkeypa
 def test_a_model_without_trees_says_so_before_any_run(open_page):
     file = synthetic_patients(100).to_csv(index=False).encode()
     app = open_page("experiments", data="own-table")
-    app.session_state["record_model"] = "logistic"
+    app.session_state["record_own_model"] = "logistic"
     app.file_uploader(key="record_table").set_value(("t.csv", file, "text/csv")).run()
-    assert "Choose one under Model" in finish(app, "record_model").error[0].value
+    assert "Choose one under Model" in settled(app).error[0].value
     assert "Run" not in [button.label for button in app.button]
 
 
@@ -93,7 +87,7 @@ def test_the_visitors_own_graph(open_page):
     app = open_page("experiments", data="own-graph")
     app.file_uploader(key="graph_nodes").upload("n.csv", b"id,team\nAda,a\nBen,a\nCy,b\nDee,b\n")
     app.file_uploader(key="graph_edges").upload("e.csv", b"from,to\nAda,Ben\nCy,Dee\n").run()
-    app = run_on(finish(app, "graph_tables", "graph_own"), 1)
+    app = run_on(settled(app), 1)
     assert "Your graph: 1 of" in words(app) and "Published" not in words(app)
     app.session_state["experiments_view"] = "Explanation sizes"
     assert "both" in words(app.run())

@@ -6,6 +6,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from cfx_core.tabular.training.examples import breast_cancer, synthetic_patients
+from tests.pages.waiting import settled
 from tests.tabular.conftest import short_training  # noqa: F401
 
 
@@ -17,9 +18,7 @@ def sentence(app):
 def finish(app, **settings):
     """Run again once the visitor's jobs are done, as the progress bar does in a browser."""
     for _ in range(2):
-        for key, value in app.session_state.to_dict().items():
-            if key.startswith("job_") and isinstance(value, tuple):
-                value[1].future.exception()
+        settled(app)
         for key, value in settings.items():
             app.session_state[key] = value
         app.run()

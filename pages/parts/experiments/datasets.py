@@ -36,6 +36,12 @@ class Dataset:
     stored: Reports | None = None
     inputs: Hashable = None  # results are out of date once this changes
 
+    @property
+    def slot(self) -> str:
+        """Its job's. A run on the visitor's own data is kept in the project that has that data."""
+        page = {_OWN_TABLE: "record", _OWN_GRAPH: "graph"}.get(self.name, "experiments")
+        return f"{page}_run_on_{self.name}"
+
 
 def choose_name(address: Address) -> str:
     """Draw the choice of data, and return its name."""
@@ -90,7 +96,8 @@ def _own_table(address: Address) -> Dataset | None:
         bundle = replace(ruled, target=target)
         return {_OWN_TABLE: run_table(bundle, most_records=most, progress=progress)}
 
-    return Dataset(_OWN_TABLE, False, run, inputs=(ruled.explainer, repr(ruled.rules), target))
+    inputs = (source.model_id, repr(ruled.schema), repr(ruled.rules), target)
+    return Dataset(_OWN_TABLE, False, run, inputs=inputs)
 
 
 def _own_graph(address: Address) -> Dataset | None:

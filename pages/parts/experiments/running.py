@@ -1,7 +1,6 @@
 """Running an experiment again, and downloading its results."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
@@ -9,29 +8,24 @@ import streamlit as st
 
 from cfx_core.experiments import published
 from cfx_core.experiments.report import Report
+from cfx_core.projects.codecs import as_data
 from cfx_core.workers import in_worker
 from pages.parts.checks import number
 from pages.parts.controls import Control
 from pages.parts.experiments.datasets import Dataset, Reports
-from pages.parts.jobs import job_result
+from pages.parts.jobs import forget_job, started_job
+from pages.parts.projects import keep_work
 
-_REQUEST, _RESULTS = "experiments_request", "experiments_results"
+_IS_STARTING = "experiments_is_starting"
 _FEW, _MOST = 20, 5000
-
-
-@dataclass(frozen=True, eq=False)
-class _RunRequest:
-    dataset: Dataset
-    most: int
 
 
 def run_controls(dataset: Dataset) -> None:
     """Draw the size of a run on `dataset`, and the button that starts it."""
-    name = "most_nodes" if dataset.is_graph else "most_records"
-    most = Control("experiments", name, _FEW, number(1, _MOST), in_link=False)
+    most = _size_of_run(dataset)
 
     def start() -> None:
-        st.session_state[_REQUEST] = _RunRequest(dataset, most.value)
+        st.session_state[_IS_STARTING] = True
         st.session_state["experiments_again"] = False
 
     nodes = "Test nodes of each graph" if dataset.stored else "Test nodes"
@@ -52,17 +46,21 @@ def run_again(dataset: Dataset) -> None:
 
 
 def fresh_reports(dataset: Dataset, *, forget: bool) -> Reports | None:
-    """This visitor's latest results for the dataset. Draws the progress of a run on it."""
-    results, request = st.session_state.setdefault(_RESULTS, {}), st.session_state.get(_REQUEST)
+    """This visitor's latest results for the dataset. Draws a run's progress, or can `forget` it."""
     if forget:
-        results.pop(dataset.name, None)
-    if request and (request.dataset.name, request.dataset.inputs) == (dataset.name, dataset.inputs):
-        work = in_worker(partial(request.dataset.run, request.most))
-        if reports := job_result("experiments", request, work, wait_seconds=0):
-            results[dataset.name] = dataset.inputs, reports
-            del st.session_state[_REQUEST]
-    inputs, reports = results.get(dataset.name, (None, None))
-    return reports if inputs == dataset.inputs else None
+        forget_job(dataset.slot)
+    if start := st.session_state.pop(_IS_STARTING, False):
+        keep_work(dataset.slot, "Experiments")
+    work = in_worker(partial(dataset.run, _size_of_run(dataset).value))
+    run = started_job(dataset.slot, dataset.inputs, work, keep=as_data(Report), start=start)
+    if run and not run.is_current:
+        st.warning("This run is for an earlier model or set of rules.", icon=":material/history:")
+    return run.result if run else None
+
+
+def _size_of_run(dataset: Dataset) -> Control[int]:
+    name = "most_nodes" if dataset.is_graph else "most_records"
+    return Control("experiments", name, _FEW, number(1, _MOST), in_link=False)
 
 
 def downloads(dataset: Dataset, reports: Reports) -> None:

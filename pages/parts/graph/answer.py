@@ -36,7 +36,7 @@ def first_view(
     loaded = selection.loaded
     with st.container(gap="xsmall"):
         _solve(selection, options)
-        address.keep(selection.by_hand)  # after the search, since a new question clears them
+        address.keep(selection.by_hand)  # after the search, since another node clears them
         if selection.result:
             _headline(selection, selection.result, options)
         if whole and loaded.size > _MOST_NODES_LAID_OUT_AT_ONCE:

@@ -1,5 +1,10 @@
 """The visitor's own graph: the upload boxes, and the graph and model that the files make."""
 
+import io
+import json
+from functools import partial
+from zipfile import ZIP_DEFLATED, ZipFile
+
 import streamlit as st
 
 from cfx_core.errors import InputError
@@ -9,19 +14,22 @@ from cfx_core.graph.io import (
     WHOLE_GRAPH_TYPES,
     GraphTables,
     build_graph,
+    folder_files,
     is_whole_graph,
     read_uploads,
 )
 from cfx_core.graph.models import GCN
 from cfx_core.graph.training import train_gcn
 from cfx_core.jobs import Progress
+from cfx_core.projects.codecs import Codec
 from cfx_core.workers import here_if_quick, in_worker
 from pages.parts.controls import Choice, fingerprint
 from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.jobs import job_result
-from pages.parts.uploads import TABLE_TYPES, Upload, kept_upload
+from pages.parts.uploads import TABLE_TYPES, Upload, kept_upload, where_files_are_kept
 
 _SMALL_FILES = 500_000  # bytes that are read well within a second
+_NOTES = "notes.json"
 _EDGE_TEMPLATE = "source,target\nAda,Ben\nBen,Cy\nCy,Ada\nCy,Dee\nDee,Eli\nEli,Fay\nFay,Dee\n"
 _NODE_TEMPLATE = "id,label\nAda,red\nBen,red\nCy,red\nDee,blue\nEli,blue\nFay,blue\n"
 
@@ -36,6 +44,7 @@ def own_graph() -> LoadedGraph | None:
             types=[*TABLE_TYPES, *WHOLE_GRAPH_TYPES],
             help="A row for each edge, with the ids of its two ends. Or a GraphML, GEXF or GML "
             "file, or the graph.zip that this page gave you.",
+            is_main=True,
         )
     with right:
         nodes = kept_upload(
@@ -54,7 +63,10 @@ def own_graph() -> LoadedGraph | None:
                 f"Sample {name}.csv", text, f"{name}.csv", on_click="ignore", type="tertiary"
             )
     if edges is None or not (nodes or weights or is_whole_graph(edges.name)):
-        st.caption("Upload both lists. CFX then trains a GCN to predict the nodes' classes.")
+        st.caption(
+            "Upload both lists. CFX then trains a GCN to predict the nodes' classes. "
+            + where_files_are_kept()
+        )
         return None
 
     lists, every_file = _upload_ids(edges, nodes), _upload_ids(edges, nodes, weights, features)
@@ -77,16 +89,36 @@ def own_graph() -> LoadedGraph | None:
         label = _choose_label(contents.tables, model)
     key = f"{every_file} {label} {model is None}"
 
+    about, saved = f"Your graph, from {edges.name}.", (weights or edges).name if model else None
+    as_loaded = partial(LoadedGraph, key, about=about, files=lists, saved_model=saved)
+
     def work(progress: Progress) -> LoadedGraph:
         graph = build_graph(contents.tables, label=label, features=contents.features)
         if model is None:
-            explainer = GraphExplainer(*train_gcn(graph, progress=progress))
-        else:
-            explainer = GraphExplainer(model, graph)
-        about, saved = f"Your graph, from {edges.name}.", (weights or edges).name if model else None
-        return LoadedGraph(key, explainer, about, files=lists, saved_model=saved)
+            return as_loaded(GraphExplainer(*train_gcn(graph, progress=progress)))
+        return as_loaded(GraphExplainer(model, graph))
 
-    return job_result("graph_own", key, run(work))
+    trained = Codec(_zipped, lambda content: as_loaded(_unzipped(content)))
+    return job_result("graph_own", key, run(work), keep=trained if model is None else None)
+
+
+def _zipped(loaded: LoadedGraph) -> bytes:
+    """The graph with its split and its model, as the page's graph.zip has them, and its notes."""
+    explainer, file = loaded.explainer, io.BytesIO()
+    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        for name, content in folder_files(explainer.graph, explainer.model).items():
+            archive.writestr(name, content)
+        archive.writestr(_NOTES, json.dumps(explainer.graph.get("notes", [])))
+    return file.getvalue()
+
+
+def _unzipped(content: bytes) -> GraphExplainer:
+    file = io.BytesIO(content)
+    file.name = "graph.zip"
+    tables, features, model = read_uploads(file)
+    graph = build_graph(tables, features=features)
+    graph.notes = json.loads(ZipFile(file).read(_NOTES))
+    return GraphExplainer(model, graph)
 
 
 def _upload_ids(*uploads: Upload | None) -> str:

@@ -38,6 +38,7 @@ class Selection:
         self.by_hand: Control[list[Edge] | None] = Control(
             page, "by_hand", None, lambda each: None if each is None else edges(each), scope=scope
         )
+        self._subject: Hashable = None
         self.question: Hashable = None
         self.result: GraphResult | None = None
         self.frame: Frame | None = None
@@ -77,9 +78,11 @@ class Selection:
         address.keep(self.protected)
 
     def start_question(self, question: Hashable) -> None:
-        """Drop the last question's answer, and the changes that were made to it by hand."""
-        if self.question is not None:
+        """Drop the last answer. Changes by hand go only with their node, or for a new rule."""
+        subject = (self.node_id, *self.protected.value)
+        if self._subject not in (None, subject):
             self.by_hand.reset()
+        self._subject = subject
         self.question, self.result = question, None
 
     def show(self, outcome: Outcome) -> None:

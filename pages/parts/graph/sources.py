@@ -45,6 +45,8 @@ def load_graph(source: str, address: Address) -> LoadedGraph | None:
     """Draw the inputs that `source` needs. Return None until its graph and model are ready."""
     if source in EXAMPLES:
         return example_graph(source)
+    if _SOURCE.value != source:  # on Experiments: the project must open on this graph here too
+        _SOURCE.set(source)
     with st.expander("Size and seed" if source == "generated" else "Your files", expanded=True):
         loaded = _generated(address) if source == "generated" else own_graph()
         if loaded:

@@ -1,5 +1,6 @@
 """The Batch tab: a whole file of records under the page's rules."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -7,61 +8,84 @@ import pandas as pd
 import streamlit as st
 
 from cfx_core.export import to_csv_file
+from cfx_core.projects.codecs import as_data
+from cfx_core.status import Status
 from cfx_core.study.population import Population
-from cfx_core.tabular import Batch, Bundle, Question, explain_batch, report, wording
+from cfx_core.tabular import (
+    Batch,
+    Bundle,
+    Change,
+    Prediction,
+    Question,
+    Result,
+    Rules,
+    Tweak,
+    explain_batch,
+    report,
+    wording,
+)
+from cfx_core.text import counted
 from cfx_core.workers import in_worker
 from pages.parts.batch_for_study import start_from_batch
-from pages.parts.jobs import job_result, ready_a_worker
+from pages.parts.controls import fingerprint
+from pages.parts.jobs import ready_a_worker, started_job
 from pages.parts.memory import remembered
+from pages.parts.projects import keep_work
 from pages.parts.record.charts import draw_recurring
 from pages.parts.record.inputs import upload_records
 from pages.parts.record.settings import Settings
 from pages.parts.text import plain
+from pages.parts.uploads import uploaded
 
-_STARTED, _SAMPLE_ROWS = "record_batch_started", 200
+_FILE, _SAMPLE_ROWS = "record_batch", 200
+_ANSWERS = as_data(Batch, Result, Status, Tweak, Change, Prediction, Question, Rules)
 
 
 def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
     """Draw the tab: the file of records, the button that starts the batch, and its answers."""
     ready_a_worker("cfx_core.tabular.batch")
+    source = settings.source
     for_file, for_start = st.columns(2)
     with for_file:
-        uploaded = upload_records(settings.source, "A file of records", "record_batch")
-    records = bundle.table.head(_SAMPLE_ROWS) if uploaded is None else uploaded
-    inputs = (bundle.explainer, repr(question), id(uploaded))
+        given = upload_records(source, "A file of records", _FILE)
+    records = bundle.table.head(_SAMPLE_ROWS) if given is None else given
+    file = uploaded(_FILE)
+    model = fingerprint(repr((source.model_id, bundle.schema)))
+    inputs = (model, repr(question), file and file.id)
     with for_start:
         wanted = wording.outcome_words(question.target, bundle.outcome)
         st.markdown(
             f"Find the smallest change to {plain(wanted)} for each record, under your rules."
         )
-        which = f"the first {len(records)} rows of the data" if uploaded is None else "the file"
-        if st.button(f"Explain {which}", type="primary", icon=":material/play_arrow:"):
-            st.session_state[_STARTED] = (inputs, bundle, records, question)
-    if _STARTED not in st.session_state:
-        return
-    # A batch goes on, and stays, while the visitor changes other things.
-    started_inputs, bundle, records, question = st.session_state[_STARTED]
+        which = f"the first {len(records)} rows of the data" if given is None else "the file"
+        start = st.button(f"Explain {which}", type="primary", icon=":material/play_arrow:")
+    if start:
+        keep_work("record", f"A batch of {counted(len(records), 'record')}")
     explain = partial(explain_batch, bundle.explainer, records, n_jobs=1, **vars(question))
-    work = in_worker(lambda progress: explain(progress=progress))
-    batch = job_result("record_batch_run", started_inputs, work)
-    if batch is not None:
-        if started_inputs != inputs:
-            st.warning(
-                "These answers are for an earlier model, file or set of rules.",
-                icon=":material/history:",
-            )
-        _draw_results(bundle, batch)
-        if batch.recurring().size and st.button(
-            "Make a study of this batch",
-            icon=":material/groups:",
-            help="Have a team rate these suggestions.",
-        ):
-            start_from_batch(
-                Population(bundle, batch.records, replace(question, target=batch.target))
-            )
+    about = model, question, bundle.is_synthetic
+    work = in_worker(lambda progress: (explain(progress=progress), *about))
+    # A batch goes on, and stays, while the visitor changes other things.
+    slot = f"record_batch_of_{source.name if source.is_example else 'own'}"
+    if (run := started_job(slot, inputs, work, keep=_ANSWERS, start=start)) is None:
+        return
+    batch, its_model, asked, is_synthetic = run.result
+    its_bundle = bundle.with_rules(asked.rules) if its_model == model else None
+    if not run.is_current:
+        st.warning(
+            "These answers are for an earlier model, file or set of rules.",
+            icon=":material/history:",
+        )
+    _draw_results(batch, its_bundle, is_synthetic)
+    if its_bundle and batch.recurring().size and st.button(
+        "Make a study of this batch",
+        icon=":material/groups:",
+        help="Have a team rate these suggestions.",
+    ):
+        start_from_batch(Population(its_bundle, batch.records, replace(asked, target=batch.target)))
 
 
-def _draw_results(bundle: Bundle, batch: Batch) -> None:
+def _draw_results(batch: Batch, bundle: Bundle | None, synthetic: bool) -> None:
+    """`bundle` is None once the page has another model than the one that answered."""
     with st.container(horizontal=True):
         for status, count in batch.counts().most_common():
             st.metric(report.status_words(batch.question)[status], f"{count:,}", border=True)
@@ -85,15 +109,12 @@ def _draw_results(bundle: Bundle, batch: Batch) -> None:
             "status": "Status",
         },
     )
-    synthetic = bundle.is_synthetic
-    files = {
-        "CSV": ("csv", lambda: to_csv_file(report.marked(batch.table(), synthetic))),
-        "Excel": ("xlsx", lambda: report.workbook(batch, bundle)),
-        "Report": (
-            "html",
-            lambda: report.html_report(batch, bundle),
-        ),
+    files: dict[str, tuple[str, Callable]] = {
+        "CSV": ("csv", lambda: to_csv_file(report.marked(batch.table(), synthetic)))
     }
+    if bundle is not None:
+        files["Excel"] = "xlsx", lambda: report.workbook(batch, bundle)
+        files["Report"] = "html", lambda: report.html_report(batch, bundle)
     with st.container(horizontal=True):
         for label, (ending, make) in files.items():
             st.download_button(

@@ -39,14 +39,14 @@ def choose_target(source: ModelSource, address: Address) -> Any:
     bundle = source.bundle
     usual = remembered("record_target", bundle, lambda: usual_target(bundle))
     if classes := bundle.explainer.classes:
-        wanted = Choice("record", "want", classes, usual, scope=source.name)
+        wanted = Choice("record", "want", classes, usual, scope=source.rules_scope)
         address.keep(wanted)
         return wanted.draw(st.selectbox, "Wanted outcome", index=None if usual is None else 0)
     usual = usual or remembered("record_range", bundle, lambda: starting_range(bundle))
     ends = []
     for place, label, end in zip(st.columns(2), ("at least", "at most"), usual, strict=True):
         start = float(end) if np.isfinite(end) else None
-        limit = Control("record", label, start, optional(ANY_NUMBER), scope=source.name)
+        limit = Control("record", label, start, optional(ANY_NUMBER), scope=source.rules_scope)
         address.keep(limit)
         ends.append(
             place.number_input(

@@ -35,9 +35,11 @@ def draw_model(settings: Settings, bundle: Bundle | None, target: Any) -> None:
             )
         _draw_suggestions(settings)
     if bundle is not None:
+        question = replace(settings.question(bundle, target), epsilon=settings.epsilon.value)
+        asked = bundle.with_question(question)
         for_kind.download_button(
             "Save the model and its rules",
-            lambda: saved_bundle(replace(bundle, target=target)),
+            lambda: saved_bundle(asked),
             "model.cfx",
             on_click="ignore",
             icon=":material/save:",

@@ -4,7 +4,6 @@ import pandas as pd
 import streamlit as st
 
 from cfx_core.errors import InputError
-from cfx_core.export import to_csv_file
 from cfx_core.tables.reader import TABLE_TYPES
 from cfx_core.tabular import rules_table
 from pages.parts.memory import remembered
@@ -134,14 +133,14 @@ def _draw_rules(settings: Settings) -> None:
         settings.time_limit.draw(
             st.selectbox,
             "Time limit",
-            format_func="Search for up to {} s".format,
+            format_func="Search for up to {:g} s".format,
             label_visibility="collapsed",
             width=200,
         )
         st.button("Reset rules", icon=":material/undo:", on_click=settings.reset_rules)
         st.download_button(
             "Download rules",
-            lambda: to_csv_file(rules_table.as_file_table(table)),
+            settings.rules_file(),
             "rules.csv",
             on_click="ignore",
             icon=":material/download:",
@@ -164,7 +163,7 @@ def _offer_loading(settings: Settings) -> None:
 
     with st.popover("Load rules", icon=":material/upload:"):
         st.file_uploader(
-            "A file of rules, from this page or from a study. It replaces the table.",
+            "A file of rules, from this page or from a study. It replaces yours.",
             type=TABLE_TYPES,
             key=key,
             on_change=load,

@@ -1,16 +1,19 @@
 """The visitor's rules and settings, which are read here whether or not their tab is open."""
 
-from collections.abc import Hashable
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property, partial
 from math import isnan
-from typing import Any
+from typing import IO, Any
+from urllib.parse import parse_qsl, urlencode
 
 import pandas as pd
 import streamlit as st
 
 from cfx_core.errors import InputError
-from cfx_core.tables.reader import TableFile
+from cfx_core.export import to_csv_file
 from cfx_core.tabular import (
     ADDITIVE_COSTS,
     LARGEST_NUMBER,
@@ -25,6 +28,7 @@ from cfx_core.tabular import (
 from pages.parts.checks import (
     Check,
     as_json,
+    as_text,
     dict_of,
     list_of,
     number,
@@ -65,6 +69,10 @@ _CELL_CHECKS: dict[str, Check] = {
     **dict.fromkeys(rules_table.LIST_COLUMNS, optional(list_of(str))),
     "formula": optional(str),
 }
+_SAME_COST = "The same as the exact search's"
+# A file of rules starts with this line. Readers of tables skip it, as a title.
+_SETTINGS_TITLE = "CFX settings: "
+_SETTINGS_LINE = re.compile(rf"{_SETTINGS_TITLE}([\w%&=+.~-]*)".encode())
 _BEFORE_LOCKING = "unlocked"  # beside a feature's edited cells: how it could change before its lock
 _REDRAWS = "record_rules_redraws"
 
@@ -74,40 +82,52 @@ class Settings:
 
     def __init__(self, source: ModelSource) -> None:
         self.source = source
-        rules, schema = source.bundle.rules, source.bundle.schema
-        control = partial(Control, "record", scope=source.name)
-        choice = partial(Choice, "record", scope=source.name)
+        saved, rules, schema = source.bundle.question, source.bundle.rules, source.bundle.schema
+        control = partial(Control, "record", scope=source.rules_scope)
+        choice = partial(Choice, "record", scope=source.rules_scope)
         suggested, typicality = self.suggestions, rules.min_typicality or 0.0
+        is_talks_cost = saved.cost not in ADDITIVE_COSTS
+        percent = saved.min_probability and round(100 * saved.min_probability)
         views = list(_VIEWS)
         if not source.bundle.explainer.classes:
             views.remove("Effort and probability")
 
         self.groups: Control = control(
-            "groups", list(schema.groups), list_of(one_of(suggested.groups))
+            "groups", list(schema.groups), list_of(one_of(suggested.groups)), scope=source.name
         )
         self.categories: Control = control(
-            "categories", list(schema.categories), list_of(one_of(suggested.categories))
+            "categories",
+            list(schema.categories),
+            list_of(one_of(suggested.categories)),
+            scope=source.name,
         )
-        self.cost = choice("cost", ADDITIVE_COSTS, Question.cost)
+        self.cost = choice("cost", ADDITIVE_COSTS, Question.cost if is_talks_cost else saved.cost)
         self.max_changes: Control = control(
             "max_changes", rules.max_changes, optional(number(0, 10**6))
         )
-        self.probability: Control = control("probability", None, optional(number(0, 100)))
+        self.probability: Control = control("probability", percent, optional(number(0, 100)))
         self.typicality = choice("typicality", sorted({*TYPICALITY_WORDS, typicality}), typicality)
         self.round_values: Control = control("round_values", rules.round_values, yes_or_no)
-        self.time_limit = choice("time_limit", [2, 5, 10], int(Question.time_limit))
+        self.time_limit = choice(
+            "time_limit", sorted({2.0, 5.0, 10.0, saved.time_limit}), saved.time_limit
+        )
         self.view = choice("view", views)
-        self.epsilon = choice("epsilon", [0.01, 0.05, 0.1, 0.5, 1.0], Question.epsilon)
-        self.talks_cost = choice("talks_cost", ["The same as the exact search's", *TALK_COSTS])
+        self.epsilon = choice(
+            "epsilon", sorted({0.01, 0.05, 0.1, 0.5, 1.0, saved.epsilon}), saved.epsilon
+        )
+        self.talks_cost = choice(
+            "talks_cost", [_SAME_COST, *TALK_COSTS], saved.cost if is_talks_cost else _SAME_COST
+        )
         # The rules table's edited cells, by feature and column. The engine checks them, and the
         # link has each under a name of its own.
         self.rule_edits: Control = control(
             "rule_edits", {}, dict_of(dict_of(as_json)), in_link=False
         )
 
-    def keep_in(self, address: Address) -> None:
-        """Let every setting, and every cell of the rules table, follow the link and Reset."""
-        for control in (
+    @property
+    def beside_table(self) -> list[Control]:
+        """Every setting that shapes the answer and is not in the rules table."""
+        return [
             self.groups,
             self.categories,
             self.cost,
@@ -116,10 +136,13 @@ class Settings:
             self.typicality,
             self.round_values,
             self.time_limit,
-            self.view,
             self.epsilon,
             self.talks_cost,
-        ):
+        ]
+
+    def keep_in(self, address: Address) -> None:
+        """Let every setting, and every cell of the rules table, follow the link and Reset."""
+        for control in (*self.beside_table, self.view):
             address.keep(control)
         usual, table = self.usual_rules_table.to_dict(), self.rules_table.to_dict()
         for column, check in _CELL_CHECKS.items():
@@ -177,23 +200,52 @@ class Settings:
         self.redraw_table()
 
     def reset_rules(self) -> None:
-        """Undo every edit to the rules table."""
-        self.rule_edits.reset()
+        """Undo every edit to the rules table, and every setting beside it."""
+        for control in (*self.beside_table, self.rule_edits):
+            control.reset()
         self.redraw_table()
 
-    def load_rules(self, file: TableFile) -> None:
-        """Replace the table of rules by the file's. If those make no sense, keep the old ones."""
-        features, earlier = self.grouped.explainer.features, self.rule_edits.value
-        blank = rules_table.to_table(features, Rules(), Schema())
-        rows = blank.to_dict("index") | rules_table.read_rules(file, features).to_dict("index")
-        self.rule_edits.set(as_json(rows))
+    def rules_file(self) -> Callable[[], bytes]:
+        """What makes a CSV file of the rules and settings as they are now, for `load_rules`."""
+        table = self.rules_table
+        line = urlencode({control.name: as_text(control.value) for control in self.beside_table})
+
+        def make() -> bytes:
+            content = to_csv_file(rules_table.as_file_table(table)).removeprefix(BOM_UTF8)
+            return BOM_UTF8 + f"{_SETTINGS_TITLE}{line}\r\n".encode() + content
+
+        return make
+
+    def load_rules(self, file: IO[bytes]) -> None:
+        """Take the file's rules and any settings in it. If it makes no sense, take none."""
+        controls = (*self.beside_table, self.rule_edits)
+        earlier = [control.value for control in controls]
         try:
+            self._load_settings(file.readline())
+            file.seek(0)
+            features = self.grouped.explainer.features
+            blank = rules_table.to_table(features, Rules(), Schema())
+            rows = blank.to_dict("index") | rules_table.read_rules(file, features).to_dict("index")
+            self.rule_edits.set(as_json(rows))
             bundle = self.bundle()
             bundle.explainer.check_rules(bundle.rules)
         except InputError:
-            self.rule_edits.set(earlier)
+            for control, value in zip(controls, earlier, strict=True):
+                control.set(value)
             raise
         self.redraw_table()
+
+    def _load_settings(self, line: bytes) -> None:
+        found = _SETTINGS_LINE.search(line)
+        written = dict(parse_qsl(found[1].decode(), keep_blank_values=True)) if found else {}
+        for control in self.beside_table:
+            if (text := written.get(control.name)) is not None:
+                try:
+                    control.set(control.check(text))
+                except ValueError:
+                    raise InputError(
+                        f"The file's setting {control.name}={text} does not fit this model."
+                    ) from None
 
     @property
     def editor_key(self) -> str:
@@ -220,12 +272,19 @@ class Settings:
         return declared.with_rules(rules)
 
     def question(self, bundle: Bundle, target: Any) -> Question:
-        percent = self.probability.value if bundle.explainer.classes else None
-        return Question(
-            target,
+        """The settings as a question. Those that have no control are the source's own."""
+        saved, percent = self.source.bundle.question, self.probability.value
+        # A saved probability may be finer than the whole per cents of its control.
+        is_as_saved = percent == self.probability.default
+        least = saved.min_probability if is_as_saved else percent and percent / 100
+        return replace(
+            saved,
+            target=target,
+            method=None,
+            alternatives=1,
             cost=self.cost.value,
             rules=bundle.rules,
-            min_probability=percent and percent / 100,
+            min_probability=least if bundle.explainer.classes else None,
             time_limit=self.time_limit.value,
         )
 

@@ -1,0 +1,1 @@
+"""Projects: what visitors bring and make, saved as they go."""
