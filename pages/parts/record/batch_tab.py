@@ -76,10 +76,14 @@ def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
             icon=":material/history:",
         )
     _draw_results(batch, its_bundle, is_synthetic)
-    if its_bundle and batch.recurring().size and st.button(
-        "Make a study of this batch",
-        icon=":material/groups:",
-        help="Have a team rate these suggestions.",
+    if (
+        its_bundle
+        and batch.recurring().size
+        and st.button(
+            "Make a study of this batch",
+            icon=":material/groups:",
+            help="Have a team rate these suggestions.",
+        )
     ):
         start_from_batch(Population(its_bundle, batch.records, replace(asked, target=batch.target)))
 
