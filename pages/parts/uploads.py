@@ -75,6 +75,7 @@ def kept_upload(
             _replace_file(key, file, is_main)
         except InputError as error:
             st.session_state[refusal_key] = f"{file.name if file else 'It'} was not taken. {error}"
+        st.session_state[f"{key}_kept"] = uploaded(key)
 
     in_box = st.file_uploader(
         label,

@@ -52,14 +52,18 @@ def setting_of(app):
     return next(each.key for each in app.number_input if each.label.startswith(("Most", "Time")))
 
 
+def sheet_of(app):
+    return next(each for each in app.selectbox if each.label == "Sheet")
+
+
 def test_one_of_several_sheets_can_be_chosen(open_page):
     book = to_excel({"Men": PATIENTS.head(5), "All": PATIENTS})
     app = upload(open_page("record", data="Your own data"), "record_table", ("book.xlsx", book))
     assert "Choose the sheet to use." in errors(app)[0]
-    app.selectbox(key="record_table_sheet").set_value("All")
+    sheet_of(app).set_value("All")
     assert not finish(app).error and any(each.label == "Row (1 to 60)" for each in app.number_input)
     upload(app, "record_table", ("other.xlsx", to_excel({"A": PATIENTS, "B": PATIENTS})))
-    assert app.selectbox(key="record_table_sheet").value is None
+    assert sheet_of(app).value is None
 
 
 def test_a_file_of_rules_is_loaded_unless_it_makes_no_sense(open_page):

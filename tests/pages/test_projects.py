@@ -3,6 +3,7 @@
 import io
 
 import pytest
+import streamlit as st
 
 from cfx_core.projects import live
 from cfx_core.projects.store import ProjectStore, all_projects
@@ -61,13 +62,13 @@ def names():
 def own(open_page):
     """The record page with a table, its model, a lock and a setting."""
     app = give(open_page("record", data="Your own data"), "record_table", "people.csv", TABLE)
-    labelled(app.multiselect, "Locked").set_value(["age"])
+    labelled(app.multiselect, "Locked").set_value(["smoker"])
     labelled(app.number_input, "Least probability").set_value(70)
     return settled(app.run())
 
 
 def assert_has_rules(app):
-    assert labelled(app.multiselect, "Locked").value == ["age"]
+    assert labelled(app.multiselect, "Locked").value == ["smoker"]
     assert labelled(app.number_input, "Least probability").value == 70
 
 
@@ -202,3 +203,17 @@ def test_two_experiments_are_both_kept_until_reset(open_page, monkeypatch):
         labelled(again.button, "Reset").click().run()
         assert any("Stored results" in each.value for each in again.markdown)
     assert names() == []
+
+
+def test_a_file_of_rules_brings_back_every_setting(own, monkeypatch):
+    offered = {}
+    monkeypatch.setattr(
+        st, "download_button", lambda label, make, *_, **__: offered.update({label: make})
+    )
+    labelled(own.selectbox, "What counts").set_value("l2").run()
+    content = offered["Download rules"]()
+    labelled(own.button, "Reset rules").click().run()
+    assert labelled(own.number_input, "Least probability").value is None
+    give(own, labelled(own.file_uploader, "A file of rules").key, "rules.csv", content)
+    assert_has_rules(own)
+    assert labelled(own.selectbox, "What counts").value == "l2"

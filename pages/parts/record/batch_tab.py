@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from cfx_core.export import to_csv_file
+from cfx_core.jobs import Progress
 from cfx_core.projects.codecs import as_data
 from cfx_core.status import Status
 from cfx_core.study.population import Population
@@ -29,7 +31,6 @@ from cfx_core.workers import in_worker
 from pages.parts.batch_for_study import start_from_batch
 from pages.parts.controls import fingerprint
 from pages.parts.jobs import ready_a_worker, started_job
-from pages.parts.memory import remembered
 from pages.parts.projects import keep_work
 from pages.parts.record.charts import draw_recurring
 from pages.parts.record.inputs import upload_records
@@ -38,7 +39,7 @@ from pages.parts.text import plain
 from pages.parts.uploads import uploaded
 
 _FILE, _SAMPLE_ROWS = "record_batch", 200
-_ANSWERS = as_data(Batch, Result, Status, Tweak, Change, Prediction, Question, Rules)
+_ANSWERS = as_data(Result, Status, Tweak, Change, Prediction, Question, Rules)
 
 
 def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
@@ -62,43 +63,65 @@ def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
     if start:
         keep_work("record", f"A batch of {counted(len(records), 'record')}")
     explain = partial(explain_batch, bundle.explainer, records, n_jobs=1, **vars(question))
-    about = model, question, bundle.is_synthetic
-    work = in_worker(lambda progress: (explain(progress=progress), *about))
+    is_synthetic = bundle.is_synthetic
+
+    def work(progress: Progress) -> dict[str, Any]:
+        batch = explain(progress=progress)
+        # Not its explainer, which is kept with the model. The summary can be read without it.
+        parts = {"records": batch.records, "results": batch.results, "question": batch.question}
+        summary = batch.summary()
+        return {"model": model, "batch": parts, "summary": summary, "is_synthetic": is_synthetic}
+
     # A batch goes on, and stays, while the visitor changes other things.
     slot = f"record_batch_of_{source.name if source.is_example else 'own'}"
-    if (run := started_job(slot, inputs, work, keep=_ANSWERS, start=start)) is None:
+    if (run := started_job(slot, inputs, in_worker(work), keep=_ANSWERS, start=start)) is None:
         return
-    batch, its_model, asked, is_synthetic = run.result
-    its_bundle = bundle.with_rules(asked.rules) if its_model == model else None
     if not run.is_current:
         st.warning(
             "These answers are for an earlier model, file or set of rules.",
             icon=":material/history:",
         )
-    _draw_results(batch, its_bundle, is_synthetic)
-    if (
-        its_bundle
-        and batch.recurring().size
-        and st.button(
-            "Make a study of this batch",
-            icon=":material/groups:",
-            help="Have a team rate these suggestions.",
+    summary, parts = run.result["summary"], run.result["batch"]
+    if run.result["model"] == model:
+        batch = Batch(bundle.explainer, **parts)
+        _draw_results(bundle.with_rules(batch.question.rules), batch, summary)
+    else:
+        _draw_table(summary, parts["question"])
+        _offer(
+            "CSV", "csv", lambda: to_csv_file(report.marked(summary, run.result["is_synthetic"]))
         )
-    ):
-        start_from_batch(Population(its_bundle, batch.records, replace(asked, target=batch.target)))
 
 
-def _draw_results(batch: Batch, bundle: Bundle | None, synthetic: bool) -> None:
-    """`bundle` is None once the page has another model than the one that answered."""
+def _draw_results(bundle: Bundle, batch: Batch, summary: pd.DataFrame) -> None:
     with st.container(horizontal=True):
         for status, count in batch.counts().most_common():
             st.metric(report.status_words(batch.question)[status], f"{count:,}", border=True)
     if not (recurring := batch.recurring()).empty:
         draw_recurring(recurring)
+    _draw_table(summary, batch.question)
+    with st.container(horizontal=True):
+        _offer("CSV", "csv", lambda: to_csv_file(report.marked(batch.table(), bundle.is_synthetic)))
+        _offer("Excel", "xlsx", lambda: report.workbook(batch, bundle))
+        _offer("Report", "html", lambda: report.html_report(batch, bundle))
+    if recurring.size and st.button(
+        "Make a study of this batch",
+        icon=":material/groups:",
+        help="Have a team rate these suggestions.",
+    ):
+        start_from_batch(Population(bundle, batch.records, replace(batch.question, method=None)))
+
+
+def _offer(label: str, ending: str, make: Callable[[], bytes | str]) -> None:
+    st.download_button(
+        label, make, f"answers.{ending}", on_click="ignore", icon=":material/download:"
+    )
+
+
+def _draw_table(summary: pd.DataFrame, question: Question) -> None:
     column = st.column_config
     chance = partial(column.NumberColumn, format="percent", width="small")
     st.dataframe(
-        remembered("record_batch_shown", batch, lambda: _shown(batch)),
+        _shown(summary, question),
         hide_index=True,
         placeholder="",
         alt="Every record, the easiest fix first",
@@ -113,24 +136,12 @@ def _draw_results(batch: Batch, bundle: Bundle | None, synthetic: bool) -> None:
             "status": "Status",
         },
     )
-    files: dict[str, tuple[str, Callable]] = {
-        "CSV": ("csv", lambda: to_csv_file(report.marked(batch.table(), synthetic)))
-    }
-    if bundle is not None:
-        files["Excel"] = "xlsx", lambda: report.workbook(batch, bundle)
-        files["Report"] = "html", lambda: report.html_report(batch, bundle)
-    with st.container(horizontal=True):
-        for label, (ending, make) in files.items():
-            st.download_button(
-                label, make, f"answers.{ending}", on_click="ignore", icon=":material/download:"
-            )
 
 
-def _shown(batch: Batch) -> pd.DataFrame:
-    summary = batch.summary()
+def _shown(summary: pd.DataFrame, question: Question) -> pd.DataFrame:
     measure = "probability" if "probability_before" in summary else "predicted"
     shift = summary.filter(like=measure)
-    is_number = measure == "probability" or isinstance(batch.target, tuple)
+    is_number = measure == "probability" or isinstance(question.target, tuple)
     shift = shift.astype(float).round(3) if is_number else shift.astype("str")
-    status = summary["status"].map(report.status_words(batch.question))
+    status = summary["status"].map(report.status_words(question))
     return pd.concat([summary[["row", "changes", "cost"]], shift, status], axis=1)
