@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from cfx_core.commands import dashboard, experiments, graph, prepare, studies, tweak
+from cfx_core.commands import ads, dashboard, experiments, graph, prepare, studies, tweak
 from cfx_core.errors import InputError
 
 
@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     dashboard.register(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (tweak, graph, studies, experiments, prepare):
+    for module in (tweak, graph, ads, studies, experiments, prepare):
         module.register(commands)
     options = parser.parse_args(arguments)
     try:

@@ -1,0 +1,127 @@
+"""Says in plain words what a team's results added to the shipped model."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from cfx_core.ads.exports.outcomes import CLICKS, Outcome
+from cfx_core.ads.exports.regression import Comparisons
+from cfx_core.ads.wording import lift, shipped_model
+from cfx_core.text import counted, joined
+
+_SMALL_EFFECT = 0.10  # a report that would have shown this is not thin
+_CLEAR_Z = 2.0
+
+
+class Finding(StrEnum):
+    IMPROVED = "Your results improved the model."
+    NOTHING_NEW = "Your results did not improve the model."
+    TOO_THIN = "Your results are too thin to tell whether they improve the model."
+    NO_RESULTS = "The report has no results to learn from."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The `finding`, the `reason` for it, and `notes` on which ads it rests on."""
+
+    finding: Finding
+    reason: str
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a verdict rests on.
+
+    Attributes:
+        outcome: What the ads were judged by.
+        is_english: Whether the shipped model could be the start.
+        never_shown: The ads that have no result.
+        not_compared: Those that have one, but no score or no other ad to be compared with.
+        ads, groups: How many were compared.
+        held_out: The groups, or sets of ads within large groups, that could be held out.
+    """
+
+    outcome: Outcome
+    is_english: bool
+    never_shown: int
+    not_compared: int
+    ads: int
+    groups: int
+    held_out: int
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        within = f" within {self.groups:,} groups" if self.groups > 1 else ""
+        lack = {"clicks": "never shown", "conversions": "never clicked"}
+        sentences = {
+            f"Compared {counted(self.ads, 'ad')}{within} by {self.outcome.label}, giving more "
+            "weight to those with more volume.": self.ads,
+            f"Left {counted(self.never_shown, 'ad')} out of the comparison: "
+            f"{lack.get(self.outcome.name, 'no dwell time')}.": self.never_shown,
+            f"Left {counted(self.not_compared, 'ad')} out of the comparison: no score, no other ad "
+            f"in the group, or no {self.outcome.name} in the whole group.": self.not_compared,
+        }
+        return tuple(sentence for sentence, count in sentences.items() if count)
+
+    @property
+    def fallback(self) -> str:
+        if not self.is_english:
+            return "The shipped model knows only English, so other ads get no score."
+        if self.outcome is CLICKS:
+            return "Scores and plans come from the shipped model."
+        return f"Scores and plans come from the shipped model, and are for clicks, not {self.outcome.name}."
+
+
+def no_results() -> Verdict:
+    """The verdict on a report of titles alone."""
+    return Verdict(
+        Finding.NO_RESULTS,
+        "That takes impressions and clicks, clicks and conversions, or dwell times. Scores and "
+        "plans come from the shipped model.",
+    )
+
+
+def too_few(basis: Basis) -> Verdict:
+    """The verdict when too few groups are left to hold some out."""
+    reason = f"Too few ads can be compared with others in their group. {basis.fallback}"
+    return Verdict(Finding.TOO_THIN, reason, basis.notes)
+
+
+def not_improved(basis: Basis, comparisons: Comparisons) -> Verdict:
+    """The verdict when nothing that was learnt held on the held-out groups."""
+    smallest = lift(comparisons.smallest_effect())
+    sentences = [f"Nothing learnt from them clearly held on {_held_out(basis)}."]
+    if smallest < 1:
+        sentences.append(f"An effect under about {max(smallest, 0.01):.0%} would go unnoticed.")
+    sentences.append(basis.fallback)
+    if comparisons.z_of_shipped(0) > _CLEAR_Z:
+        sentences.append("The ads that it scores higher did do better in your report.")
+    elif comparisons.z_of_shipped(1) < -_CLEAR_Z:
+        sentences.append(
+            "Your results follow it less than it predicts, so expect less than its plans promise."
+        )
+    finding = Finding.NOTHING_NEW if smallest <= _SMALL_EFFECT else Finding.TOO_THIN
+    return Verdict(finding, " ".join(sentences), basis.notes)
+
+
+def improved(basis: Basis, before: float, after: float, findings: list[str]) -> Verdict:
+    """The verdict for a better model, from the shares of pairs in order and what was learnt."""
+    rival = f"{before:.0%} for the shipped model" if basis.is_english else "50% by chance"
+    reason = (
+        f"On {_held_out(basis)}, it picked the better of two ads {after:.0%} of the time, against "
+        f"{rival}. It learnt about {joined(findings)}."
+    )
+    return Verdict(Finding.IMPROVED, reason, basis.notes)
+
+
+def origin(basis: Basis, trust: float) -> str:
+    """The caveat that goes with a team's model, which keeps the share `trust` of the shipped."""
+    own = (
+        f"from the {basis.outcome.label} of {basis.ads:,} ads in your report. Those were no "
+        "randomised test, so other differences between them may be the cause."
+    )
+    return f"{shipped_model().origin} It also learnt {own}" if trust else f"The model learnt {own}"
+
+
+def _held_out(basis: Basis) -> str:
+    return "held-out groups" if basis.held_out == basis.groups else "held-out ads"
