@@ -16,7 +16,7 @@ from scipy import sparse
 from sklearn.ensemble import RandomForestRegressor
 
 import cfx_core as cfx
-from cfx_core.ads import own_ads
+from cfx_core.ads.exports.analysis import analyse
 from cfx_core.ads.features import Ad
 from cfx_core.ads.landing.reader import decode_page, read_page
 from cfx_core.export import to_excel
@@ -74,7 +74,7 @@ def arrays(save, *arguments, **named):
 
 def ads(count, pages):
     file = io.BytesIO(b"title,text,page,dwell time\n" + b"a,b,c,1\n" * count)
-    return own_ads.train_on_ads(file, pages.getvalue(), {role: role for role in own_ads.NEEDED})
+    return analyse(file, zipped_pages=pages.getvalue())
 
 
 BOMB = {"parts": {"a": "a"}, "claimed_size": 2 * 10**9}

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from cfx_core import guards
 from cfx_core.ads.exports.report import Report
 from cfx_core.ads.landing.features import page_features
-from cfx_core.ads.landing.reader import MOST_BYTES, decode_page, read_page
+from cfx_core.ads.landing.reader import decode_page, read_page
 from cfx_core.ads.wording.model import Page
 from cfx_core.errors import InputError, listing
 from cfx_core.jobs import Progress, no_progress
@@ -19,6 +19,15 @@ from cfx_core.text import counted
 
 _DAMAGED_ZIP = "The zip file is damaged, has a password, or is no zip file."
 _ADDRESS = re.compile(r"https?://([^?#]*).*", re.IGNORECASE)
+
+
+class MeasuredPage(dict[str, float]):
+    """A page's features, with the `elements` behind each count, which raters are shown."""
+
+    def __init__(self, content: bytes) -> None:
+        page = read_page(decode_page(content))
+        super().__init__(page_features(page))
+        self.elements = page.elements
 
 
 def read_pages(
@@ -52,7 +61,7 @@ def read_pages(
         progress(done / len(distinct), f"Reading page {done + 1:,} of {len(distinct):,}")
         content = files.read(entry)
         try:
-            pages[entry] = page_features(read_page(decode_page(content)))
+            pages[entry] = MeasuredPage(content)
         except InputError as error:
             problems.append(f"'{_entry_name(entry)}': {error}")
     if problems:
@@ -87,7 +96,7 @@ class _Files:
     def read(self, entry: zipfile.ZipInfo) -> bytes:
         """Its content, up to just past the limit on a page."""
         with guards.refuse_if_damaged(_DAMAGED_ZIP), self._archive.open(entry) as file:
-            return file.read(MOST_BYTES + 1)
+            return file.read(guards.LANDING_PAGE.most + 1)
 
 
 def _entry_name(entry: zipfile.ZipInfo) -> str:

@@ -18,7 +18,7 @@ FOLDS = 5
 _LEVER_SCALE, _WORD_SCALE, _TRUST_SCALE = 0.2, 0.05, 0.5
 _Z_TO_CHOOSE = 3.0  # high, because dozens of terms are tried
 # Folds train on each other, which doubles the variance of their sum when there is nothing to learn.
-_Z_TO_PASS = 2.0 * 2**0.5
+_Z_TO_PASS = 2.33 * 2**0.5
 _NEIGHBOURS = 5  # of its group, with which an ad is paired
 
 
@@ -204,7 +204,7 @@ def _clarity(lever: LeverTerms, gaps: np.ndarray, groups: np.ndarray) -> float:
 
 
 def _supported_share(comparisons: Comparisons, held_out: np.ndarray, results: np.ndarray) -> float:
-    """How much of the `held_out` predictions came true, from 0 to 1. It is 0 if that is in doubt."""
+    """How much of the `held_out` predictions came true, from 0 to 1, or 0 if it is in doubt."""
     predicted, gaps = comparisons.beyond_shipped(held_out), comparisons.beyond_shipped(results)
     if _z_scores(predicted * gaps, comparisons.groups) < _Z_TO_PASS:
         return 0.0

@@ -67,9 +67,8 @@ class Basis:
     def fallback(self) -> str:
         if not self.is_english:
             return "The shipped model knows only English, so other ads get no score."
-        if self.outcome is CLICKS:
-            return "Scores and plans come from the shipped model."
-        return f"Scores and plans come from the shipped model, and are for clicks, not {self.outcome.name}."
+        other = "" if self.outcome is CLICKS else f", and are for clicks, not {self.outcome.name}"
+        return f"Scores and plans come from the shipped model{other}."
 
 
 def no_results() -> Verdict:
@@ -109,7 +108,7 @@ def improved(basis: Basis, before: float, after: float, findings: list[str]) -> 
     rival = f"{before:.0%} for the shipped model" if basis.is_english else "50% by chance"
     reason = (
         f"On {_held_out(basis)}, it picked the better of two ads {after:.0%} of the time, against "
-        f"{rival}. It learnt about {joined(findings)}."
+        f"{rival}. What matters in your ads: {joined(findings)}."
     )
     return Verdict(Finding.IMPROVED, reason, basis.notes)
 

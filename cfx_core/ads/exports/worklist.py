@@ -4,24 +4,35 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Template
 
 from cfx_core.ads.exports.analysis import Analysis
 from cfx_core.ads.exports.learning import headline_scores
 from cfx_core.ads.exports.outcomes import OUTCOMES
 from cfx_core.ads.wording import LEVERS, Plan, Wishes, WordingModel, first_plans, lift, signed
 from cfx_core.ads.wording.model import Page
-from cfx_core.ads.wording.plans import NO_WISHES, quoted
+from cfx_core.ads.wording.plans import NO_WISHES
+from cfx_core.documents import render
 from cfx_core.export import to_excel
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.text import capital, counted, joined
+from cfx_core.text import counted
 
 _BATCH = 500  # ads between two reports of progress
 _ALWAYS = ("title", "score", "plan", "lift")
 _SYNTHETIC = "These ads and their results are synthetic, and are no evidence about real ads."
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An ad in words, and the title, text and address that its plan is for."""
+
+    title: str
+    advice: str
+    figures: str
+    to_edit: tuple[str, str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,23 +59,24 @@ class Worklist:
         """`ads` for a file: rounded, and without the columns that are empty for this report."""
         ads = self.ads.round({"score": 4, "lift": 4, self.gain: 1})
         is_filled = (ads.notna() & ads.ne("")).any()
+        ads = ads.convert_dtypes(convert_string=False)  # whole counts without ".0"
         return ads[[name for name in ads if is_filled[name] or name in _ALWAYS]]
 
+    def entries(self, start: int = 0, stop: int | None = None) -> list[Entry]:
+        """The ads from the place `start` to `stop`, as the screen and the brief show them."""
+        return [_entry(ad, self.gain) for ad in self.ads.iloc[start:stop].to_dict("records")]
+
     @property
-    def readable(self) -> pd.DataFrame:
-        """The columns that the screen and the brief show, as text."""
-        ads = self.ads
-        shown = pd.DataFrame(
-            {
-                "Ad": ads["title"],
-                capital(self.gain): ads[self.gain].map(_amount, na_action="ignore"),
-                "Lift": ads["lift"].map(signed, na_action="ignore"),
-                "Plan": ads["plan"].where(ads["plan"] != "", ads["note"]),
-                "Score": ads["score"].map(lambda score: signed(lift(score)), na_action="ignore"),
-                "Group": ads["group"].where(ads["group"] != "", ads["campaign"]),
-            }
-        ).fillna("")
-        return shown.loc[:, shown.ne("").any()]
+    def to_edit(self) -> pd.DataFrame:
+        """Each ad's `title` that its plan is for, `text`, `address`, `page` and its `elements`."""
+        ads, pages = self.ads, [self.analysis.pages[at] for at in self.ads.index]
+        edits = ads[["title", "text", "address"]].assign(
+            title=ads["headline to edit"].where(ads["headline to edit"] != "", ads["title"]),
+            page=pages,
+            elements=[getattr(page, "elements", None) for page in pages],
+        )
+        edits.attrs["is_synthetic"] = self.analysis.report.is_synthetic
+        return edits.reset_index(drop=True)
 
     @property
     def summary(self) -> str:
@@ -80,19 +92,15 @@ class Worklist:
 
     @property
     def notes(self) -> list[str]:
-        """Everything else that a reader needs to judge the list."""
-        model, wishes = self.analysis.model, self.wishes
-        ruled_out = [model.levers[name].label for name in wishes.ruled_out if name in model.levers]
+        """How to read the list, and the limits of its model."""
+        model = self.analysis.model
         declined = int(self.ads["score"].isna().sum())
         sentences = {
             _SYNTHETIC: self.analysis.report.is_synthetic,
-            **dict.fromkeys(self.analysis.notes, True),
             f"{counted(declined, 'ad')} got no score. The list says why.": declined,
             "An ad with several headlines has the mean of their scores. Its plan is for the "
             "weakest, and counts for that headline's share.": self.ads["all headlines"].any(),
-            f"Plans stay within {wishes.most_characters} characters.": wishes.most_characters,
-            f"Plans keep {quoted(wishes.keep)}.": wishes.keep,
-            f"Plans leave alone: {joined(ruled_out)}.": ruled_out,
+            **dict.fromkeys(self.wishes.in_words(model), True),
             f"The score compares an ad's expected {model.outcome} with a typical headline's. The "
             "lift is what its plan should add. Test a plan before you rely on it.": True,
             model.origin: True,
@@ -103,7 +111,12 @@ class Worklist:
     def in_words(self) -> list[str]:
         """The summary, the verdict and the notes."""
         verdict = self.analysis.verdict
-        return [self.summary, f"{verdict.finding} {verdict.reason}", *self.notes]
+        return [
+            self.summary,
+            f"{verdict.finding} {verdict.reason}",
+            *self.analysis.notes,
+            *self.notes,
+        ]
 
     def to_excel(self) -> bytes:
         """A workbook with the list on one sheet, and all that is said about it on another."""
@@ -111,9 +124,7 @@ class Worklist:
 
     def to_brief(self) -> bytes:
         """A brief for the client, as one self-contained HTML page in UTF-8."""
-        source = Path(__file__).with_name("brief.html").read_text("utf-8")
-        rows = zip(self.readable.to_dict("records"), self.ads.to_dict("records"), strict=True)
-        return Template(source, autoescape=True).render(worklist=self, rows=rows).encode()
+        return render(Path(__file__).with_name("brief.html"), worklist=self).encode()
 
 
 def make_worklist(
@@ -176,6 +187,22 @@ def _row(
         "headline to edit": weakest if has_several else "",
         "all headlines": " | ".join(headlines) if has_several else "",
     }
+
+
+def _entry(ad: Mapping[Any, Any], gain: str) -> Entry:
+    figures = [ad["group"] or ad["campaign"]]
+    if not math.isnan(ad["score"]):
+        figures.insert(0, f"Score {signed(lift(ad['score']))}")
+    if ad["plan"]:
+        figures.insert(0, f"Lift {signed(ad['lift'])}")
+    if ad[gain] > 0:
+        figures.insert(0, f"About {_amount(ad[gain])} {gain}")
+    return Entry(
+        title=ad["all headlines"] or ad["title"],
+        advice=" ".join(filter(None, [ad["plan"] and f"{ad['plan']}.", ad["how"], ad["note"]])),
+        figures=" · ".join(filter(None, figures)),
+        to_edit=(ad["headline to edit"] or ad["title"], ad["text"], ad["address"]),
+    )
 
 
 def _ads_lift(model: WordingModel, plan: Plan, headlines: int) -> float:
