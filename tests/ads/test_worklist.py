@@ -34,7 +34,7 @@ def test_the_command_takes_corrections_and_writes_files(tmp_path, capsys):
     (report := tmp_path / "ads.csv").write_text("Slogan,Title\nNeed new boots?,Dr\n")
     assert list(printed(capsys, report, "--column", "title=Slogan")["title"]) == [TITLES[0]]
     assert main(["ads", str(report), "--output", str(tmp_path / "a.xlsx")]) == 0
-    assert list(pd.read_excel(tmp_path / "a.xlsx", engine="calamine")["title"]) == ["Dr"]
+    assert list(read_table(tmp_path / "a.xlsx", sheet="Worklist")["title"]) == ["Dr"]
     for mistake in (["--output", str(report)], ["--column", "name=A"], ["--outcome", "clicks"]):
         assert main(["ads", str(report), *mistake]) == 1
 

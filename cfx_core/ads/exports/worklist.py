@@ -58,8 +58,8 @@ class Worklist:
     def table(self) -> pd.DataFrame:
         """`ads` for a file: rounded, and without the columns that are empty for this report."""
         ads = self.ads.round({"score": 4, "lift": 4, self.gain: 1})
-        is_filled = (ads.notna() & ads.ne("")).any()
-        ads = ads.convert_dtypes(convert_string=False)  # whole counts without ".0"
+        is_filled = (self.ads.notna() & self.ads.ne("")).any()
+        ads = ads.convert_dtypes()  # whole counts without ".0"
         return ads[[name for name in ads if is_filled[name] or name in _ALWAYS]]
 
     def entries(self, start: int = 0, stop: int | None = None) -> list[Entry]:
