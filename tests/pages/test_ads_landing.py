@@ -61,6 +61,18 @@ def test_a_page_is_fetched_once_on_the_click_and_outlives_the_session(site):
     assert site.requests == ["/boots"]
 
 
+def test_a_reload_of_the_ads_page_fetches_nothing(
+    site, open_page, as_browser, own_store, monkeypatch
+):
+    monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
+    as_browser("laptop")
+    app = open_page("ads")
+    app.text_input(key="ads_landing_address").set_value(site.serve("/boots", [PAGE.encode()]))
+    assert "Its head lacks" in said(fetch(app))
+    assert "Its head lacks" in said(open_page("ads"))
+    assert site.requests == ["/boots"]
+
+
 def test_a_refusal_goes_with_its_cause(site):
     app = fetch(open_part(final_url=site.local))
     assert "private network" in app.error[0].value

@@ -18,8 +18,9 @@ from pages.parts.checks import optional
 from pages.parts.controls import Choice, Control, fingerprint
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
+from pages.parts.projects import keep_work
 from pages.parts.text import input_errors, plain
-from pages.parts.uploads import kept_upload
+from pages.parts.uploads import kept_upload, uploaded
 
 ADDRESS, UPLOAD, PASTE = "Address", "Upload HTML", "Paste HTML"
 _CLICK = "ads_landing_click"  # not a control, so that no link or reload can start a fetch
@@ -65,7 +66,7 @@ class _Inputs:
         if self.way.value == PASTE:
             html = self.pasted.value
             return FetchedPage(self.given_address, 200, html) if html.strip() else None
-        if upload := st.session_state.get(f"{self.upload_key}_kept"):
+        if upload := uploaded(self.upload_key):
             html = remembered("ads_landing_upload", upload.id, partial(decode_page, upload.data))
             return FetchedPage(self.given_address, 200, html)
         return None
@@ -101,6 +102,7 @@ def draw_landing(title: str, text: str, address: str = "") -> CheckedPage | None
                 **inputs.pasted.widget(),
             )
         if checked := _checked(inputs, title, text):
+            keep_work("ads", name=checked.page.title or title or "A landing page")
             _draw_facts(checked)
         return checked
     return None
