@@ -7,8 +7,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from imblearn.pipeline import make_pipeline as make_sampling_pipeline
-from imblearn.under_sampling import RandomUnderSampler
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn import ensemble, preprocessing, tree
 from sklearn.calibration import CalibratedClassifierCV
@@ -197,11 +195,17 @@ def test_unusual_settings(family, kind, settings):
     hold_to_brute_force(model, small, kind, seed=3)
 
 
+def after_sampling(model):
+    imblearn = pytest.importorskip("imblearn", reason="it lags behind the newest scikit-learn")
+    sampler = imblearn.under_sampling.RandomUnderSampler(random_state=0)
+    return imblearn.pipeline.make_pipeline(sampler, model)
+
+
 @pytest.mark.parametrize(
     ("wrap", "proves"),
     [
         (lambda model: GridSearchCV(model, {}, cv=2), True),
-        (lambda model: make_sampling_pipeline(RandomUnderSampler(random_state=0), model), True),
+        (after_sampling, True),
         (lambda model: CalibratedClassifierCV(model, cv=2, ensemble=False), False),
         (lambda model: FixedThresholdClassifier(model, threshold=0.6), False),
     ],
