@@ -6,15 +6,18 @@ import streamlit as st
 
 from cfx_core.ads.brief import headline_brief
 from cfx_core.ads.features import LONGEST_BODY
-from cfx_core.ads.landing.features import page_features
-from cfx_core.ads.wording import WordingModel
+from cfx_core.ads.landing.features import PAGE_FEATURES, page_features
 from cfx_core.ads.wording.review import Checklist, Review, review_headline
 from cfx_core.text import counted
+from pages.parts.ads.adviser import adviser_for
 from pages.parts.ads.handover import draw_handover
 from pages.parts.ads.landing import draw_landing, kept_landing
-from pages.parts.ads.wishes import draw_wishes_in_force, rule_out, visitors_rate, visitors_wishes
+from pages.parts.ads.views import ONE_AD, VIEW
+from pages.parts.ads.wishes import draw_wishes_in_force, rule_out, visitors_rate
 from pages.parts.controls import Control
-from pages.parts.text import plain
+from pages.parts.links import Address
+from pages.parts.projects import keep_work
+from pages.parts.text import plain, synthetic_badge
 
 EXAMPLE = "Our waterproof walking boots are on sale!"
 _ABOUT_WORDS = (
@@ -33,9 +36,10 @@ _TEXT, _ADDRESS = _text_control("text"), _text_control("address")
 
 
 def load_ad(title: str, text: str = "", address: str = "") -> None:
-    """Put an ad in the editor, in a callback."""
+    """Open an ad in the editor, in a callback."""
     for control, value in ((_TITLE, title), (_REWRITE, title), (_TEXT, text), (_ADDRESS, address)):
         control.set(value)
+    VIEW.set(ONE_AD)
 
 
 def edited_ad() -> dict[str, object] | None:
@@ -53,9 +57,12 @@ def edited_ad() -> dict[str, object] | None:
     }
 
 
-def draw_editor(model: WordingModel) -> None:
+def draw_editor(address: Address) -> None:
     """Draw the two versions of the headline, their review, and the landing page."""
     title, rewrite = _draw_boxes()
+    if title.strip() not in ("", EXAMPLE) or rewrite.strip() not in ("", EXAMPLE):
+        address.is_private = True
+        keep_work("ads", name=title or rewrite)
     for_answer = st.container()
     with st.expander("Landing page and ad text (optional)", icon=":material/web:"):
         text = st.text_area(
@@ -70,12 +77,15 @@ def draw_editor(model: WordingModel) -> None:
         if not title.strip():
             st.info("Type a headline, in English.", icon=":material/edit:")
             return
-        has_page_levers = landing and not model.levers.keys().isdisjoint(landing.page.counts)
-        page = page_features(landing.page) if landing and has_page_levers else None
-        wishes, rate = visitors_wishes(), visitors_rate()
-        review = review_headline(model, title, rewrite, wishes, page=page, rate=rate)
+        adviser = adviser_for(title)
+        model, wishes, page = adviser.model, adviser.wishes, adviser.page
+        if landing and not model.levers.keys().isdisjoint(PAGE_FEATURES):
+            page = page_features(landing.page)
+        review = review_headline(model, title, rewrite, wishes, page=page, rate=visitors_rate())
+        if adviser.is_synthetic:
+            synthetic_badge()
         _draw_review(review)
-        draw_wishes_in_force(model)
+        draw_wishes_in_force(model, wishes)
         st.caption(plain(review.origin))
     about_page = (landing.address, landing.facts) if landing else ()
     draw_handover(partial(headline_brief, review, text, *about_page))

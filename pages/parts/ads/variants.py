@@ -3,11 +3,14 @@
 import pandas as pd
 import streamlit as st
 
-from cfx_core.ads.wording import WordingModel, rank_variants, signed
+from cfx_core.ads.wording import rank_variants, signed
 from cfx_core.ads.wording.variants import Variant
 from cfx_core.text import counted
-from pages.parts.ads.wishes import visitors_rate, visitors_wishes
+from pages.parts.ads.adviser import adviser_for
+from pages.parts.ads.wishes import visitors_rate
 from pages.parts.controls import Control
+from pages.parts.links import Address
+from pages.parts.projects import keep_work
 from pages.parts.text import plain
 
 _EXAMPLE = """Our waterproof walking boots are on sale!
@@ -17,12 +20,16 @@ See how these boots keep hikers dry"""
 _VARIANTS = Control("ads", "variants", _EXAMPLE, str, in_link=False)
 
 
-def draw_variants(model: WordingModel) -> None:
-    """Draw the box for the variants, and their ranking by `model`."""
+def draw_variants(address: Address) -> None:
+    """Draw the box for the variants, and their ranking."""
     lines = st.text_area("Headlines for one ad, one on each line", height=140, **_VARIANTS.widget())
     # Leaving the box is what ranks them; the button is somewhere to click.
     st.button("Rank them", type="primary", icon=":material/sort:")
-    rate, wishes = visitors_rate(), visitors_wishes()
+    if lines.strip() not in ("", _EXAMPLE):
+        address.is_private = True
+        keep_work("ads", name=lines.strip().splitlines()[0])
+    adviser, rate = adviser_for(), visitors_rate()
+    model, wishes = adviser.model, adviser.wishes
     variants = rank_variants(model, lines.splitlines(), rate)
     if len(variants) < 2:
         st.info("Paste two or more different headlines.", icon=":material/edit:")

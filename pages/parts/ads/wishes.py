@@ -76,9 +76,8 @@ def draw_wishes() -> None:
         )
 
 
-def draw_wishes_in_force(model: WordingModel) -> None:
-    """Say what the plans respect, with a way to allow every change again."""
-    wishes = visitors_wishes()
+def draw_wishes_in_force(model: WordingModel, wishes: Wishes) -> None:
+    """Say which `wishes` the plans respect, with a way to allow every change again."""
     if sentences := wishes.in_words(model):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f":material/lock: {plain(' '.join(sentences))}", width="content")

@@ -9,14 +9,14 @@ from cfx_core.tabular import load_bundle
 from cfx_core.workers import in_worker
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.text import input_errors, plain
-from pages.parts.uploads import Upload, kept_upload
+from pages.parts.uploads import Upload, kept_upload, uploaded
 
-_SAVED = "ads_saved"
+SAVED = "ads_saved"
 
 
 def teams_model() -> AdModel | None:
     """The saved model that this visitor has opened, if any."""
-    upload = st.session_state.get(f"{_SAVED}_kept")
+    upload = uploaded(SAVED)
     return upload and job_result("ads_model", upload.id, in_worker(_opening(upload)))
 
 
@@ -37,7 +37,7 @@ def draw_model(model: AdModel) -> None:
     ready_a_worker("cfx_core.ads.model")
     kept_upload(
         "Open a model of dwell time that you saved as ads.cfx",
-        key=_SAVED,
+        key=SAVED,
         types=["cfx"],
         help="One that learnt from your own ads and pages can score another of yours here.",
     )

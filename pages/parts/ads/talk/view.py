@@ -5,16 +5,19 @@ import streamlit as st
 from cfx_core.ads.brief import feature_list
 from pages.parts.ads.talk.answer import draw_answer
 from pages.parts.ads.talk.inputs import edit_ad, is_filled_in, reading_of, show_example
-from pages.parts.ads.talk.models import current_model, draw_model
+from pages.parts.ads.talk.models import SAVED, current_model, draw_model
 from pages.parts.ads.talk.rules import draw_options, visitors_question
 from pages.parts.controls import Choice
+from pages.parts.links import Address
 from pages.parts.text import input_errors, synthetic_badge
+from pages.parts.uploads import uploaded
 
 _TAB = Choice("ads", "tab", ["What was measured", "Options", "Model"], in_link=False)
 
 
-def draw_case_study() -> None:
+def draw_case_study(address: Address) -> None:
     """Draw the view. A model of synthetic ads is shown only synthetic ads."""
+    address.is_private = uploaded(SAVED) is not None
     model = current_model()
     with st.container(horizontal=True, vertical_alignment="center"):
         if model.bundle.is_synthetic:
