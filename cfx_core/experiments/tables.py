@@ -12,7 +12,15 @@ from cfx_core.experiments.report import Report, versions
 from cfx_core.experiments.sampling import SEED, sample
 from cfx_core.experiments.tweaking import EPSILONS, measure_record
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular import TALK_COSTS, Bundle, Question, compare_models, usual_target, wording
+from cfx_core.tabular import (
+    TALK_COSTS,
+    Bundle,
+    Question,
+    compare_models,
+    starting_range,
+    usual_target,
+    wording,
+)
 
 _MOST_ROWS_TO_LOOK_AT = 5000
 _RECORDS_SHARE = 0.6  # of the progress bar
@@ -34,6 +42,9 @@ def run_table(
     """
     require_trees(bundle)
     target = usual_target(bundle)
+    if target is None:  # an experiment advises nobody, so any outcome will do; the report names it
+        classes = bundle.explainer.classes
+        target = classes[-1] if classes else starting_range(bundle)
     looked_at = sample(range(len(bundle.table)), _MOST_ROWS_TO_LOOK_AT)
     lacking = _lacking(bundle, target, looked_at)
     chosen, question = sample(lacking, most_records), Question(target, rules=bundle.rules)
