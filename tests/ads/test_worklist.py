@@ -9,10 +9,11 @@ from streamlit.testing.v1 import AppTest
 from cfx_core import read_table
 from cfx_core.ads.exports.analysis import analyse
 from cfx_core.ads.exports.sample import sample_report, synthetic_ads
+from cfx_core.ads.exports.stored import STORED_ANALYSIS
 from cfx_core.ads.exports.worklist import make_worklist
 from cfx_core.ads.wording import Wishes, find_plans, shipped_model
 from cfx_core.cli import main
-from tests.ads.reports import as_file
+from tests.ads.reports import ads_with_pages, as_file, zipped
 
 TITLES = ["Need new boots?", "Wanderschuhe für jeden Tag", "Boots that last, rain or shine"]
 
@@ -59,6 +60,16 @@ def test_the_files_keep_users_text_as_text():
     assert list(read_table(book, sheet="Worklist")["title"]) == [title]
     assert b"<f>" not in ZipFile(book).read("xl/worksheets/sheet1.xml")
     assert b"&lt;b&gt;warm" in worklist.to_brief()
+
+
+def test_a_stored_analysis_gives_the_same_worklist():
+    table, files = ads_with_pages()
+    del files["007.html"]
+    analysis = analyse(as_file(table), zipped_pages=zipped(files))
+    stored = STORED_ANALYSIS.load(STORED_ANALYSIS.dump(analysis))
+    before, after = make_worklist(analysis), make_worklist(stored)
+    assert stored.team_model and after.to_brief() == before.to_brief()
+    assert list(after.to_edit["elements"]) == list(before.to_edit["elements"])
 
 
 def script():

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from cfx_core.ads.exports.columns import Columns
 from cfx_core.ads.exports.learning import learn
 from cfx_core.ads.exports.outcomes import CLICKS, choose_outcome
-from cfx_core.ads.exports.report import Report, read_report
+from cfx_core.ads.exports.report import MeasuredPage, Report, read_report
 from cfx_core.ads.exports.verdicts import Verdict
 from cfx_core.ads.wording import Wishes, WordingModel, shipped_model
-from cfx_core.ads.wording.model import Page
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tables.reader import TableFile
 
@@ -29,7 +28,7 @@ class Analysis:
     """
 
     report: Report
-    pages: Sequence[Page | None]
+    pages: Sequence[MeasuredPage | None]
     verdict: Verdict
     team_model: WordingModel | None
     notes: tuple[str, ...]
@@ -68,7 +67,7 @@ def analyse(
     progress(0.0, "Reading the report")
     report = read_report(file, columns)
     chosen = choose_outcome(report.ads, outcome, has_pages=zipped_pages is not None)
-    pages: list[Page | None] = [None] * len(report.ads)
+    pages: list[MeasuredPage | None] = [None] * len(report.ads)
     page_notes: list[str] = []
     if zipped_pages is not None:
         from cfx_core.ads.exports.landing_pages import read_pages  # its parsers are slow to load

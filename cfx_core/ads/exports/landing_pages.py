@@ -8,10 +8,9 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from cfx_core import guards
-from cfx_core.ads.exports.report import Report
+from cfx_core.ads.exports.report import MeasuredPage, Report
 from cfx_core.ads.landing.features import page_features
 from cfx_core.ads.landing.reader import decode_page, read_page
-from cfx_core.ads.wording.model import Page
 from cfx_core.errors import InputError, listing
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tables import category_key
@@ -21,18 +20,9 @@ _DAMAGED_ZIP = "The zip file is damaged, has a password, or is no zip file."
 _ADDRESS = re.compile(r"https?://([^?#]*).*", re.IGNORECASE)
 
 
-class MeasuredPage(dict[str, float]):
-    """A page's features, with the `elements` behind each count, which raters are shown."""
-
-    def __init__(self, content: bytes) -> None:
-        page = read_page(decode_page(content))
-        super().__init__(page_features(page))
-        self.elements = page.elements
-
-
 def read_pages(
     report: Report, zipped: bytes, progress: Progress = no_progress
-) -> tuple[list[Page | None], list[str]]:
+) -> tuple[list[MeasuredPage | None], list[str]]:
     """Measure the page of each ad. One that several ads share is read once.
 
     Args:
@@ -61,7 +51,8 @@ def read_pages(
         progress(done / len(distinct), f"Reading page {done + 1:,} of {len(distinct):,}")
         content = files.read(entry)
         try:
-            pages[entry] = MeasuredPage(content)
+            page = read_page(decode_page(content))
+            pages[entry] = MeasuredPage(page_features(page), page.elements)
         except InputError as error:
             problems.append(f"'{_entry_name(entry)}': {error}")
     if problems:

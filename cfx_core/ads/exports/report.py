@@ -50,6 +50,14 @@ class Report:
         return any(self.ads[role].str.startswith(SYNTHETIC).all() for role in ("campaign", "page"))
 
 
+class MeasuredPage(dict[str, float]):
+    """A landing page's features, with the `elements` behind each count, which raters are shown."""
+
+    def __init__(self, features: dict[str, float], elements: dict[str, list[str]]) -> None:
+        super().__init__(features)
+        self.elements = elements
+
+
 def read_headers(file: TableFile) -> list[str]:
     """The names of the columns in a report's `file`."""
     return list(_read(file, ["title", "headline"], []))

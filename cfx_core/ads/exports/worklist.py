@@ -20,7 +20,7 @@ from cfx_core.export import to_excel
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.text import counted
 
-_BATCH = 500  # ads between two reports of progress
+_BATCH = 250  # ads between two reports of progress
 _ALWAYS = ("title", "score", "plan", "lift")
 _SYNTHETIC = "These ads and their results are synthetic, and are no evidence about real ads."
 
@@ -73,7 +73,7 @@ class Worklist:
         edits = ads[["title", "text", "address"]].assign(
             title=ads["headline to edit"].where(ads["headline to edit"] != "", ads["title"]),
             page=pages,
-            elements=[getattr(page, "elements", None) for page in pages],
+            elements=[page and page.elements for page in pages],
         )
         edits.attrs["is_synthetic"] = self.analysis.report.is_synthetic
         return edits.reset_index(drop=True)
@@ -145,12 +145,7 @@ def make_worklist(
     scores = headline_scores(model, ads)
     scored = [[h for h in own if not math.isnan(scores[h])] for own in ads["headlines"]]
     weakest = [min(own, key=scores.__getitem__, default="") for own in scored]
-    plans: list[Plan | None] = []
-    for start in range(0, len(ads), _BATCH):
-        progress(start / len(ads), f"Planning ad {start + 1:,} of {len(ads):,}")
-        batch = slice(start, start + _BATCH)
-        plans += first_plans(model, weakest[batch], wishes, analysis.pages[batch])
-
+    plans = _plans(model, weakest, analysis.pages, wishes, progress)
     rows = pd.DataFrame(
         _row(model, *each, scores) for each in zip(ads["headlines"], weakest, plans, strict=True)
     )
@@ -162,6 +157,26 @@ def make_worklist(
     rows = rows.join(ads.drop(columns="headlines"))
     ranked = rows.sort_values([gain, "lift", "score"], ascending=[False, False, True])
     return Worklist(analysis, wishes, ranked)
+
+
+def _plans(
+    model: WordingModel,
+    titles: Sequence[str],
+    pages: Sequence[Page | None],
+    wishes: Wishes,
+    progress: Progress,
+) -> list[Plan | None]:
+    """Ads with the same levels share a search, so they are put in the same batch."""
+    order = sorted(range(len(titles)), key=lambda at: [*model.levels(titles[at]).values()])
+    plans: dict[int, Plan | None] = {}
+    for start in range(0, len(order), _BATCH):
+        progress(start / len(order), f"Planning ad {start + 1:,} of {len(order):,}")
+        batch = order[start : start + _BATCH]
+        found = first_plans(
+            model, [titles[at] for at in batch], wishes, [pages[at] for at in batch]
+        )
+        plans |= zip(batch, found, strict=True)
+    return [plans[at] for at in range(len(titles))]
 
 
 def _row(

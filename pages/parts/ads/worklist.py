@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from cfx_core.ads.exports.analysis import Analysis
+from cfx_core.ads.exports.stored import STORED_ANALYSIS
 from cfx_core.ads.exports.verdicts import Finding
 from cfx_core.ads.exports.worklist import Worklist, make_worklist
 from cfx_core.ads.wording import Wishes, WordingModel
@@ -16,9 +17,10 @@ from cfx_core.errors import InputError
 from cfx_core.jobs import no_progress
 from cfx_core.workers import here_if_quick
 from pages.parts.ads.worklist_inputs import Setup, draw_setup, kept_setup
-from pages.parts.controls import Choice
+from pages.parts.controls import Choice, fingerprint
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
+from pages.parts.projects import project_of
 from pages.parts.text import input_errors, plain, synthetic_badge
 
 Edit = Callable[[str, str, str], None]
@@ -63,10 +65,14 @@ def team_ads(wishes: Wishes) -> pd.DataFrame | None:
 
 
 def _kept_analysis() -> Analysis | None:
-    """That of the view. After a reload into another view, it is made again here."""
+    """That of the view. Another view waits for it, so as never to show the wrong model."""
 
     def analysed(setup: Setup) -> Analysis | None:
         with st.spinner("Reading your report"), suppress(InputError):
+            label = fingerprint(repr(setup.inputs))
+            kept = project_of("ads").job(_ANALYSIS, STORED_ANALYSIS, label)
+            if kept and kept.job and not kept.job.cancelled:
+                return kept.job.future.result()
             return setup.work(no_progress)
         return None
 
@@ -77,7 +83,7 @@ def _kept_analysis() -> Analysis | None:
 
 
 def _when_ready(setup: Setup, wishes: Wishes) -> Worklist | None:
-    analysed = job_result(_ANALYSIS, setup.inputs, here_if_quick(setup.work))
+    analysed = job_result(_ANALYSIS, setup.inputs, here_if_quick(setup.work), keep=STORED_ANALYSIS)
     analysis = analysed and remembered(_ANALYSIS, setup.inputs, lambda: analysed)
     if analysis is None:
         return None

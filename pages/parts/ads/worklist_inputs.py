@@ -16,7 +16,7 @@ from cfx_core.text import capital
 from pages.parts.checks import list_of, one_of
 from pages.parts.controls import Choice, Control, fingerprint
 from pages.parts.memory import remembered
-from pages.parts.uploads import Upload, kept_upload
+from pages.parts.uploads import Upload, kept_upload, uploaded
 
 _REPORT, _PAGES = "ads_report", "ads_report_pages"
 _LABELS = {
@@ -88,13 +88,13 @@ class Setup:
 
 def kept_setup() -> Setup | None:
     """The visitor's setup, whether or not its boxes are drawn."""
-    file = st.session_state.get(f"{_REPORT}_kept")
+    file = uploaded(_REPORT)
     if file is None:
         return None
     name = _name_with_sheet(file).value
     report = replace(file, id=f"{file.id}#{name}", name=name)
     headers = remembered("ads_report_headers", report.id, lambda: read_headers(report.open()))
-    return Setup(report, st.session_state.get(f"{_PAGES}_kept"), headers)
+    return Setup(report, uploaded(_PAGES), headers)
 
 
 def draw_setup() -> Setup | None:
@@ -102,12 +102,14 @@ def draw_setup() -> Setup | None:
     report = kept_upload(
         "A Google Ads, Meta or Taboola report as it was downloaded, or any table of headlines",
         key=_REPORT,
+        is_main=True,
         help="With impressions and clicks, conversions or dwell times, CFX learns from them too.",
     )
-    if report is None:
+    file = uploaded(_REPORT)
+    if report is None or file is None:
         _offer_samples()
         return None
-    _name_with_sheet(st.session_state[f"{_REPORT}_kept"]).set(report.name)
+    _name_with_sheet(file).set(report.name)
     setup = kept_setup()
     if setup:
         lacks_titles = not guess_columns(setup.headers)["title"]
