@@ -64,8 +64,8 @@ def open_tab(page, name):
 
 
 def test_from_a_pasted_ad_to_results_with_two_raters(page, visit):
-    page.set_default_timeout(120_000)
-    page.goto("/ads")
+    page.set_default_timeout(40_000)
+    page.goto("/ads?view=talk")
     page.get_by_text("Your own ad", exact=True).first.click()
     settle(page)
     for label, text in {

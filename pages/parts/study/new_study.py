@@ -11,6 +11,7 @@ import streamlit as st
 from cfx_core.ads.example import example_model
 from cfx_core.ads.model import GOOD
 from cfx_core.errors import InputError
+from cfx_core.jobs import Progress
 from cfx_core.study import links
 from cfx_core.study.content import LONGEST_TITLE, Study, one_line
 from cfx_core.study.population import EXAMPLE_ADS, Population
@@ -40,7 +41,6 @@ class _StudyRequest:
     methods: list[str]
     size: int
     id: str = field(default_factory=token_hex)
-    study: Study | None = None  # once stored, so that a second run does not store it again
 
 
 def draw_start() -> None:
@@ -133,13 +133,16 @@ def _offer_own_ad(source: Population) -> Population:
 
 def _make_study(request: _StudyRequest) -> None:
     draw = partial(draw_study, request.source, request.methods, request.size)
-    draft = job_result(
-        "studies_draft", request.id, in_worker(lambda progress: draw(progress=progress))
-    )
-    if draft is not None:
-        request.study = request.study or open_store().create(request.title, draft, browser_id())
+    search = in_worker(lambda progress: draw(progress=progress))
+    store, browser = open_store(), browser_id()
+
+    # The job itself stores the study, which then waits for a visitor who has gone meanwhile.
+    def make(progress: Progress) -> Study:
+        return store.create(request.title, search(progress), browser)
+
+    if study := job_result("studies_draft", request.id, make):
         del st.session_state[_REQUEST]
-        go_to(request.study.results_key)
+        go_to(study.results_key)
         st.rerun()
 
 
