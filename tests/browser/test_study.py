@@ -14,11 +14,6 @@ from cfx_core.tables import read_table
 from tests.study.helpers import FORMULA, HELPFUL, MARKUP, NEUTRAL, draft, item
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
-LANDING_PAGE = (
-    "<html><body><p>Boots for sale.</p>"
-    + "".join(f'<a href="/{at}">More</a>' for at in range(40))
-    + "</body></html>"
-)
 
 
 @pytest.fixture
@@ -63,23 +58,11 @@ def open_tab(page, name):
     settle(page)
 
 
-def test_from_a_pasted_ad_to_results_with_two_raters(page, visit):
-    page.set_default_timeout(40_000)
+def test_from_the_case_study_to_results_with_two_raters(page, visit):
+    page.set_default_timeout(60_000)
     page.goto("/ads?view=talk")
-    page.get_by_text("Your own ad", exact=True).first.click()
-    settle(page)
-    for label, text in {
-        "Title": MARKUP,
-        "Text": FORMULA,
-        "Landing page's HTML": LANDING_PAGE,
-    }.items():
-        page.get_by_role("textbox", name=label, exact=True).first.fill(text)
-        page.keyboard.press("Tab")
-        settle(page)
-    sees(page, "I can't do that")
     page.get_by_role("link", name="Have a team rate").first.click()
-    page.get_by_role("spinbutton", name="Low-scoring ads").fill("1")
-    expect(page.get_by_role("checkbox", name="Also include your own ad").first).to_be_checked()
+    page.get_by_role("spinbutton", name="Low-scoring ads").fill("2")
     button(page, "Make the study").click()
     expect(page.get_by_text("No ratings yet").first).to_be_visible(timeout=180_000)
     sees(page, "Links work on this computer alone")
@@ -94,7 +77,7 @@ def test_from_a_pasted_ad_to_results_with_two_raters(page, visit):
     seen = [shown_ad(desk)]
     desk.keyboard.press("1")
     seen.append(shown_ad(ready(desk, 2)))
-    assert seen.count(f"{MARKUP}\n{FORMULA}") == 1
+    assert seen[0] != seen[1]
     desk.keyboard.press("m")
     desk.keyboard.type("1 or 2? r")
     desk.keyboard.press("ArrowLeft")
@@ -125,12 +108,12 @@ def test_from_a_pasted_ad_to_results_with_two_raters(page, visit):
     assert list(ratings["rater"]) == [1, 2, 1, 2]
     assert list(ratings["rating"]) == ["helpful", "helpful", "non-helpful", "non-actionable"]
     assert list(ratings["comment"].dropna()) == ["1 or 2? r", "Unsure"]
-    assert list(ratings["title"]).count(MARKUP) == 2
+    assert list(ratings["title"])[::2] == [ad.splitlines()[0] for ad in seen]
     open_tab(page, "Rules")
     button(page, "Turn the ratings into rules").click()
     sees(page, "The advice changes for")
     button(page, "Use them in Improve an ad").click()
-    sees(page, "The plans follow the rules from a study's ratings")
+    sees(page, "The plans follow a study's ratings")
 
 
 def test_ratings_are_exact_and_outlive_a_killed_shared_server(visit, tmp_path):

@@ -1,10 +1,7 @@
 """From a model to a study, and from its ratings back to the model."""
 
 import io
-import sqlite3
-from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -33,6 +30,7 @@ from cfx_core.tabular.training.examples import diabetes
 from cfx_core.tabular.training.saving import load_bundle
 from pages.parts.record.batch_tab import _shown
 from tests.study.helpers import HELPFUL, NON_HELPFUL, blocked, rate_all
+from tests.study.test_migration import DUMPS, restore
 
 
 @pytest.fixture(scope="module")
@@ -227,14 +225,17 @@ def test_a_model_that_is_not_kept_still_gives_a_study_and_rules(source, own_stor
         feedback.retry(own_store, results, rules)
 
 
-def test_a_study_of_schema_version_1_still_opens(tmp_path):
-    """The dump is never remade."""
-    with closing(sqlite3.connect(tmp_path / "old.sqlite")) as connection:
-        connection.executescript(Path(__file__).with_name("version-1.sql").read_text("utf-8"))
-    store = Store(f"sqlite:///{tmp_path / 'old.sqlite'}")
+def test_no_record_or_suggestion_holds_a_column_that_the_model_does_not_read(drawn):
+    assert drawn.records and drawn.items
+    assert "a private name" not in repr((drawn.about, drawn.items, drawn.records))
+
+
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+def test_a_study_from_an_earlier_release_still_gives_rules(url, dump):
+    restore(url, dump)
+    store = Store(url)
     (study,) = store.all_studies()
     results = Results.read(store, study.results_key)
-    assert study.title == "Test data, version 1"
     assert [vote.rating.verdict for vote in results.votes] == [
         Verdict.NON_ACTIONABLE,
         Verdict.NEUTRAL,

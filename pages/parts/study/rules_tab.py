@@ -11,6 +11,7 @@ from cfx_core.tabular import Rules, wording
 from cfx_core.text import counted
 from cfx_core.workers import in_worker
 from pages.parts.ads.talk.rules import use_rules
+from pages.parts.ads.views import TALK, VIEW
 from pages.parts.checks import list_of, one_of
 from pages.parts.controls import Control, fingerprint
 from pages.parts.jobs import job_result, ready_a_worker
@@ -105,6 +106,7 @@ def _offer(results: Results, rules: Rules) -> None:
         is_of_ads = results.study.about.subject == "ad"
         if is_of_ads and st.button("Use them in Improve an ad", icon=":material/campaign:"):
             use_rules(rules)
+            VIEW.set(TALK)  # the view whose plans they steer
             st.switch_page("pages/ads.py")
 
 
