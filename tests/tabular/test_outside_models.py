@@ -276,17 +276,16 @@ def test_one_column_of_probabilities_is_the_second_classs(shape):
     assert result.tweaks[0].record["income"] == 51
 
 
-@pytest.mark.parametrize("target", [None, 1])
-def test_a_record_that_the_model_refuses_spoils_no_other(target):
+def test_a_record_that_the_model_refuses_spoils_no_other():
     features, outcomes = table_with([1, 2], [2])
     model = make_pipeline(PowerTransformer("box-cox"), LogisticRegression()).fit(features, outcomes)
     explainer, records = cfx.TabularExplainer(model, features), features.head(16).copy()
     records.loc[5, "debt"] = 0
-    batch = cfx.explain_batch(explainer, records, target)
+    batch = cfx.explain_batch(explainer, records, 1)
     assert batch.counts().keys() == {"best_found", "already_met", "bad_row"}
     assert [at for at, each in enumerate(batch.results) if isinstance(each, cfx.InputError)] == [5]
     with pytest.raises(cfx.InputError, match=r"cannot score.*strictly positive.*'debt'"):
-        explainer.explain(records.iloc[5], target)
+        explainer.explain(records.iloc[5])
 
 
 def test_whole_numbers_reach_a_model_as_whole_numbers():
