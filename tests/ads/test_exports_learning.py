@@ -59,6 +59,13 @@ def test_conversions_can_be_the_outcome():
     assert make_worklist(analyse(as_file(ads))).gain == "extra conversions"
 
 
+def test_only_clicks_can_show_that_the_shipped_model_promises_too_much():
+    file = as_file(synthetic_ads(100, rule={}, headlines=1))
+    assert "expect less" in analyse(file).verdict.reason
+    reason = analyse(file, outcome="conversions").verdict.reason
+    assert "for clicks, not conversions" in reason and "expect less" not in reason
+
+
 def test_another_language_is_scored_only_from_the_teams_own_results():
     ads = synthetic_ads(60, headlines=1)
     has_number = ads["Headline 1"].str.contains(r"\d")

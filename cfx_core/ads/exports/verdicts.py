@@ -89,13 +89,13 @@ def too_few(basis: Basis) -> Verdict:
 def not_improved(basis: Basis, comparisons: Comparisons) -> Verdict:
     """The verdict when nothing that was learnt held on the held-out groups."""
     smallest = lift(comparisons.smallest_effect())
-    sentences = [f"Nothing learnt from them clearly held on {_held_out(basis)}."]
+    sentences = [f"Nothing learnt from them clearly came true on {_held_out(basis)}."]
     if smallest < 1:
-        sentences.append(f"An effect under about {max(smallest, 0.01):.0%} would go unnoticed.")
+        sentences.append(f"An effect under about {max(smallest, 0.01):.0%} could go unnoticed.")
     sentences.append(basis.fallback)
     if comparisons.z_of_shipped(0) > _CLEAR_Z:
         sentences.append("The ads that it scores higher did do better in your report.")
-    elif comparisons.z_of_shipped(1) < -_CLEAR_Z:
+    elif basis.outcome is CLICKS and comparisons.z_of_shipped(1) < -_CLEAR_Z:
         sentences.append(
             "Your results follow it less than it predicts, so expect less than its plans promise."
         )
