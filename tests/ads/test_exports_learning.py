@@ -34,6 +34,11 @@ def test_a_small_account_keeps_the_shipped_model():
     assert analysis.model is shipped_model()
 
 
+def test_a_few_groups_rule_out_no_effect_whatever_their_volume():
+    verdict = analyse(as_file(synthetic_ads(12, rule={}, impressions=10**6))).verdict
+    assert verdict.finding is Finding.TOO_THIN and "An effect under" not in verdict.reason
+
+
 def test_ads_are_compared_only_within_their_group():
     ads = synthetic_ads(60, rule={}, headlines=1)
     in_brand_group = ads.index // 4 % 2 == 0

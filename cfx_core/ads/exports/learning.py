@@ -20,8 +20,7 @@ from cfx_core.ads.wording.model import Page, lever_term
 from cfx_core.jobs import Progress, no_progress
 
 FEWEST_GROUPS = 10
-_ENOUGH_GROUPS = 30  # with fewer, large groups are split into sets to hold out
-_SETS = 60
+_SETS = 60  # to hold out, into which ads are split if they have too few groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +125,7 @@ def _in_groups(ads: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     ads = ads.assign(**{"team's group": ads.groupby(["campaign", "group"]).ngroup()})
     ads = comparable(ads, "team's group").sample(frac=1, random_state=0)
     sets = ads["team's group"]
-    if sets.nunique() < _ENOUGH_GROUPS:
+    if sets.nunique() < verdicts.ENOUGH_GROUPS:
         members = ads.groupby(sets)
         parts = (members["text"].transform("size") // max(len(ads) // _SETS, 3)).clip(lower=1)
         sets = sets * len(ads) + members.cumcount() % parts

@@ -1,5 +1,6 @@
 """Says in plain words what a team's results added to the shipped model."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -8,6 +9,7 @@ from cfx_core.ads.exports.regression import Comparisons
 from cfx_core.ads.wording import lift, shipped_model
 from cfx_core.text import counted, joined
 
+ENOUGH_GROUPS = 30
 _SMALL_EFFECT = 0.10  # a report that would have shown this is not thin
 _CLEAR_Z = 2.0
 
@@ -88,7 +90,8 @@ def too_few(basis: Basis) -> Verdict:
 
 def not_improved(basis: Basis, comparisons: Comparisons) -> Verdict:
     """The verdict when nothing that was learnt held on the held-out groups."""
-    smallest = lift(comparisons.smallest_effect())
+    # However much volume they have, a few groups can hide an effect of any size.
+    smallest = lift(comparisons.smallest_effect()) if basis.held_out >= ENOUGH_GROUPS else math.inf
     sentences = [f"Nothing learnt from them clearly came true on {_held_out(basis)}."]
     if smallest < 1:
         sentences.append(f"An effect under about {max(smallest, 0.01):.0%} could go unnoticed.")
