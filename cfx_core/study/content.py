@@ -67,7 +67,8 @@ class Suggestion:
         """The suggestion whose fields were stored as the JSON values `stored`."""
         advice = tuple(Advice(*each) for each in stored["advice"])
         table = tuple(BeforeAfterRow(*each) for each in stored["table"])
-        return cls(**stored | {"advice": advice, "table": table})
+        fields: dict[str, Any] = stored | {"advice": advice, "table": table}
+        return cls(**fields)
 
     @property
     def in_words(self) -> str:

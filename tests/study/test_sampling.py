@@ -28,7 +28,6 @@ from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.training.bundle import Bundle
 from cfx_core.tabular.training.examples import diabetes
 from cfx_core.tabular.training.saving import load_bundle
-from pages.parts.record.batch_tab import _shown
 from tests.study.helpers import HELPFUL, NON_HELPFUL, blocked, rate_all
 from tests.study.test_migration import DUMPS, restore
 
@@ -171,7 +170,8 @@ def test_a_model_with_no_trees_and_no_probabilities_gives_a_study(own_store):
     retrials = feedback.retry(own_store, Results.read(own_store, study.results_key), Rules())
     assert [each.is_same for each in retrials] == [True] * 3
     batch = explain_batch(source.bundle.explainer, table.head(1), "good")
-    assert _shown(batch).loc[0, ["predicted_before", "predicted_after"]].tolist() == ["bad", "good"]
+    first = batch.summary().iloc[0]
+    assert (first["predicted_before"], first["predicted_after"]) == ("bad", "good")
 
 
 def test_a_method_gets_no_credit_for_what_the_search_found_in_its_place(source, monkeypatch):
