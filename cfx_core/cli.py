@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from cfx_core.commands import ads, dashboard, experiments, graph, prepare, studies, tweak
+from cfx_core.commands import ads, dashboard, experiments, graph, prepare, projects, studies, tweak
 from cfx_core.errors import InputError
 
 

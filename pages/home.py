@@ -3,6 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.parts.home.your_work import draw_your_work
 from pages.parts.layout import page
 from pages.parts.links import Address
 from pages.parts.text import input_errors
@@ -40,6 +41,7 @@ with page("What would flip this prediction?"):
         "A **counterfactual explanation** is the smallest change to a case that makes a model say "
         "otherwise. CFX finds it, and says when it has **proved that none is smaller**."
     )
+    for_work = st.container()
     # The examples are filled in last, so that the way to every page is open while they load.
     left, right = st.columns(2)
     with left.card("A row of a table: move a slider", icon=":material/tune:"):
@@ -51,12 +53,15 @@ with page("What would flip this prediction?"):
         with place.container(gap=None):
             st.markdown(f"**{who}:** {what}")
             way_to(label, name, data)
+    for_opening = st.container()
     st.caption(
         "A counterfactual changes what the model predicts. It is no evidence that the real outcome "
         "would change. CFX builds on Fabrizio Silvestri's talk *Counterfactual Explanations of "
         "(some) ML Models*, and runs offline."
     )
 
+    with for_work, input_errors():
+        draw_your_work(when_empty=for_opening)
     with for_patient, input_errors():
         from pages.parts.home.patient import draw_patient
 

@@ -4,10 +4,10 @@ It holds the running jobs, so a visitor who comes back finds them. Settings and 
 in the background, so no page waits for the disk.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache, partial
 from threading import Lock, RLock
 from typing import Any
 from weakref import WeakValueDictionary
@@ -50,7 +50,6 @@ class LiveProject:
 
     Attributes:
         id: None until it is stored, which is when it first holds work.
-        faults: Why each part, such as "settings", is not saved.
     """
 
     def __init__(self, store: ProjectStore | None, page: str, name: str = "") -> None:
@@ -58,7 +57,8 @@ class LiveProject:
         self.id: str | None = None
         self.settings: dict[str, Any] = {}
         self.is_in_view, self.is_deleted = True, False
-        self.faults: dict[str, str] = {}
+        self._unsaved: dict[str, tuple[str, Callable[[], None]]] = {}  # part -> why, how to retry
+        self._retry: Future | None = None
         self._labels: dict[tuple[str, str], tuple[str, bool]] = {}  # as `ProjectStore.labels`
         self._uploads: dict[str, ProjectFile] = {}
         self._jobs: dict[str, KeptJob] = {}
@@ -76,6 +76,11 @@ class LiveProject:
                 project._labels = store.labels(project_id)
                 _in_use[project_id] = project
         return project
+
+    @property
+    def fault(self) -> str:
+        """Why some of it is not saved, or "" if all is."""
+        return next((cause for cause, _ in self._unsaved.copy().values()), "")
 
     @property
     def has_files(self) -> bool:
@@ -96,8 +101,12 @@ class LiveProject:
     def begin(self, name: str = "") -> None:
         """Store the project, if it is not stored yet. `name` is used if it has none."""
         self.name = self.name or tidy_name(name)
-        with self._noting("project"):
-            self._create(list(self._uploads.values()))
+        self._attempt("project", lambda: self._create(list(self._uploads.values())))
+
+    def save_again(self) -> None:
+        """Try once more, in the background, whatever could not be saved."""
+        if self._unsaved and (self._retry is None or self._retry.done()):
+            self._retry = _RESULTS_WRITER.submit(self._try_again)
 
     def rename(self, name: str) -> None:
         """Give it another name."""
@@ -135,21 +144,26 @@ class LiveProject:
     def put_upload(self, slot: str, name: str, content: bytes) -> None:
         """Keep a file. If that raises `NoRoomError`, the project is as it was."""
         file = ProjectFile(UPLOAD, slot, name, content)
-        try:
+
+        def save() -> None:
             if self.store and self.id:
                 self.store.put_file(self.id, file)
             else:
                 self._create(list((self._uploads | {slot: file}).values()), name)
-            self.faults.pop(f"{UPLOAD} {slot}", None)
+
+        try:
+            save()
+            self._unsaved.pop(f"{UPLOAD} {slot}", None)
         except NoRoomError:
             raise
         except InputError as error:  # the visitor can work on, and is told
-            self.faults[f"{UPLOAD} {slot}"] = str(error)
+            self._unsaved[f"{UPLOAD} {slot}"] = str(error), save
         self._uploads[slot], self._labels[UPLOAD, slot] = file, (name, True)
 
     def remove_upload(self, slot: str) -> None:
         """Delete the file in this upload box."""
         self._uploads.pop(slot, None)
+        self._unsaved.pop(f"{UPLOAD} {slot}", None)
         self._remove(UPLOAD, slot)
 
     def job(self, slot: str, codec: Codec, inputs: str | None = None) -> KeptJob | None:
@@ -201,9 +215,13 @@ class LiveProject:
         if job is None or job.cancelled or job.future.exception():
             return
 
-        def save(store: ProjectStore, project_id: str) -> None:
+        @cache  # for another try
+        def content() -> bytes:
             with guards.refuse_if_damaged("CFX cannot store this result."):
-                finished = started._replace(content=codec.dump(job.future.result()))
+                return codec.dump(job.future.result())
+
+        def save(store: ProjectStore, project_id: str) -> None:
+            finished = started._replace(content=content())
             with self._lock:
                 if self._jobs.get(slot) is kept:
                     store.put_file(project_id, finished)
@@ -216,10 +234,10 @@ class LiveProject:
 
     def _create(self, files: list[ProjectFile], name: str = "") -> None:
         name = self.name or tidy_name(name)
-        if self.store and not self.id:
-            self.id = self.store.create(self.page, name, self.settings, files)
-            self.faults.clear()
-            _in_use[self.id] = self
+        with self._lock:
+            if self.store and not self.id:
+                self.id = self.store.create(self.page, name, self.settings, files)
+                _in_use[self.id] = self
         self.name = name
 
     def _stop(self, slot: str) -> None:
@@ -236,18 +254,20 @@ class LiveProject:
 
     def _write(self, part: str, write: Callable[[ProjectStore, str], None]) -> None:
         if self.store and self.id:
-            with self._noting(part):
-                write(self.store, self.id)
+            self._attempt(part, partial(write, self.store, self.id))
 
-    @contextmanager
-    def _noting(self, part: str) -> Iterator[None]:
+    def _attempt(self, part: str, save: Callable[[], None]) -> None:
         try:
-            yield
-            self.faults.pop(part, None)
+            save()
+            self._unsaved.pop(part, None)
         except NoSuchProjectError:  # the host has deleted it
             self.is_deleted = True
         except InputError as error:
-            self.faults[part] = str(error)
+            self._unsaved[part] = str(error), save
+
+    def _try_again(self) -> None:
+        for part, (_, save) in self._unsaved.copy().items():
+            self._attempt(part, save)
 
 
 def finish_saving() -> None:

@@ -21,11 +21,14 @@ def start_loading() -> Thread:
     # Visitors are the server's parallelism. On a busy machine, PyTorch's own threads would wait for
     # each other a hundred times longer than they work. It reads these when it loads.
     os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
-    thread = Thread(
-        target=import_module, args=["cfx_core.tabular.training.examples"], name="cfx-loading"
-    )
+    thread = Thread(target=_load, name="cfx-loading")
     thread.start()
     return thread
+
+
+def _load() -> None:
+    for module in ("cfx_core.tabular.training.examples", "cfx_core.projects.live"):
+        import_module(module)
 
 
 @contextmanager

@@ -74,11 +74,12 @@ def save_work(*, is_private: bool = True) -> LiveProject | None:
     project = desk.in_use
     if project is None or (project.settings.get(_IS_PRIVATE) and not is_private):
         return None
+    project.save_again()
     if project.id is not None:
         values = page_values(project.page) | {_IS_PRIVATE: is_private}
         saved = desk.saved.get(project.page, {})
         changes = {key: value for key, value in values.items() if saved.get(key, ...) != value}
-        if changes or not project.is_in_view or "settings" in project.faults:
+        if changes or not project.is_in_view:
             project.change_settings(changes)
             desk.saved[project.page] = values
     return project
@@ -145,10 +146,14 @@ def visitors_store() -> ProjectStore | None:
     return _desk().store
 
 
+def why_no_store() -> str:
+    """Why the database could not be used when this session began, or "" if it could."""
+    return _desk().fault
+
+
 def why_unsaved(project: LiveProject) -> str:
     """Why some of `project` is not saved, or "" if all is."""
-    has_work = bool(project.name)
-    return next(iter(project.faults.copy().values()), _desk().fault if has_work else "")
+    return project.fault or (why_no_store() if project.name else "")
 
 
 def _desk() -> _Desk:
