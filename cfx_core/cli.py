@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     dashboard.register(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (tweak, graph, ads, studies, experiments, prepare):
+    for module in (tweak, graph, ads, projects, studies, experiments, prepare):
         module.register(commands)
     options = parser.parse_args(arguments)
     try:
