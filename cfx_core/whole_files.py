@@ -21,6 +21,13 @@ def require_writable(path: str | PathLike[str]) -> None:
         raise InputError(f"Cannot write '{path}': permission denied.")
 
 
+def require_writable_folder(folder: Path) -> None:
+    """Refuse a folder that could not be made or written to, without making it yet."""
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot write to '{folder}': '{nearest}' is not a writable folder.")
+
+
 def write_whole(path: str | PathLike[str], content: bytes) -> None:
     """Write `content` to the file `path`. If that fails, what was there before is untouched."""
     write_together({Path(path): content})

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from cfx_core.commands.progress import note, show_progress
 from cfx_core.errors import InputError, require_choice
-from cfx_core.whole_files import write_together
+from cfx_core.whole_files import require_writable_folder, write_together
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,7 +73,7 @@ def run(options: Namespace) -> int:
     if options.seed < 0:
         raise InputError(f"The seed must be 0 or more, not {options.seed}.")
     if options.save:
-        options.save.mkdir(parents=True, exist_ok=True)  # if it cannot be made, fail at once
+        require_writable_folder(options.save)
 
     import pandas as pd
     import torch
@@ -93,6 +93,7 @@ def run(options: Namespace) -> int:
         explainer = GraphExplainer(*trained)
         _describe(source, explainer)
         if options.save:
+            options.save.mkdir(parents=True, exist_ok=True)
             _save(trained, options.save)
         if options.table:
             tables.append(_table(source, explainer, options.node, settings))

@@ -14,7 +14,7 @@ from torch_geometric.explain import Explainer
 from torch_geometric.nn import SAGEConv
 from torch_geometric.utils import degree
 
-from cfx_core import GraphExplainer, InputError, budget, load_gcn, load_graph
+from cfx_core import GraphExplainer, InputError, load_gcn, load_graph
 from cfx_core.export import to_csv
 from cfx_core.graph.examples import load_example
 from cfx_core.graph.methods import EXACT, METHODS
@@ -142,7 +142,7 @@ def test_a_search_that_the_neighbourhood_misled_runs_again_on_the_whole_graph(mo
 @pytest.mark.parametrize("method", ["exact", "cf-gnn", "random", "gnnexplainer"])
 def test_the_clock_stops_every_method(example, method, monkeypatch):
     ticks = iter(range(10**6))
-    monkeypatch.setattr(budget, "search_clock", lambda: next(ticks) / 10)
+    monkeypatch.setattr("cfx_core.jobs.search_clock", lambda: next(ticks) / 10)
     result = example("ba-shapes").explain(5, method=method, time_limit=2)
     assert result.status in ("best_found", "not_found")
     assert next(ticks) < 60
