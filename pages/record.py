@@ -11,6 +11,7 @@ from pages.parts.record.compare_tab import draw_compare
 from pages.parts.record.inputs import choose_locks, choose_record, choose_target
 from pages.parts.record.model_tab import draw_model
 from pages.parts.record.options_tab import draw_options
+from pages.parts.record.proposals import ask_what_can_change, draw_proposed_rules
 from pages.parts.record.searches import Case, ask
 from pages.parts.record.settings import Settings
 from pages.parts.record.sources import choose_source
@@ -31,25 +32,32 @@ with page("Tweak a record"):
     # An error in one input leaves everything else on the page, so that it can be put right.
     settings = Settings(source)
     settings.keep_in(address)
-    bundle = target = record = question = case = None
+    bundle = target = named = question = case = None
     for_answer, for_input = st.columns([2, 1], gap="large")
     with for_answer, input_errors():
         bundle = settings.bundle()
     with for_input:
         with st.container(), input_errors():
-            target = choose_target(source, address)
-            record = choose_record(source, bundle or settings.grouped, target, address)
+            target = choose_target(source, address, for_answer)
+            if target is not None:
+                named = choose_record(source, bundle or settings.grouped, target, address)
         choose_locks(settings)
+        if bundle is not None:
+            draw_proposed_rules(settings, bundle)
+        for_asking = st.container()
         if groups := settings.grouped.schema.groups:
             st.caption(f"Each one-hot group is one feature: {plain(', '.join(groups))}. See Model.")
     if bundle is not None and target is not None:
         question = settings.question(bundle, target)
         with for_answer, input_errors():
-            if record is None:
+            if named is None:
                 st.info("The answer appears here once there is a record.", icon=":material/edit:")
             else:
-                case = Case(settings, bundle, ask("record_answer", bundle, record, question))
+                record, name = named
+                case = Case(settings, bundle, ask("record_answer", bundle, record, question), name)
                 draw_answer(case)
+        with for_asking, input_errors():
+            ask_what_can_change(settings, bundle, question)
 
     options, compare, batch, model = TAB.draw_tabs()
     with options, input_errors():
@@ -63,6 +71,8 @@ with page("Tweak a record"):
     with batch, input_errors():
         if batch.open and bundle and question:
             draw_batch(settings, bundle, question)
+        elif batch.open:
+            st.caption("A batch needs a wanted outcome and sound rules: see above.")
     with model, input_errors():
         if model.open:
             draw_model(settings, bundle, target)

@@ -14,7 +14,7 @@ from cfx_core.tabular.fairness import (
     traits_in_words,
 )
 from cfx_core.tabular.features_in_use import features_in_use
-from cfx_core.tabular.followups import effort_curve, evaluate, working_values
+from cfx_core.tabular.followups import effort_curve, evaluate, forbidden_changes, working_values
 from cfx_core.tabular.methods.epsilon.survey import (
     candidate_table,
     paths_looked_up,
@@ -29,6 +29,7 @@ from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.relaxing import rules_to_relax
 from cfx_core.tabular.reporting import report, wording
+from cfx_core.tabular.reporting.names import RecordNames
 from cfx_core.tabular.results import Change, Result, Tweak
 from cfx_core.tabular.suggestions.suggest import suggest_rules
 from cfx_core.tabular.training import examples
@@ -37,7 +38,7 @@ from cfx_core.tabular.training.bundle import Bundle
 from cfx_core.tabular.training.comparison import compare_models
 from cfx_core.tabular.training.defaults import first_row_to_fix, starting_range, usual_target
 from cfx_core.tabular.training.saving import is_bundle, load_bundle, save_bundle
-from cfx_core.tabular.training.screening import find_column
+from cfx_core.tabular.training.screening import find_column, may_be_classes_or_amounts
 from cfx_core.tabular.training.train import KINDS, fit_in_stages, hold_out, measure_quality, train
 
 __all__ = [
@@ -56,6 +57,7 @@ __all__ = [
     "Prediction",
     "Question",
     "Record",
+    "RecordNames",
     "Result",
     "Rules",
     "Schema",
@@ -74,11 +76,13 @@ __all__ = [
     "find_column",
     "first_row_to_fix",
     "fit_in_stages",
+    "forbidden_changes",
     "group_column",
     "hold_out",
     "is_bundle",
     "load_bundle",
     "load_model",
+    "may_be_classes_or_amounts",
     "measure_quality",
     "paths_looked_up",
     "report",

@@ -140,7 +140,7 @@ class GroupComparison:
 
         table = self.table
         columns = {
-            "Group": [f"{self.label} {group}" for group in table.index],
+            f"By {self.label}": table.index,
             "Records": table["records"],
             "Need a change": table["need_change"],
             "Have a way": table["with_way"],

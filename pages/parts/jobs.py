@@ -36,6 +36,7 @@ def job_result(
     *,
     keep: Codec[T] | None = None,
     wait_seconds: float = _WAIT_SECONDS,
+    is_quiet: bool = False,
 ) -> T | None:
     """Return the result of `work`, or draw its progress and return None.
 
@@ -47,6 +48,7 @@ def job_result(
         keep: With this, the job and its result belong to the page's project, and outlive the
             session. The `repr` of `inputs` must then be the same in every session.
         wait_seconds: Work that ends within these never shows a bar.
+        is_quiet: Show no bar at all, for work that the visitor is not waiting for.
     """
     key = f"job_{slot}"
     project = keep and use_project(slot)
@@ -63,7 +65,7 @@ def job_result(
             job = Job(work)
         st.session_state[key] = ((project, inputs), job)
         wait([job.future] if job else [], timeout=wait_seconds)
-    return _outcome(job, key)
+    return _outcome(job, key, is_quiet)
 
 
 def started_job(
@@ -115,7 +117,7 @@ def _shared_result(slot: str) -> SharedResult:
     return SharedResult()
 
 
-def _outcome(job: Job[T] | None, key: str) -> T | None:
+def _outcome(job: Job[T] | None, key: str, is_quiet: bool = False) -> T | None:
     if job is None or job.cancelled:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("Cancelled." if job else "This stopped before it finished.", width="content")
@@ -125,7 +127,10 @@ def _outcome(job: Job[T] | None, key: str) -> T | None:
         if isinstance(job.future.exception(), WorkerLostError | StoredResultError):
             _offer_to_start_again(key)
         return job.future.result()
-    _watch(job, key)
+    if is_quiet:
+        _watch_quietly(job)
+    else:
+        _watch(job, key)
     return None
 
 
@@ -141,3 +146,9 @@ def _watch(job: Job, key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(job.share, text=plain(job.doing))
         st.button("Cancel", key=f"{key}_cancel", on_click=job.cancel)
+
+
+@st.fragment(run_every=0.7)
+def _watch_quietly(job: Job) -> None:
+    if job.future.done():
+        st.rerun()

@@ -38,10 +38,10 @@ def input_errors() -> Iterator[None]:
         st.error(plain(error), icon=":material/error:")
 
 
-def status_badge(status: Status) -> None:
-    """Say whether an answer is proven smallest, only found, or missing."""
+def status_badge(status: Status, words: str = "") -> None:
+    """Say whether an answer is proven smallest, only found, or missing: in `words`, if given."""
     colour, icon = _BADGES[status]
-    st.badge(status.in_words, color=colour, icon=icon)
+    st.badge(words or status.in_words, color=colour, icon=icon)
 
 
 def synthetic_badge() -> None:

@@ -179,3 +179,21 @@ def test_every_method_that_applies_is_compared_side_by_side(page):
             re.compile("Cancel|model calls")
         )
     expect(page.locator(".st-key-record_card_exact")).to_have_count(0)
+
+
+def test_what_was_undone_and_answered_outlives_a_reload_and_prints(page, patients):
+    open_own_data(page, patients[1])
+    question = page.locator(".st-key-record_can_change").first
+    question.get_by_text("fat level").click(timeout=60_000)
+    settle(page)
+    question.get_by_role("button", name="Done").click()
+    expect(question).to_have_count(0)
+    page.get_by_role("button", name="CFX proposed 2 rules").first.click()
+    page.get_by_text("gender is locked").first.click()
+    settle(page)
+
+    page.reload()
+    before_after(page)
+    printed = download(page, "Printable page").read_text("utf-8")
+    assert "<h1>patient_id 10" in printed and "<td>age, fat level</td>" in printed
+    expect(question).to_have_count(0)

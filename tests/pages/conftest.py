@@ -22,6 +22,13 @@ def workers_without_processes(monkeypatch):
     monkeypatch.setattr(workers, "QUICK_SECONDS", 0)
 
 
+@pytest.fixture(autouse=True)
+def no_unasked_work(monkeypatch):
+    """The record page's background work would only slow the tests that are not about it."""
+    for module in ("refits", "proposals"):
+        monkeypatch.setattr(f"pages.parts.record.{module}.job_result", lambda *_, **__: None)
+
+
 @pytest.fixture
 def open_page():
     """Run one page's script without a browser: `open_page("record")`."""

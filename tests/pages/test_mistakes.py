@@ -61,7 +61,7 @@ def test_one_of_several_sheets_can_be_chosen(open_page):
     app = upload(open_page("record", data="Your own data"), "record_table", ("book.xlsx", book))
     assert "Choose the sheet to use." in errors(app)[0]
     sheet_of(app).set_value("All")
-    assert not finish(app).error and any(each.label == "Row (1 to 60)" for each in app.number_input)
+    assert not finish(app).error and any(each.label == "Row (2 to 61)" for each in app.number_input)
     upload(app, "record_table", ("other.xlsx", to_excel({"A": PATIENTS, "B": PATIENTS})))
     assert sheet_of(app).value is None
 

@@ -79,7 +79,7 @@ def test_after_a_restart_the_page_is_as_it_was_with_no_training(own, open_page, 
         again = settled(open_page("record", **address))
         assert_has_rules(again)
         assert words(again).replace("Using people.csv\n", "") == words(own)
-    assert "email: person" in words(again).replace("\u2060", "")
+    assert "email person" in words(again).replace("\u2060", "")
 
 
 def test_another_browser_sees_nothing_at_the_same_address(own, open_page, as_browser):

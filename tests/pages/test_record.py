@@ -56,7 +56,9 @@ def test_a_row_that_the_model_gets_wrong_shows_both(open_page):
         bundle.table.diagnosis == "benign"
     )
     app = open_page("record", data="Breast cancer")
-    app.number_input(key="record_breast_cancer_569_row").set_value(int(wrong.idxmax()) + 1).run()
+    app.number_input(key="record_breast_cancer_569_row_in_file").set_value(
+        int(wrong.idxmax()) + 2
+    ).run()
     assert sentence(app).endswith("the model predicts “benign”.")
     assert "The data says “benign”, but the model predicts “malignant”" in on_tab(app, "Options")
 
@@ -110,7 +112,7 @@ def test_an_uploaded_svm_that_gives_only_classes(open_page):
     (start,) = [each for each in app.button if each.label.startswith("Explain")]
     start.click()
     on_tab(app, "Batch")
-    assert set(app.dataframe[0].value["predicted_after"]) == {"no diabetes"}
+    assert set(app.dataframe[0].value["After"]) == {"“no diabetes”"}
 
 
 def test_a_number_as_the_outcome(open_page):
@@ -119,6 +121,8 @@ def test_a_number_as_the_outcome(open_page):
     app = own_data(
         open_page, table.assign(premium=table.waist * 3.5 + 40 * (table.smoker == "Yes"))
     )
+    assert sentence(app) == "What should the model predict for premium?"
+    app.button(key="record_offer_0").click().run()
     assert "the model predicts premium at least" in sentence(app)
     at_least, at_most = [each for each in app.number_input if each.label.startswith("Wanted")]
     at_least.set_value(None)

@@ -54,6 +54,13 @@ def test_the_report_names_records_and_states_the_aim_the_rules_and_the_model(bun
     assert "DecisionTreeClassifier" in text_of(cfx.html_report(batch))
 
 
+def test_a_category_that_is_no_band_is_named_in_the_rules(loans):
+    savings = np.resize(["0 to 99", "100 to 499", "500 or more", "unknown"], len(loans))
+    bundle = cfx.train(loans.assign(savings=savings), "decision", "tree")
+    result = bundle.explainer.explain(bundle.features.iloc[0], "granted")
+    assert "to or from savings (unknown)" in text_of(cfx.printable_page(bundle, result))
+
+
 def test_without_an_id_a_record_is_named_by_its_row_in_the_file(bundle):
     file = io.BytesIO(
         b"Applicants\n\n" + bundle.features.head(3).round(-3).to_csv(index=False).encode()

@@ -77,14 +77,14 @@ def _rules(rules: Rules, features: Sequence[Feature]) -> list[tuple[str, str]]:
         limits.append(f"at most {counted(rules.max_changes, 'change')}")
     if rules.min_typicality:
         limits.append(f"the result is not in the oddest {rules.min_typicality:.0%}")
-    limits.append("where no limit is given, numbers stay within the training data's range")
+    limits.append("numbers with no limit of their own stay within the training data's range")
     lists = {
         "Locked": list(map(label, rules.locked)),
         "Only up": list(map(label, rules.increase_only)),
         "Only down": list(map(label, rules.decrease_only)),
         "Follows the others": [feature.label for feature in features if feature.formula],
-        "Codes that stay": [
-            f"{feature.label} ({', '.join(map(show, feature.codes))})"
+        "Never changed to or from": [
+            f"{feature.label} ({', '.join(show(feature.decode(code)) for code in feature.codes)})"
             for feature in features
             if feature.codes
         ],

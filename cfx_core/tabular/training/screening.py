@@ -51,6 +51,14 @@ def predicts_a_number(outcomes: pd.Series, as_number: bool = False) -> bool:
     return as_number or distinct > MOST_CLASSES or bool((outcomes % 1 != 0).any())
 
 
+def may_be_classes_or_amounts(outcomes: pd.Series) -> bool:
+    """Whether `as_number` is a real choice: the outcome has a few whole values, more than two."""
+    if outcomes.dtype.kind not in "iuf":
+        return False
+    values = outcomes.dropna().unique()
+    return 2 < len(values) <= MOST_CLASSES and bool((values % 1 == 0).all())
+
+
 def columns_to_leave_out(features: pd.DataFrame) -> dict[Hashable, str]:
     """Column -> why a model should not learn from it."""
     reasons = {name: _why_unusable(column.dropna()) for name, column in features.items()}

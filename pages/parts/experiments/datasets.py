@@ -90,6 +90,8 @@ def _own_table(address: Address) -> Dataset | None:
     )
     with st.container(width=340):
         target = choose_target(source, address)
+    if target is None:
+        return None
     ruled = Settings(source).bundle()
 
     def run(most: int, progress: Progress) -> Reports:

@@ -1,7 +1,7 @@
 """The first view of an answer: one sentence, the prediction, and the before/after table."""
 
 from collections.abc import Hashable
-from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -9,16 +9,29 @@ import streamlit as st
 from cfx_core.export import to_csv_file
 from cfx_core.status import Status
 from cfx_core.tables import category_key
-from cfx_core.tabular import Tweak, report, rules_to_relax, wording, working_values
+from cfx_core.tabular import (
+    Tweak,
+    deciding_traits,
+    report,
+    rules_to_relax,
+    traits_in_words,
+    wording,
+    working_values,
+)
 from cfx_core.text import capital
 from pages.parts.before_after import draw_before_after
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
 from pages.parts.record.charts import draw_shift
+from pages.parts.record.refits import await_refits, has_refits
 from pages.parts.record.searches import Case, searching
 from pages.parts.text import plain, status_badge
 
 _MOST_BUTTONS = 8
+_STURDY_HELP = (
+    "The smallest change only just crosses the line, so it may fail once the model is retrained. "
+    "A sturdy one costs more, and retrained models are likely to accept it too."
+)
 
 
 def draw_answer(case: Case) -> None:
@@ -27,9 +40,12 @@ def draw_answer(case: Case) -> None:
     best = result.tweaks[0] if result.tweaks else None
     st.subheader(plain(wording.sentence(result, bundle.outcome)), anchor=False)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        status_badge(result.status)
+        status_badge(result.status, wording.status_words(result.status, result.question))
+        for_holds = st.container(horizontal=True, vertical_alignment="center", width="content")
         if notes := _notes(case):
             st.caption(plain(" ".join(notes)), width="content")
+    if far := wording.outlier_words(result, bundle.explainer.features):
+        st.caption(f":orange[:material/warning:] {plain(far)}")
     with st.container(horizontal=best is not None, gap="xsmall"):
         if best is not None:
             refusal_buttons(case, best, "record_refuse")
@@ -38,14 +54,33 @@ def draw_answer(case: Case) -> None:
     draw_shift(result, best.prediction if best else None, key="record_shift")
     table = wording.before_after(bundle.explainer.features, result, best)
     draw_before_after(table, _also_works(case), result.question.rules.locked)
-    st.download_button(
-        "Download this table",
-        lambda: to_csv_file(report.marked(table, bundle.is_synthetic)),
-        "before-and-after.csv",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    traits = remembered("record_traits", result, lambda: deciding_traits(bundle.explainer, result))
+    if traits:
+        st.caption(f":material/balance: {plain(traits_in_words(traits, bundle.outcome))}")
+    _draw_downloads(case, table)
+    with for_holds:  # last, so that the retraining starts once the answer is on show
+        _draw_holds(case)
+
+
+def _draw_downloads(case: Case, table: pd.DataFrame) -> None:
+    bundle, holds, name = case.bundle, _holds(case), case.name
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download this table",
+            lambda: to_csv_file(report.marked(table, bundle.is_synthetic)),
+            "before-and-after.csv",
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/download:",
+        )
+        st.download_button(
+            "Printable page",
+            lambda: report.printable_page(bundle, case.result, name, holds),
+            "answer.html",
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/print:",
+        )
 
 
 def refusal_buttons(case: Case, tweak: Tweak, key: str) -> None:
@@ -58,6 +93,30 @@ def refusal_buttons(case: Case, tweak: Tweak, key: str) -> None:
             size="small",
             on_click=case.settings.set_locked,
             args=[change.feature],
+        )
+
+
+def _holds(case: Case) -> Any:
+    """How many retrained models accept the answer; None until that is known."""
+    explainer, result = case.bundle.explainer, case.result
+    if not (result.tweaks and has_refits(explainer)):
+        return None
+    records = [result.tweaks[0].record]
+    return remembered("record_holds", result, lambda: explainer.holds(records, result.target)[0])
+
+
+def _draw_holds(case: Case) -> None:
+    explainer, sturdy = case.bundle.explainer, case.settings.sturdy
+    if not (case.result.tweaks or sturdy.value):
+        return
+    await_refits(explainer)
+    if holds := _holds(case):
+        st.caption(capital(str(holds)), width="content")
+    if has_refits(explainer) or sturdy.value:
+        st.toggle(
+            "Sturdy answer",
+            help=plain(wording.sturdy_words(case.result) or _STURDY_HELP),
+            **sturdy.widget(),
         )
 
 
@@ -79,6 +138,8 @@ def _notes(case: Case) -> list[str]:
 
 def _also_works(case: Case) -> dict[Hashable, str]:
     explainer, result = case.bundle.explainer, case.result
+    if result.question.sturdy:  # other values that this model accepts need not be sturdy
+        return {}
     values = remembered("record_working", result, lambda: working_values(explainer, result))
     features = [feature for feature in explainer.features if feature.name in values]
     return {each.name: wording.values_words(each, values[each.name]) for each in features}
@@ -93,12 +154,15 @@ def _draw_ways_out(case: Case) -> None:
     if ways is None:
         return
     if not ways:
-        st.info("No single rule was found whose removal would be enough.", icon=":material/lock:")
+        st.info("Dropping the rules gives no answer either.", icon=":material/lock:")
     for at, way in enumerate(ways[:3]):
         with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
             tweaks = way.result.tweaks
             then = wording.all_advice(tweaks[0]) if tweaks else "nothing needs to change"
             st.markdown(f"**{plain(capital(way.words))}**, then {plain(then)}.", width="stretch")
-            if len(way.rules) == 1 and way.rules[0][0] == "locked":
-                unlock = partial(case.settings.set_locked, way.rules[0][1], is_locked=False)
-                st.button("Unlock", key=f"record_unlock_{at}", on_click=unlock)
+            st.button(
+                "Unlock" if all(kind == "locked" for kind, _ in way.rules) else "Relax",
+                key=f"record_relax_{at}",
+                on_click=case.settings.relax_to,
+                args=[way.result.question],
+            )

@@ -8,14 +8,24 @@ import streamlit as st
 
 from cfx_core.jobs import Progress
 from cfx_core.status import Status
-from cfx_core.tabular import METHODS, TALK_COSTS, Result, Tweak, effort_curve, evaluate, wording
-from cfx_core.text import capital, counted, percent
+from cfx_core.tabular import (
+    METHODS,
+    TALK_COSTS,
+    Result,
+    Tweak,
+    effort_curve,
+    evaluate,
+    forbidden_changes,
+    wording,
+)
+from cfx_core.text import capital, counted, joined, percent
 from pages.parts.jobs import job_result
 from pages.parts.record.answer import refusal_buttons
 from pages.parts.record.charts import draw_curve, draw_shift
 from pages.parts.record.inputs import type_values, value_controls
 from pages.parts.record.learnt_methods import trained_explainer
 from pages.parts.record.options_tab import typicality_words
+from pages.parts.record.refits import has_refits
 from pages.parts.record.searches import Case, searching
 from pages.parts.text import plain, status_badge
 
@@ -61,12 +71,16 @@ def _draw_alternatives(case: Case) -> None:
         if len(found.tweaks) > 1
         else "No other plan was found that leaves out one of these features."
     )
+    explainer, records = case.bundle.explainer, [tweak.record for tweak in found.tweaks]
+    holds = explainer.holds(records, found.target) if has_refits(explainer) else []
     for rank, tweak in enumerate(found.tweaks):
         if rank % _CARDS_IN_A_ROW == 0:
             places = st.columns(_CARDS_IN_A_ROW)
         with places[rank % _CARDS_IN_A_ROW].card(f"Plan {rank + 1}", key=f"record_plan_{rank}"):
             _draw_plan(found, tweak)
             st.caption(typicality_words(replace(case, result=found), rank))
+            if holds:
+                st.caption(f"{capital(str(holds[rank]))}.")
             with st.container(gap="xsmall"):
                 refusal_buttons(case, tweak, f"record_plan_{rank}_refuse")
 
@@ -120,16 +134,20 @@ def _draw_talks_method(case: Case) -> None:
     )
     changes = {
         "method": "epsilon",
+        "sturdy": False,
         "epsilon": epsilon,
         "cost": cost if cost in TALK_COSTS else own_cost,
     }
     talks = _asked_again(case, "record_epsilon", "Checking candidates", **changes)
     if talks is None:
         return
-    sides = {"Exact search": case.result, "The talk's method": talks}
+    sides = {
+        "Sturdy answer" if case.result.question.sturdy else "Exact search": case.result,
+        "The talk's method": talks,
+    }
     for place, (title, result) in zip(st.columns(2), sides.items(), strict=True):
         with place.card(title):
-            status_badge(result.status)
+            status_badge(result.status, wording.status_words(result.status, result.question))
             if result.tweaks:
                 # Both are priced in the same cost, whichever one the talk's method chose by.
                 _draw_plan(
@@ -157,7 +175,10 @@ def _draw_all_methods(case: Case) -> None:
 
 
 def _draw_method(case: Case, method: str) -> None:
-    record, question = case.result.record, replace(case.result.question, method=method)
+    record, question = (
+        case.result.record,
+        replace(case.result.question, method=method, sturdy=False),
+    )
     explainer = case.bundle.explainer
     if METHODS[method].is_learnt:
         if (trained := trained_explainer(explainer, question)) is None:
@@ -198,4 +219,13 @@ def _draw_own_values(case: Case) -> None:
         st.markdown(
             f"With these values, the model predicts **{plain(predicted)}**. Cost {own.cost:.3g}."
         )
+        if forbidden := forbidden_changes(case.bundle.explainer, result, own):
+            locked = result.question.rules.locked
+            names = [
+                f"{each.label} is locked"
+                if each.feature in locked
+                else f"{each.label} may not be {wording.show(each.after)}"
+                for each in forbidden
+            ]
+            st.warning(f"This breaks your rules: {plain(joined(names))}.", icon=":material/lock:")
         draw_shift(result, own.prediction, key="record_own_shift", then="Yours")

@@ -1,6 +1,6 @@
 """The record to explain, and the outcome wanted for it."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
@@ -14,10 +14,13 @@ from cfx_core.tabular import (
     Bundle,
     Feature,
     Question,
+    RecordNames,
     first_row_to_fix,
     starting_range,
     usual_target,
+    wording,
 )
+from cfx_core.text import capital
 from pages.parts.checks import (
     number,
     optional,
@@ -32,38 +35,65 @@ from pages.parts.uploads import kept_upload, read_upload
 
 _WAYS = _TYPE, _ROW, _UPLOAD = "Type values", "Pick a row", "Upload"
 _FIELDS_WITHOUT_SCROLLING = 8
+_MOST_OFFERS = 12
 
 
-def choose_target(source: ModelSource, address: Address) -> Any:
-    """Draw the wanted outcome, and return it: a class, or the ends of a range."""
+def choose_target(source: ModelSource, address: Address, for_question: Any = st) -> Any:
+    """Draw the wanted outcome, and return it: a class, or the ends of a range.
+
+    While it is not clear what is wanted, ask in the container `for_question`, and return None.
+    """
     bundle = source.bundle
     usual = remembered("record_target", bundle, lambda: usual_target(bundle))
     if classes := bundle.explainer.classes:
         wanted = Choice("record", "want", classes, usual, scope=source.rules_scope)
         address.keep(wanted)
-        return wanted.draw(st.selectbox, "Wanted outcome", index=None if usual is None else 0)
-    usual = usual or remembered("record_range", bundle, lambda: starting_range(bundle))
-    ends = []
-    for place, label, end in zip(st.columns(2), ("at least", "at most"), usual, strict=True):
+        index = None if usual is None else 0
+        target = wanted.draw(st.selectbox, "Wanted outcome", index=index, placeholder="Choose one")
+        if target is None:
+            offers = {each: partial(wanted.set, each) for each in classes[:_MOST_OFFERS]}
+            _ask_for_target(for_question, bundle, offers)
+        return target
+    limits, ends = [], usual or (-np.inf, np.inf)
+    for place, label, end in zip(st.columns(2), ("at least", "at most"), ends, strict=True):
         start = float(end) if np.isfinite(end) else None
-        limit = Control("record", label, start, optional(ANY_NUMBER), scope=source.rules_scope)
-        address.keep(limit)
-        ends.append(
-            place.number_input(
-                f"Wanted: {label}",
-                value=None,
-                format="%.15g",
-                placeholder="No limit",
-                **limit.widget(),
-            )
+        limits.append(
+            Control("record", label, start, optional(ANY_NUMBER), scope=source.rules_scope)
         )
-    return bundle.explainer.checked(Question(ends)).target
+        address.keep(limits[-1])
+        place.number_input(
+            f"Wanted: {label}",
+            value=None,
+            format="%.15g",
+            placeholder="No limit",
+            **limits[-1].widget(),
+        )
+    if all(limit.value is None for limit in limits):
+        top = remembered("record_top", bundle, lambda: starting_range(bundle))
+        _ask_for_target(for_question, bundle, {top: partial(limits[0].set, top[0])})
+        return None
+    return bundle.explainer.checked(Question([limit.value for limit in limits])).target
+
+
+def _ask_for_target(place: Any, bundle: Bundle, offers: dict[Any, Callable[[], None]]) -> None:
+    with place.container():
+        name = "outcome" if bundle.outcome is None else bundle.outcome
+        st.subheader(f"What should the model predict for {plain(name)}?", anchor=False)
+        st.caption(
+            "The names do not say which outcome is the good one."
+            if bundle.explainer.classes
+            else "Type a limit under Wanted, or aim for the top quarter of the predictions."
+        )
+        with st.container(horizontal=True):
+            for at, (target, choose) in enumerate(offers.items()):
+                words = capital(wording.outcome_words(target))
+                st.button(plain(words), key=f"record_offer_{at}", on_click=choose)
 
 
 def choose_record(
     source: ModelSource, bundle: Bundle, target: Any, address: Address
-) -> pd.Series | None:
-    """Draw the ways to give a record. Return it, or None while a file of records is awaited."""
+) -> tuple[pd.Series, str] | None:
+    """Draw the ways to give a record. Return it and its name, or None while a file is awaited."""
     usual_way = _TYPE if source.example_record else _ROW
     ways = Choice("record", "record", _WAYS, usual_way, scope=source.name)
     address.keep(ways)
@@ -86,7 +116,7 @@ def choose_record(
         address.keep(control)
     if way == _ROW:
         return _pick_row(source, bundle.table, row_control)
-    return type_values(bundle, start, fields)
+    return type_values(bundle, start, fields), "Typed values"
 
 
 def value_controls(bundle: Bundle, start: pd.Series, scope: str) -> dict[Hashable, Control]:
@@ -129,15 +159,37 @@ def _row_control(source: ModelSource, name: str, table: pd.DataFrame, first: int
     return Control("record", name, first + 1, number(1, rows), scope=f"{source.name}_{rows}")
 
 
-def _pick_row(source: ModelSource, table: pd.DataFrame, control: Control[int]) -> pd.Series:
-    row = 1
+def _pick_row(
+    source: ModelSource, table: pd.DataFrame, control: Control[int]
+) -> tuple[pd.Series, str]:
+    """The control holds the record's place in `table`, but the visitor sees its row in the file."""
+    explainer, at = source.bundle.explainer, control.value - 1
+    # The table is kept too, so that no other can get its `id`.
+    names, _ = remembered(
+        "record_names", (explainer, id(table)), lambda: (RecordNames(table, explainer), table)
+    )
+    rows = names.rows
+    first, last = min(rows), max(rows)
+
+    def go_to(row: int) -> None:
+        # A row that is no record, such as a blank one, is stepped over.
+        if row > rows[at]:
+            nearest = min(each for each in rows if each >= row)
+        else:
+            nearest = max(each for each in rows if each <= row)
+        control.set(rows.index(nearest) + 1)
+
     if len(table) > 1:
-        row = st.number_input(f"Row (1 to {len(table):,})", 1, len(table), **control.widget())
-    record = table.iloc[[row - 1]].astype(object).iloc[0]
-    ids = [f"{column}: {record[column]}" for column in source.bundle.left_out if column in record]
-    if ids:
-        st.caption(plain(" · ".join(ids[:3])[:200]))
-    return record
+        st.number_input(
+            f"Row ({first} to {last:,})",
+            first,
+            last,
+            help="As a spreadsheet counts them: the header is a row too.",
+            **mirror(f"{control.key}_in_file", rows[at], go_to),
+        )
+    if names.id_column is not None:
+        st.caption(plain(names[at][:200]))
+    return table.iloc[[at]].astype(object).iloc[0], names[at]
 
 
 def type_values(

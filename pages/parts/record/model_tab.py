@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from cfx_core.tables import row_numbers
 from cfx_core.tabular import Bundle
 from pages.parts.downloads import saved_bundle
 from pages.parts.record.settings import Settings
@@ -49,7 +50,7 @@ def draw_model(settings: Settings, bundle: Bundle | None, target: Any) -> None:
     part = f"The first {len(rows):,} of" if len(rows) < len(base.table) else "All"
     kind = "synthetic rows" if base.is_synthetic else "rows"
     for_rest.caption(f"{part} {len(base.table):,} {kind}")
-    for_rest.dataframe(rows.set_axis(range(1, len(rows) + 1)), height=280, alt="The training table")
+    for_rest.dataframe(rows.set_axis(row_numbers(rows)), height=280, alt="The training table")
 
 
 def _draw_suggestions(settings: Settings) -> None:

@@ -6,12 +6,14 @@ import streamlit as st
 from cfx_core.errors import InputError
 from cfx_core.tables.reader import TABLE_TYPES
 from cfx_core.tabular import rules_table
+from pages.parts.controls import Choice, mirror
 from pages.parts.memory import remembered
 from pages.parts.record.searches import Case
 from pages.parts.record.settings import COST_WORDS, TYPICALITY_WORDS, Settings
 from pages.parts.text import plain
 
 _LOADING_FAULT = "record_rules_fault"
+_SET_BELOW = "Set this with Categories, under the table."
 
 
 def draw_options(settings: Settings, case: Case | None) -> None:
@@ -96,7 +98,6 @@ def _draw_rules(settings: Settings) -> None:
         shown.insert(0, "feature", [feature.label for feature in features])
         st.session_state["record_rules_earlier_edits"] = settings.rule_edits.value
         st.session_state["record_rules_shown"] = shown.reset_index(drop=True)
-    categories = list(dict.fromkeys(str(each) for f in features for each in f.categories))
     column = st.column_config
     st.data_editor(
         st.session_state["record_rules_shown"],
@@ -116,11 +117,13 @@ def _draw_rules(settings: Settings) -> None:
             "difficulty": column.NumberColumn(
                 "Difficulty", help="2 doubles its cost; 0.5 halves it."
             ),
-            "allowed": column.MultiselectColumn("Allowed categories", options=categories),
-            "order": column.MultiselectColumn(
-                "Order of categories",
-                options=categories,
-                help="Pick all of its categories, lowest first, to use 'only up' or 'only down'.",
+            # A grid offers the same choices in every row, so these two are set under it.
+            "allowed": column.ListColumn("Allowed categories", disabled=True, help=_SET_BELOW),
+            "order": column.ListColumn("Order of categories", disabled=True, help=_SET_BELOW),
+            "at most": column.MultiselectColumn(
+                "At most",
+                options=[str(each.name) for each in features if not each.is_category],
+                help="Other numbers that this one may not exceed.",
             ),
             "formula": column.TextColumn(
                 "Computed as",
@@ -130,6 +133,7 @@ def _draw_rules(settings: Settings) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Double-click a cell to edit it.")
+        _offer_categories(settings)
         settings.time_limit.draw(
             st.selectbox,
             "Time limit",
@@ -146,6 +150,35 @@ def _draw_rules(settings: Settings) -> None:
             icon=":material/download:",
         )
         _offer_loading(settings)
+
+
+def _offer_categories(settings: Settings) -> None:
+    features = {each.name: each for each in settings.grouped.explainer.features if each.is_category}
+    if not features:
+        return
+    with st.popover("Categories", icon=":material/category:", key="record_categories"):
+        name = Choice("record", "categories_of", features, scope=settings.source.name).draw(
+            st.selectbox, "Feature", format_func=lambda name: features[name].label, width=360
+        )
+        own, table = [str(each) for each in features[name].categories], settings.rules_table
+
+        def choose(column: str, label: str, if_empty: str) -> None:
+            def apply(chosen: list[str]) -> None:
+                settings.edit(name, column, chosen)
+                settings.redraw_table()
+
+            chosen = [str(each) for each in table.at[name, column] or []]
+            st.multiselect(
+                label,
+                list(dict.fromkeys([*own, *chosen])),
+                placeholder=if_empty,
+                wrap=True,
+                width=360,
+                **mirror(f"record_categories_{column}_{name}", chosen, apply),
+            )
+
+        choose("allowed", "Allowed categories", "Any")
+        choose("order", "Order of categories: all of them, lowest first", "No order")
 
 
 def _offer_loading(settings: Settings) -> None:

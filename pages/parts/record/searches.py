@@ -12,6 +12,7 @@ from cfx_core.tabular import Bundle, Question, Result
 from cfx_core.workers import here_if_quick, in_worker
 from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
+from pages.parts.record.refits import has_refits
 from pages.parts.record.settings import Settings
 
 T = TypeVar("T")
@@ -26,6 +27,7 @@ class Case:
     settings: Settings
     bundle: Bundle
     result: Result
+    name: str  # the record's id, or else its row
 
 
 def identify(bundle: Bundle, record: pd.Series, question: Question) -> Hashable:
@@ -39,7 +41,11 @@ def searching(question: Question, work: Work[T]) -> Work[T]:
 
 
 def ask(slot: str, bundle: Bundle, record: pd.Series, question: Question) -> Result:
-    """The answer of a short search. If that proves nothing, the full one replaces it when done."""
+    """The answer of a short search. If that proves nothing, the full one replaces it when done.
+
+    Until the model has been retrained, the smallest answer stands in for a sturdy one.
+    """
+    question = replace(question, sturdy=question.sturdy and has_refits(bundle.explainer))
     explainer, inputs = bundle.explainer, identify(bundle, record, question)
 
     def briefly() -> Result:

@@ -111,6 +111,7 @@ class Settings:
         self.time_limit = choice(
             "time_limit", sorted({2.0, 5.0, 10.0, saved.time_limit}), saved.time_limit
         )
+        self.sturdy: Control = control("sturdy", saved.sturdy, yes_or_no)
         self.view = choice("view", views)
         self.epsilon = choice(
             "epsilon", sorted({0.01, 0.05, 0.1, 0.5, 1.0, saved.epsilon}), saved.epsilon
@@ -123,6 +124,9 @@ class Settings:
         self.rule_edits: Control = control(
             "rule_edits", {}, dict_of(dict_of(as_json)), in_link=False
         )
+        # The key of each proposed rule that the visitor has decided on -> whether it is in force.
+        self.proposed: Control = control("proposed", {}, dict_of(yes_or_no), in_link=False)
+        self.was_asked: Control = control("was_asked", False, yes_or_no, in_link=False)
 
     @property
     def beside_table(self) -> list[Control]:
@@ -136,13 +140,14 @@ class Settings:
             self.typicality,
             self.round_values,
             self.time_limit,
+            self.sturdy,
             self.epsilon,
             self.talks_cost,
         ]
 
     def keep_in(self, address: Address) -> None:
         """Let every setting, and every cell of the rules table, follow the link and Reset."""
-        for control in (*self.beside_table, self.view):
+        for control in (*self.beside_table, self.view, self.proposed):
             address.keep(control)
         usual, table = self.usual_rules_table.to_dict(), self.rules_table.to_dict()
         for column, check in _CELL_CHECKS.items():
@@ -163,11 +168,26 @@ class Settings:
 
     @property
     def grouped(self) -> Bundle:
-        """The source's bundle with the accepted groups and categories. It sets the features."""
-        bundle, suggested = self.source.bundle, self.suggestions
+        """The source's bundle with the accepted proposals, groups and categories."""
+        bundle, suggested = self._with_accepted_proposals(), self.suggestions
         groups = {n: columns for n, columns in suggested.groups.items() if n in self.groups.value}
         categories = [name for name in suggested.categories if name in self.categories.value]
         return _with_schema("record_grouped", bundle, one_hot=groups, categories=categories)
+
+    def _with_accepted_proposals(self) -> Bundle:
+        bundle, decided = self.source.bundle, self.proposed.value
+        rules, schema = bundle.rules, bundle.schema
+        for each in bundle.suggestions:
+            if each.key in decided:
+                rules, schema = (each.apply if decided[each.key] else each.undo)(rules, schema)
+        if not decided:
+            return bundle
+        declared = remembered(
+            "record_accepted", (bundle, repr(schema)), lambda: bundle.with_schema(schema)
+        )
+        return remembered(
+            "record_ruled", (declared, repr(rules)), lambda: declared.with_rules(rules)
+        )
 
     @property
     def usual_rules_table(self) -> pd.DataFrame:
@@ -199,9 +219,34 @@ class Settings:
         self.edit(name, "change", "locked" if is_locked else unlocked)
         self.redraw_table()
 
+    def set_proposed(self, proposal: Any, is_in_force: bool) -> None:
+        """Put one of the bundle's `suggestions` in force or undo it, whatever the table says."""
+        self.proposed.set(self.proposed.value | {proposal.key: is_in_force})
+        bundle = self.bundle()
+        change = proposal.apply if is_in_force else proposal.undo
+        self._set_table(*change(bundle.rules, bundle.schema))
+
+    def relax_to(self, question: Question) -> None:
+        """Set the controls so that they ask just this `question`, from `rules_to_relax`."""
+        rules = question.rules
+        self._set_table(rules, self.bundle().schema)
+        self.max_changes.set(rules.max_changes)
+        self.typicality.set(rules.min_typicality or 0.0)
+        if not question.min_probability:
+            self.probability.set(None)
+
+    def _set_table(self, rules: Rules, schema: Schema) -> None:
+        now = self.rules_table
+        wanted = rules_table.to_table(self.grouped.explainer.features, rules, schema)
+        for column, cells in wanted.to_dict().items():
+            for name, cell in cells.items():
+                if cell != _none_if_empty(now.at[name, column]):
+                    self.edit(name, column, cell)
+        self.redraw_table()
+
     def reset_rules(self) -> None:
         """Undo every edit to the rules table, and every setting beside it."""
-        for control in (*self.beside_table, self.rule_edits):
+        for control in (*self.beside_table, self.rule_edits, self.proposed):
             control.reset()
         self.redraw_table()
 
@@ -286,6 +331,7 @@ class Settings:
             rules=bundle.rules,
             min_probability=least if bundle.explainer.classes else None,
             time_limit=self.time_limit.value,
+            sturdy=self.sturdy.value and not bundle.explainer.why_no_refits,
         )
 
 

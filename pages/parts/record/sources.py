@@ -20,10 +20,12 @@ from cfx_core.tabular import (
     is_bundle,
     load_bundle,
     load_model,
+    may_be_classes_or_amounts,
     train,
 )
 from cfx_core.workers import here_if_quick, in_worker
-from pages.parts.controls import Choice, fingerprint
+from pages.parts.checks import list_of, one_of, yes_or_no
+from pages.parts.controls import Choice, Control, fingerprint
 from pages.parts.downloads import saved_bundle
 from pages.parts.jobs import job_result, ready_a_worker
 from pages.parts.links import Address
@@ -184,9 +186,9 @@ def own_source() -> ModelSource | None:
         return None
     columns = fingerprint(repr(list(table)))
     outcome = _choose_outcome(for_outcome, table, is_optional=model_file is not None)
-    is_small = table.size <= _SMALL_TABLE
+    inputs: tuple
     if model_file:
-        is_small = is_small and len(model_file.data) <= SMALL_FILE
+        is_small = table.size <= _SMALL_TABLE and len(model_file.data) <= SMALL_FILE
         inputs = (table_file.id, outcome, model_file.id)
         content = model_file.data
         bundle = _prepared(
@@ -195,9 +197,7 @@ def own_source() -> ModelSource | None:
             is_small=is_small,
         )
     else:
-        training = partial(train, table, outcome, _OWN_KIND.value)
-        inputs = (table_file.id, outcome, _OWN_KIND.value)
-        bundle = _prepared(inputs, training, is_small=is_small, keep=_as_saved_model(table))
+        bundle, inputs = _trained(table_file.id, table, outcome, for_outcome)
     return bundle and ModelSource(
         fingerprint(repr((columns, outcome))),
         bundle,
@@ -214,6 +214,32 @@ def _choose_outcome(place: Any, table: pd.DataFrame, is_optional: bool) -> Any:
         "Outcome column",
         format_func=lambda name: "The table has none" if name is None else str(name),
     )
+
+
+def _trained(
+    file_id: str, table: pd.DataFrame, outcome: Hashable, place: Any
+) -> tuple[Bundle | None, tuple]:
+    """Train with the few choices that are drawn in `place`. Also returns what it was made from."""
+    control = partial(Control, "record", scope=fingerprint(repr(outcome)), in_link=False)
+    as_number = may_be_classes_or_amounts(table[outcome]) and place.checkbox(
+        "Predict it as a number",
+        help="Otherwise each of its few values is a class of its own.",
+        **control("as_number", False, yes_or_no).widget(),
+    )
+    keep: Control = control("keep", [], list_of(one_of(table.columns)))
+    kept = [name for name in keep.value if name in table]  # another file may lack one
+    inputs, bundle = (file_id, outcome, _OWN_KIND.value, as_number, tuple(kept)), None
+    training = partial(train, table, outcome, _OWN_KIND.value, as_number=as_number, keep=kept)
+    try:
+        is_small = table.size <= _SMALL_TABLE
+        bundle = _prepared(inputs, training, is_small=is_small, keep=_as_saved_model(table))
+    finally:  # a kept column may be why the training failed, so there must be a way back
+        if options := [*kept, *(bundle.left_out if bundle else ())]:
+            keep.set(kept)
+            place.popover("Keep a column", type="tertiary", key="record_keeping").multiselect(
+                "Learn from these all the same", options, **keep.widget()
+            )
+    return bundle, inputs
 
 
 def _note_what_is_left_out(bundle: Bundle) -> None:
