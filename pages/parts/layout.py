@@ -20,4 +20,14 @@ def page(title: str) -> DeltaGenerator:
     open_projects()
     column = st.container(horizontal_alignment="center").container(width=1120)
     column.title(title, anchor=False)
+    _redraw_on_reconnecting()
     return column
+
+
+@st.fragment(run_every="1d")
+def _redraw_on_reconnecting() -> None:
+    """A browser asks for the page again after a lost connection only if it has such a timer.
+
+    Without that, the next click, upload or download would reach a new session that knows none of
+    the page's widgets, and be lost.
+    """

@@ -127,7 +127,7 @@ class Address:
             for name in request.link:
                 if name not in request.done:
                     self._refuse(request, name)
-        project = projects.save_work(is_private=self.is_private)
+        project = projects.save_work(self._page, is_private=self.is_private)
         if project is None or project.page != self._page:
             projects.leave_project(self._page)
         address = self._choices | (projects.in_address(project) if project else {})

@@ -10,7 +10,7 @@ import streamlit as st
 
 from cfx_core.errors import InputError
 from cfx_core.projects.live import LiveProject
-from cfx_core.projects.store import ProjectStore
+from cfx_core.projects.store import ProjectStore, tidy_name
 from pages.parts.browser import browser_id
 from pages.parts.controls import page_values, restore_values
 
@@ -27,6 +27,7 @@ class _Desk:
     projects: dict[str, LiveProject] = field(default_factory=dict)
     saved: dict[str, dict[str, Any]] = field(default_factory=dict)  # the controls' values
     emptied: dict[str, int] = field(default_factory=dict)  # has every page that left a project
+    first_names: dict[str, str] = field(default_factory=dict)  # as given by `keep_work`
     in_use: LiveProject | None = None  # by this run of the page
 
 
@@ -58,15 +59,22 @@ def keep_work(page: str, name: str) -> None:
 
     Args:
         page: The page's name, such as "ads", or a key that starts with it.
-        name: For the project, if this begins it.
+        name: For the project, if this begins it. It follows text that is still being typed.
     """
-    use_project(page).begin(name)
+    project, names = use_project(page), _desk().first_names
+    if not project.name:
+        names[project.page] = tidy_name(name)
+    elif project.name == names.get(project.page) and _is_typed_further(project.name, name):
+        project.rename(name)
+        names[project.page] = project.name
+    project.begin(name)
 
 
-def save_work(*, is_private: bool = True) -> LiveProject | None:
+def save_work(page: str = "", *, is_private: bool = True) -> LiveProject | None:
     """Save the controls of the project that this run has shown, if any, and return it.
 
     Args:
+        page: The page that ran. If the project is another page's, it keeps this one's controls too.
         is_private: Whether the run was about the visitor's own data. A look at an example changes
             nothing in a project that is about their own.
     """
@@ -77,6 +85,8 @@ def save_work(*, is_private: bool = True) -> LiveProject | None:
     project.save_again()
     if project.id is not None:
         values = page_values(project.page) | {_IS_PRIVATE: is_private}
+        if page not in ("", project.page):
+            values[f"on_{page}"] = page_values(page)
         saved = desk.saved.get(project.page, {})
         changes = {key: value for key, value in values.items() if saved.get(key, ...) != value}
         if changes or not project.is_in_view:
@@ -104,6 +114,8 @@ def open_project(page: str, project_id: str) -> None:
         start_new_project(page)
         raise
     _take_up(_desk(), project)
+    if isinstance(values := project.settings.get(f"on_{page}"), dict):
+        restore_values(page, values)
     project.change_settings({})  # it is now the latest
 
 
@@ -154,6 +166,10 @@ def why_no_store() -> str:
 def why_unsaved(project: LiveProject) -> str:
     """Why some of `project` is not saved, or "" if all is."""
     return project.fault or (why_no_store() if project.name else "")
+
+
+def _is_typed_further(earlier: str, name: str) -> bool:
+    return tidy_name(name) != earlier and tidy_name(name).startswith(earlier)
 
 
 def _desk() -> _Desk:

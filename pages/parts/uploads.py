@@ -75,7 +75,6 @@ def kept_upload(
             _replace_file(key, file, is_main)
         except InputError as error:
             st.session_state[refusal_key] = f"{file.name if file else 'It'} was not taken. {error}"
-        st.session_state[f"{key}_kept"] = uploaded(key)
 
     in_box = st.file_uploader(
         label,
@@ -87,7 +86,7 @@ def kept_upload(
     refusal = in_box and st.session_state.get(refusal_key)
     if refusal:
         st.error(plain(refusal), icon=":material/error:")
-    kept = st.session_state[f"{key}_kept"] = uploaded(key)
+    kept = uploaded(key)
     if kept and (refusal or not in_box):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Using {plain(kept.name)}", width="content")

@@ -217,3 +217,28 @@ def test_a_file_of_rules_brings_back_every_setting(own, monkeypatch):
     give(own, labelled(own.file_uploader, "A file of rules").key, "rules.csv", content)
     assert_has_rules(own)
     assert labelled(own.selectbox, "What counts").value == "l2"
+
+
+def test_a_typed_ad_is_kept_under_its_whole_headline(open_page):
+    app = open_page("ads")
+    for typed in ("Walking bo", "Walking boots that last"):
+        settled(labelled(app.text_input, "Your headline").set_value(typed).run())
+    restart()
+    assert labelled(open_page("ads").text_input, "Your headline").value == typed
+    assert names() == [typed]
+
+
+def test_home_renames_and_deletes(own, open_page):
+    home = open_page("home")
+    labelled(home.button, "Rename").click().run()
+    labelled(home.text_input, "Name").set_value("**Clinic**")
+    # A browser reruns the dialog alone. Here it must be opened again.
+    labelled(home.button, "Rename").click()
+    labelled(home.button, "Save the name").click().run()
+    assert names() == ["**Clinic**"]
+    home.run().button(key=f"home_work_{all_projects()[0].id}_delete").click().run()
+    home.button(key=f"home_work_{all_projects()[0].id}_delete").click()
+    labelled(home.button, "Delete for good").click().run()
+    assert names() == []
+    assert "person" not in words(settled(own.run()))
+    assert names() == []
