@@ -61,13 +61,16 @@ class Suggestion:
     body: str
     advice: tuple[Advice, ...]
     table: tuple[BeforeAfterRow, ...]
+    address: str = ""  # of an ad's landing page
+    page: tuple[str, ...] = ()  # what was found there, or a made-up page's text
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Suggestion":
         """The suggestion whose fields were stored as the JSON values `stored`."""
         advice = tuple(Advice(*each) for each in stored["advice"])
         table = tuple(BeforeAfterRow(*each) for each in stored["table"])
-        fields: dict[str, Any] = stored | {"advice": advice, "table": table}
+        page = tuple(stored.get("page", ()))
+        fields: dict[str, Any] = stored | {"advice": advice, "table": table, "page": page}
         return cls(**fields)
 
     @property
@@ -134,7 +137,7 @@ class Draft:
     about: About
     items: list[Item]
     records: dict[int, dict[str, Any]]  # by row
-    model: bytes | None  # a .cfx file
+    model: bytes | None  # a .cfx file, or a team's model of wording as JSON
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.study import stored_model
+from cfx_core.study import headlines, stored_model
 from cfx_core.study.content import Advice, Item
 from cfx_core.study.population import advice_in
 from cfx_core.study.results import Results
@@ -28,7 +28,7 @@ class Retrial:
 
     @property
     def is_same(self) -> bool:
-        return self.advice == self.item.suggestion.advice
+        return [a.words for a in self.advice] == [a.words for a in self.item.suggestion.advice]
 
 
 def features_to_lock(results: Results) -> list[str]:
@@ -107,6 +107,12 @@ def retry(
     items = list(results.made_by(method).values())[:MOST_RETRIED]
     progress(0.0, "Opening the study's model")
     records, file = store.kept_model(results.study.results_key)
+    if headlines.is_of_headlines(about):
+        again = headlines.advise_again(about, file, [records[item.row] for item in items], rules)
+        return [
+            Retrial(item, advice, "" if advice else "No plan is left")
+            for item, advice in zip(items, again, strict=True)
+        ]
     explainer = stored_model.kept_bundle(about, file).explainer
     question = replace(
         stored_model.kept_question(about), method=method, rules=rules, alternatives=1
@@ -118,9 +124,7 @@ def retry(
         if not isinstance(result, Result):
             retrials.append(Retrial(item, (), str(result)))
         elif result.tweaks:
-            seen = item.suggestion
-            advice = advice_in(result.tweaks[0], about.subject, seen.title, seen.body)
-            retrials.append(Retrial(item, advice))
+            retrials.append(Retrial(item, advice_in(result.tweaks[0], about.subject, {})))
         else:
             retrials.append(Retrial(item, (), result.status.in_words))
     return retrials

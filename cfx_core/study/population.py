@@ -1,18 +1,22 @@
 """The ads or records that a study is drawn from, and how their suggestions are worded."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from cfx_core.ads import advice as ad_words
-from cfx_core.ads.features import Ad
+from cfx_core.ads.features import Ad, read_ad
+from cfx_core.ads.landing.reader import read_page
 from cfx_core.ads.language import listed_words
 from cfx_core.ads.model import AdModel
+from cfx_core.ads.synthetic import synthetic_ad
 from cfx_core.study.content import Advice, BeforeAfterRow, Suggestion
 from cfx_core.tabular import METHODS, Bundle, Change, Question, Result, Tweak, wording
 from cfx_core.text import capital
 
 EXAMPLE_ADS = "ads"
+_MOST_LINES = 20  # of a page's text, for raters
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,7 @@ class Population:
     ads: pd.DataFrame | None = None  # the records' titles and bodies, if they are ads
     example: str | None = None  # a built-in model's name; such a model is not stored
     own_row: int | None = None  # the row of the owner's own ad, which is always included
+    own_ad: Ad | None = None
 
     @classmethod
     def of_ads(
@@ -48,7 +53,7 @@ class Population:
         words = pd.DataFrame({"title": [ad.title], "body": [ad.body]})
         records = pd.concat([self.records, features.to_frame().T], ignore_index=True)
         ads = pd.concat([self.ads, words], ignore_index=True)
-        return replace(self, records=records, ads=ads, own_row=len(records))
+        return replace(self, records=records, ads=ads, own_row=len(records), own_ad=ad)
 
     @property
     def subject(self) -> str:
@@ -81,28 +86,37 @@ class Population:
             BeforeAfterRow(str(label), shown(name, before), shown(name, after), changed)
             for name, label, before, after, changed in table.itertuples()
         )
-        return Suggestion(title, body, advice_in(tweak, self.subject, title, body), rows)
+        ad = self._with_page(row)
+        found = read_ad(ad).found if ad else listed_words(f"{title}\n{body}")
+        page = tuple(filter(None, read_page(ad.html).main_text.splitlines())) if ad else ()
+        advice = advice_in(tweak, self.subject, found)
+        return Suggestion(title, body, advice, rows, page=page[:_MOST_LINES])
+
+    def _with_page(self, row: int) -> Ad | None:
+        """The ad in this row, if its page is at hand. A saved model holds none."""
+        if row == self.own_row:
+            return self.own_ad
+        return synthetic_ad(row - 1) if self.example == EXAMPLE_ADS else None
 
 
-def advice_in(tweak: Tweak, subject: str, title: str, body: str) -> tuple[Advice, ...]:
+def advice_in(tweak: Tweak, subject: str, found: Mapping[str, list[str]]) -> tuple[Advice, ...]:
     """Word the changes of a tweak.
 
     Args:
         tweak: The tweak.
         subject: "ad" or "record".
-        title: The ad's title. Advice may quote words from it.
-        body: The ad's text, likewise.
+        found: For an ad, feature -> the words or elements that it counted.
 
     Returns:
         Advice for each chosen change, leaving out totals and ratios that only follow.
     """
     return tuple(
-        Advice(str(each.feature), str(each.label), *_words(each, subject, f"{title}\n{body}"))
+        Advice(str(each.feature), str(each.label), *_words(each, subject, found))
         for each in tweak.chosen
     )
 
 
-def _words(change: Change, subject: str, text: str) -> tuple[str, str]:
+def _words(change: Change, subject: str, found: Mapping[str, list[str]]) -> tuple[str, str]:
     if subject == "ad":
-        return ad_words.advice(change), ad_words.how_to(change, listed_words(text))
+        return ad_words.advice(change), ad_words.how_to(change, found)
     return capital(wording.advice(change)), ""

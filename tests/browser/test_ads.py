@@ -1,52 +1,68 @@
-from pathlib import Path
-
 from playwright.sync_api import expect
 
-from benchmarks.driving import settle, upload
-from cfx_core.ads.synthetic import sample_files, synthetic_ad
+from benchmarks.driving import ready, settle, upload
+from cfx_core.ads.exports.sample import sample_report, synthetic_ads
+
+REWRITE = "These boots come in 12 sizes"
+LANDING_PAGE = """<title>Boots</title><h1>404: page not found</h1>
+<img width=1 src="http://127.0.0.1:9/seen"><script>document.title="ran"</script>"""
 
 
 def see(page, text):
     expect(page.get_by_text(text).first).to_be_visible()
 
 
-def test_from_an_uploaded_page_to_a_better_ad_and_its_brief(page, tmp_path):
-    ad, file = synthetic_ad(209), tmp_path / "page.html"
-    lure = '<img width=1 src="http://127.0.0.1:9/seen"><script>document.title="ran"</script>'
-    file.write_text(ad.html.replace('<script src="/script-1.js"></script>', lure), "utf-16")
-    page.goto("/ads?example=Your+own+ad")
-    see(page, "Fill in the ad's title")
-    page.get_by_role("textbox", name="Title").fill(ad.title)
-    page.get_by_role("textbox", name="Text", exact=True).fill(ad.body)
-    page.get_by_role("button", name="Score this ad").click()
+def click(page, name):
+    page.get_by_role("button", name=name).first.click()
     settle(page)
-    page.locator("input[type=file]").first.set_input_files(file)
-    see(page, "Add a layout that fits the screen")
-    see(page, "learnt from 1,500 synthetic ads")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download a brief").first.click()
-    assert "Add a layout that fits the screen" in Path(download.value.path()).read_text("utf-8")
 
-    box = page.get_by_role("textbox", name="Landing page's HTML")
-    viewport = '<meta name="viewport" content="width=device-width">'
-    box.fill(box.input_value().replace("<head>", f"<head>{viewport}"))
-    page.get_by_role("button", name="Score this ad").click()
-    see(page, "%). That meets the aim of 60%.")
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=name).first.click()
+    return download.value.path().read_text("utf-8")
+
+
+def test_from_an_export_to_a_worklist_an_edited_ad_a_brief_and_a_study(page, tmp_path):
+    report = tmp_path / "Ad report.csv"
+    report.write_bytes(sample_report(synthetic_ads(8, headlines=1)))
+    page.goto("/ads?view=report")
+    upload(page, "ads_report", report)
+    see(page, "ads got a plan")
+    click(page, "Edit")
+
+    title = page.get_by_role("textbox", name="Your headline").input_value()
+    assert title in report.read_text("utf-16")
+    see(page, "Limit: 30 characters")
+    page.get_by_role("textbox", name="Your rewrite").fill(REWRITE)
+    see(page, "against the earlier version")
+    expect(page.locator("del").first).to_be_visible()
+    page.get_by_text("Landing page and ad text").click()
+    page.get_by_text("Paste HTML").click()
+    page.get_by_role("textbox", name="The page's HTML").fill(LANDING_PAGE)
+    page.keyboard.press("Tab")
+    see(page, "1 problem with this page")
     assert page.title() == "Improve an ad · CFX"
 
+    page.reload()
+    verdict = page.get_by_role("heading", name="against the earlier version").first.inner_text()
+    brief = downloaded(page, "Download a brief")
+    for words in (REWRITE, verdict, "✓ Done", "Limit: 30", "page not found", "product ads"):
+        assert words in brief
 
-def test_a_team_trains_on_its_own_ads(page, tmp_path):
-    page.goto("/ads")
-    page.get_by_role("tab", name="Model and your own ads").click()
-    for key, name, data in zip(
-        ("ads_table", "ads_pages"), ("ads.csv", "pages.zip"), sample_files(60), strict=True
-    ):
-        (tmp_path / name).write_bytes(data)
-        upload(page, key, tmp_path / name)
-    page.get_by_role("button", name="Train").first.click()
-    settle(page)
-    page.get_by_role("tab", name="Options").click()
-    see(page, "The model learnt from 60 synthetic ads.")
-    page.get_by_role("tab", name="Model and your own ads").click()
-    page.get_by_role("button", name="Back to the example's model").first.click()
-    see(page, "The model learnt from 1,500 synthetic ads.")
+    page.get_by_role("link", name="Have a team rate").first.click()
+    page.get_by_role("spinbutton", name="Ads from your report").fill("1")
+    click(page, "Make the study")
+    see(page, "No ratings yet")
+    page.goto(downloaded(page, "Download both links").splitlines()[-2].split()[-1])
+    page.get_by_label("Your name").fill("Sam")
+    click(page, "Start rating")
+    rated = []
+    for number in (1, 2):
+        settle(ready(page, number))
+        link = page.get_by_role("link", name="Open its page").first
+        assert link.get_attribute("href").startswith("https://shop.example/")
+        rated.append(page.locator(".cfx-item .subject b").first.inner_text())
+        page.keyboard.press("1")
+    see(page, "All rated")
+    assert title in rated

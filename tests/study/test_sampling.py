@@ -200,7 +200,7 @@ def test_an_own_ad_is_rated_once_and_can_be_asked_about_again(own_store):
     assert (sorted(item.row for item in drawn.items), drawn.about.asked) == ([1, 2], 2)
     (own,) = [item for item in drawn.items if item.row == 2]
     assert (own.suggestion.title, own.methods) == (ad.title, ("exact",))
-    assert any("Found: Free, Hurry" in each.how for each in own.suggestion.advice)
+    assert any("Found: Free gift, Hurry" in each.how for each in own.suggestion.advice)
     results = Results.read(own_store, own_store.create("Study", drawn).results_key)
     retrials = feedback.retry(own_store, results, example_model().question().rules)
     assert [each.is_same for each in retrials] == [True, True]
@@ -208,7 +208,8 @@ def test_an_own_ad_is_rated_once_and_can_be_asked_about_again(own_store):
 
 def test_a_hopeless_own_ad_shows_its_first_stage_and_a_good_one_is_refused():
     html = "<nav>" + "<a href=/a>x</a>" * 80 + "</nav><p>Notwithstanding.</p>" + "<input>" * 12
-    (own,) = [item for item in with_own(Ad("WIN CASH", "Idiot!", html)).items if item.row == 2]
+    ad = Ad("WIN CASH", "Click here, idiot! Hurry! Act now! Shocking, sexy deals!", html)
+    (own,) = [item for item in with_own(ad).items if item.row == 2]
     assert (own.suggestion.title, len(own.suggestion.advice), own.methods) == ("WIN CASH", 3, ())
     with pytest.raises(InputError, match="your own ad"):
         with_own(synthetic_ad(39))

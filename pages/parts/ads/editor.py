@@ -8,6 +8,7 @@ from cfx_core.ads.brief import headline_brief
 from cfx_core.ads.features import LONGEST_BODY
 from cfx_core.ads.landing.features import PAGE_FEATURES, page_features
 from cfx_core.ads.wording.review import Checklist, Review, review_headline
+from cfx_core.study.headlines import RealAd
 from cfx_core.text import counted
 from pages.parts.ads.adviser import adviser_for
 from pages.parts.ads.handover import draw_handover
@@ -42,19 +43,16 @@ def load_ad(title: str, text: str = "", address: str = "") -> None:
     VIEW.set(ONE_AD)
 
 
-def edited_ad() -> dict[str, object] | None:
-    """The visitor's own ad as a row for a study, or None while the editor has only the example."""
-    title = _TITLE.value.strip()
+def edited_ad() -> RealAd | None:
+    """The visitor's own ad for a study, or None while the editor has only the example."""
+    title, text = _TITLE.value.strip(), _TEXT.value
     if title in ("", EXAMPLE):
         return None
-    landing = kept_landing(title, _TEXT.value, _ADDRESS.value)
-    return {
-        "title": title,
-        "text": _TEXT.value,
-        "address": landing.address if landing else _ADDRESS.value,
-        "page": page_features(landing.page) if landing else None,
-        "facts": [fact.in_words for fact in landing.facts] if landing else [],
-    }
+    if (landing := kept_landing(title, text, _ADDRESS.value)) is None:
+        return RealAd(title, text, _ADDRESS.value)
+    facts = tuple(f"{fact.topic}: {fact.in_words}" for fact in landing.facts)
+    page = landing.page
+    return RealAd(title, text, landing.address, page_features(page), page.elements, facts)
 
 
 def draw_editor(address: Address) -> None:

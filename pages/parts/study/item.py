@@ -1,5 +1,6 @@
 """One suggestion, as raters see it."""
 
+import re
 from collections.abc import Iterable
 
 import pandas as pd
@@ -8,7 +9,9 @@ from jinja2 import Template
 
 from cfx_core.study.content import BeforeAfterRow, Invitation, Suggestion
 from pages.parts.before_after import draw_before_after
+from pages.parts.text import plain
 
+_LONGEST_ADDRESS = 50  # on its button
 _ITEM = Template(
     """
 <style>
@@ -23,7 +26,7 @@ _ITEM = Template(
 </style>
 <div class="cfx-item">
   <div class="subject" tabindex="0"><b>{{ item.title }}</b>{{ item.body }}</div>
-  <p>{% if study.subject == "ad" %}To improve this ad and its landing page:
+  <p>{% if study.subject == "ad" %}To improve this ad:
      {%- else %}For the model to predict {{ study.goal }}:{% endif %}</p>
   <ul>{% for advice in item.advice %}
     <li>{{ advice.words }}<small>{{ advice.how }}</small></li>
@@ -37,6 +40,13 @@ _ITEM = Template(
 def draw_item(study: Invitation, suggestion: Suggestion) -> None:
     """Draw the ad or record, and the advice for it."""
     st.html(_ITEM.render(study=study, item=suggestion))
+    if address := _web_address(suggestion.address):
+        st.link_button(
+            f"Open its page: {plain(address[:_LONGEST_ADDRESS])}",
+            address,
+            type="tertiary",
+            icon=":material/open_in_new:",
+        )
 
 
 def draw_tables(study: Invitation, suggestion: Suggestion) -> None:
@@ -44,9 +54,18 @@ def draw_tables(study: Invitation, suggestion: Suggestion) -> None:
     # An ad's text is shown above, so its changed rows are enough. A record needs all its values.
     rows = [row for row in suggestion.table if row.changed or study.subject != "ad"]
     _draw_rows(rows)
+    if suggestion.page:
+        with st.expander("Its landing page"):
+            st.text("\n".join(suggestion.page))
     if len(rows) < len(suggestion.table):
         with st.expander("All of this ad's features"):
             _draw_rows(suggestion.table)
+
+
+def _web_address(address: str) -> str:
+    """`address` as a link to a web page, or "" if it is anything else. Reports may omit https."""
+    found = re.fullmatch(r"(https?://)?[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#]\S*)?", address, re.I)
+    return "" if found is None else address if found[1] else f"https://{address}"
 
 
 def _draw_rows(rows: Iterable[BeforeAfterRow]) -> None:

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from cfx_core.export import to_csv_file
-from cfx_core.study import feedback
+from cfx_core.study import feedback, headlines
+from cfx_core.study.content import About
 from cfx_core.study.feedback import Retrial
 from cfx_core.study.results import Results
 from cfx_core.study.store import open_store
@@ -11,7 +12,8 @@ from cfx_core.tabular import Rules, wording
 from cfx_core.text import counted
 from cfx_core.workers import in_worker
 from pages.parts.ads.talk.rules import use_rules
-from pages.parts.ads.views import TALK, VIEW
+from pages.parts.ads.views import ONE_AD, TALK, VIEW
+from pages.parts.ads.wishes import use_wishes
 from pages.parts.checks import list_of, one_of
 from pages.parts.controls import Control, fingerprint
 from pages.parts.jobs import job_result, ready_a_worker
@@ -105,9 +107,18 @@ def _offer(results: Results, rules: Rules) -> None:
         )
         is_of_ads = results.study.about.subject == "ad"
         if is_of_ads and st.button("Use them in Improve an ad", icon=":material/campaign:"):
-            use_rules(rules)
+            _use_on_ads_page(results.study.about, rules)
             VIEW.set(TALK)  # the view whose plans they steer
             st.switch_page("pages/ads.py")
+
+
+def _use_on_ads_page(about: About, rules: Rules) -> None:
+    if headlines.is_of_headlines(about):
+        use_wishes(headlines.wishes_under(about, rules))
+        VIEW.set(ONE_AD if VIEW.value == TALK else VIEW.value)
+    else:
+        use_rules(rules)
+        VIEW.set(TALK)
 
 
 def _draw_retrials(results: Results, retrials: list[Retrial]) -> None:
