@@ -21,7 +21,9 @@ def stored(store, draft):
 
 
 def test_raters_get_the_words_the_link_and_the_facts_and_their_ratings_rule_steps_out(own_store):
-    draft = draw_headline_study(Headlines(shipped_model(), Wishes(most_characters=30), ADS, OWN), 5)
+    draft = draw_headline_study(
+        Headlines(shipped_model(), Wishes(ruled_out=("length", "number")), ADS, OWN), 5
+    )
     results = stored(own_store, draft)
     seen = {item.suggestion.title: item.suggestion for item in results.items.values()}
     assert set(seen) == {OWN.title, ADS[0].title, ADS[2].title} and draft.model is None

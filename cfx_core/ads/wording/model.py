@@ -140,7 +140,9 @@ class WordingModel:
         title = tidy(title)
         own = tokens(title)
         effects = {token: self.weights.get(word_term(token), 0.0) for token in own}
-        shared = [(pair_term(*pair), pair) for pair in set(pairwise([START, *own, END]))]
+        shared = [
+            (pair_term(*pair), list(pair)) for pair in dict.fromkeys(pairwise([START, *own, END]))
+        ]
         for name, lever in self.levers.items():
             shared.append((lever_term(name, 1), tokens(" ".join(lever.found_in(title)))))
         for term, owners in shared:

@@ -24,7 +24,8 @@ _RATE = Control("ads", "rate", 100 * USUAL_RATE, number(*_RATES))
 
 def keep_wishes(address: Address) -> None:
     """Let the wishes follow the link and Reset."""
-    for control in (_KEEP, _LIMIT, _RULED_OUT, _HARDER, _RATE):
+    controls: list[Control] = [_KEEP, _LIMIT, _RULED_OUT, _HARDER, _RATE]
+    for control in controls:
         address.keep(control)
 
 

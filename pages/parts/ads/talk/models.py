@@ -16,24 +16,27 @@ SAVED = "ads_saved"
 
 def teams_model() -> AdModel | None:
     """The saved model that this visitor has opened, if any."""
-    upload = uploaded(SAVED)
-    return upload and job_result("ads_model", upload.id, in_worker(_opening(upload)))
+    if (upload := uploaded(SAVED)) is None:
+        return None
+    return job_result("ads_model", upload.id, in_worker(_opening(upload)))
 
 
-def current_model() -> AdModel:
-    """The visitor's own model, or else the example's."""
-    with input_errors():
-        if model := teams_model():
-            return model
+def current_model() -> AdModel | None:
+    """The visitor's saved model, which is None until it has opened, or else the example's."""
+    if uploaded(SAVED):
+        with input_errors():
+            return teams_model()
+        return None
     with st.spinner("Preparing the example's model"):
         return example_model()
 
 
-def draw_model(model: AdModel) -> None:
+def draw_model(model: AdModel | None) -> None:
     """Draw the tab that describes `model`, and opens another."""
-    right = model.bundle.quality.get("accuracy", 0)
-    st.markdown(f"{model.origin} It judged {right:.0%} of the ads kept back as a test correctly.")
-    st.caption(plain(model.bundle.in_words))
+    if model:
+        right = model.bundle.quality.get("accuracy", 0)
+        st.markdown(f"{model.origin} It judged {right:.0%} of its held-out ads correctly.")
+        st.caption(plain(model.bundle.in_words))
     ready_a_worker("cfx_core.ads.model")
     kept_upload(
         "Open a model of dwell time that you saved as ads.cfx",

@@ -51,7 +51,8 @@ def lock(name: str) -> None:
 
 def keep_options(address: Address) -> None:
     """Let the aim and the rules follow the link and Reset."""
-    for control in (_AIM, _LOCKED, _FROM_RATINGS):
+    controls: list[Control] = [_AIM, _LOCKED, _FROM_RATINGS]
+    for control in controls:
         address.keep(control)
 
 

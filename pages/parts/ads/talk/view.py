@@ -3,6 +3,8 @@
 import streamlit as st
 
 from cfx_core.ads.brief import feature_list
+from cfx_core.ads.features import Reading
+from cfx_core.ads.model import AdModel
 from pages.parts.ads.talk.answer import draw_answer
 from pages.parts.ads.talk.inputs import edit_ad, is_filled_in, reading_of, show_example
 from pages.parts.ads.talk.models import SAVED, current_model, draw_model
@@ -19,6 +21,21 @@ def draw_case_study(address: Address) -> None:
     """Draw the view. A model of synthetic ads is shown only synthetic ads."""
     address.is_private = uploaded(SAVED) is not None
     model = current_model()
+    reading = _draw_ad(model) if model else None
+    features, options, about_model = _TAB.draw_tabs()
+    with features:
+        if features.open and reading:
+            table = feature_list(reading.features)
+            st.dataframe(table, hide_index=True, alt="Every feature of the ad and its page")
+    with options:
+        if options.open:
+            draw_options()
+    with about_model:
+        if about_model.open:
+            draw_model(model)
+
+
+def _draw_ad(model: AdModel) -> Reading | None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if model.bundle.is_synthetic:
             synthetic_badge()
@@ -37,15 +54,4 @@ def draw_case_study(address: Address) -> None:
                 "Fill in the ad's title and text, and paste its landing page's HTML.",
                 icon=":material/edit:",
             )
-
-    features, options, about_model = _TAB.draw_tabs()
-    with features:
-        if features.open and reading:
-            table = feature_list(reading.features)
-            st.dataframe(table, hide_index=True, alt="Every feature of the ad and its page")
-    with options:
-        if options.open:
-            draw_options()
-    with about_model:
-        if about_model.open:
-            draw_model(model)
+    return reading
