@@ -14,6 +14,7 @@ from benchmarks.driving import COMMAND, launch_chromium, serve, settle
 from benchmarks.printing import milliseconds, print_table
 
 TABLES = {"german": "credit_risk", "adult": "income"}
+WANTED = {"german": "good", "adult": ">50K"}
 SENTENCE = "[data-testid=stHeading] h3"
 
 # Timed inside the page, from the click until the before/after table has other text.
@@ -36,8 +37,9 @@ def command_line(folder: Path, scratch: Path) -> dict[str, float]:
     for name, outcome in TABLES.items():
         table, records = folder / f"{name}.csv", scratch / "records.csv"
         pd.read_csv(table, nrows=100).to_csv(records, index=False)
-        label = f"`cfx tweak`: train on {name}, explain 100 rows"
-        seconds[label] = run("tweak", "--train", table, "--target", outcome, records)
+        label = f"`cfx tweak --no-holds`: train on {name}, explain 100 rows"
+        options = ["--target", outcome, "--want", WANTED[name], "--no-holds"]
+        seconds[label] = run("tweak", "--train", table, *options, records)
     return seconds
 
 
@@ -65,7 +67,9 @@ def browser(folder: Path, scratch: Path) -> dict[str, float]:
                 box.wait_for(state="attached")
                 started = perf_counter()
                 box.set_input_files(folder / f"{name}.csv")
-                page.locator(SENTENCE).wait_for()
+                if name == "adult":  # its classes do not say which is the good one
+                    page.locator(".st-key-record_offer_1 button").first.click()
+                page.get_by_role("table", name="Before and after").wait_for()
                 seconds[f"{name}: upload, train and answer"] = perf_counter() - started
                 seconds[f"{name}: the next row's answer"] = redraw(page, "Row")
     return seconds

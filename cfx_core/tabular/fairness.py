@@ -224,7 +224,8 @@ def _figures(results: list[Result]) -> dict[str, float]:
     statuses = [each.status for each in results]
     costs = [each.tweaks[0].cost for each in results if each.tweaks]
     needing = len(results) - statuses.count(Status.ALREADY_MET)
-    shares = medians = (np.nan,) * 3
+    shares: tuple[float, ...] = (np.nan,) * 3
+    medians = shares
     if needing:
         interval = stats.binomtest(len(costs), needing).proportion_ci(method="wilson")
         shares = (len(costs) / needing, *interval)

@@ -64,6 +64,7 @@ def test_the_visitors_own_table_with_a_number_as_its_outcome(open_page, monkeypa
     file = table.assign(premium=table.age * 3.5).to_csv(index=False).encode()
     app = open_page("experiments", data="own-table")
     app.file_uploader(key="record_table").set_value(("t.csv", file, "text/csv")).run()
+    settled(app).button(key="record_offer_0").click().run()
     app = run_on(settled(app), 3)
     assert "premium at least" in words(app) and "Synthetic" not in words(app)
     app.session_state["experiments_figure"] = "Models"

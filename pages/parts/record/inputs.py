@@ -1,6 +1,6 @@
 """The record to explain, and the outcome wanted for it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from typing import Any
 
@@ -75,7 +75,7 @@ def choose_target(source: ModelSource, address: Address, for_question: Any = st)
     return bundle.explainer.checked(Question([limit.value for limit in limits])).target
 
 
-def _ask_for_target(place: Any, bundle: Bundle, offers: dict[Any, Callable[[], None]]) -> None:
+def _ask_for_target(place: Any, bundle: Bundle, offers: Mapping[Any, Callable[[], None]]) -> None:
     with place.container():
         name = "outcome" if bundle.outcome is None else bundle.outcome
         st.subheader(f"What should the model predict for {plain(name)}?", anchor=False)

@@ -107,7 +107,9 @@ def _example_source(choice: str) -> ModelSource | None:
         )
     record = examples.PATIENT if choice == DIABETES else None
     name = _EXAMPLES[choice].__name__
-    return bundle and ModelSource(name, bundle, (name, _KIND.value), record, is_example=True)
+    if bundle is None:
+        return None
+    return ModelSource(name, bundle, (name, _KIND.value), record, is_example=True)
 
 
 @st.cache_resource(show_spinner="Preparing the example. After installing, this takes a minute.")
@@ -175,7 +177,9 @@ def own_source() -> ModelSource | None:
             lambda progress: load_bundle(io.BytesIO(data)),
             is_small=len(data) <= SMALL_FILE,
         )
-        return saved and ModelSource(model_file.id, saved, model_file.id, is_trained_here=False)
+        if saved is None:
+            return None
+        return ModelSource(model_file.id, saved, model_file.id, is_trained_here=False)
     model = model_file and read_upload(model_file, "record_model_file", None, load_model)
     if table_file is None:
         what = "the table that this model was trained on" if model_file else "a table to begin"
@@ -198,7 +202,9 @@ def own_source() -> ModelSource | None:
         )
     else:
         bundle, inputs = _trained(table_file.id, table, outcome, for_outcome)
-    return bundle and ModelSource(
+    if bundle is None:
+        return None
+    return ModelSource(
         fingerprint(repr((columns, outcome))),
         bundle,
         inputs,
