@@ -24,7 +24,7 @@ def page(title: str) -> DeltaGenerator:
     return column
 
 
-@st.fragment(run_every="1d")
+@st.fragment(run_every=24 * 3600)
 def _redraw_on_reconnecting() -> None:
     """A browser asks for the page again after a lost connection only if it has such a timer.
 

@@ -1,23 +1,28 @@
 """Work on a page is there again in a new session, for the same browser alone."""
 
 import io
+from pathlib import Path
 
 import pytest
 import streamlit as st
 
 from cfx_core.projects import live
+from cfx_core.projects.archive import import_project
 from cfx_core.projects.store import ProjectStore, all_projects
 from cfx_core.tabular import Question, save_bundle, train
 from cfx_core.tabular.training.examples import synthetic_patients
+from pages.parts.browser import browser_id
 from pages.parts.record import sources
 from tests.pages import waiting
 
+FORMAT_1 = Path(__file__).parents[1] / "projects" / "format-1"  # synthetic, and never remade
 TABLE = synthetic_patients(80)[["age", "sugary drinks a week", "smoker", "outcome"]]
 TABLE.insert(0, "email", [f"person{at}@example.org" for at in range(len(TABLE))])
 
 
 @pytest.fixture(autouse=True)
-def one_browser(own_store, as_browser):
+def one_browser(own_store, as_browser, monkeypatch):
+    monkeypatch.setattr(st, "page_link", lambda *_, **__: None)  # it needs the navigation
     as_browser("laptop")
     yield
     live.finish_saving()
@@ -242,3 +247,22 @@ def test_home_renames_and_deletes(own, open_page):
     assert names() == []
     assert "person" not in words(settled(own.run()))
     assert names() == []
+
+
+def test_files_of_format_1_open_whole_with_no_training(open_page, monkeypatch):
+    from pages.parts.graph import own_graph
+
+    monkeypatch.setattr(sources, "train", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(own_graph, "train_gcn", lambda *_, **__: 1 / 0)
+
+    def opened(page):
+        content = (FORMAT_1 / f"{page}.cfxproject").read_bytes()
+        project = import_project(ProjectStore(browser_id()), content)
+        return settled(open_page(page, project=project))
+
+    record = opened("record")
+    assert "age from 71 to 60" in words(record) and "at least 70%" in words(record)
+    assert labelled(record.multiselect, "Locked").value == ["smoker"]
+    assert len(on_tab(record, "Batch").dataframe[0].value) == 5
+    assert "[Ada – Ben]" in words(opened("graph"))
+    assert labelled(opened("ads").text_input, "Your headline").value == "Walking boots that last"

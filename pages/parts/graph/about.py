@@ -43,7 +43,7 @@ def about_tab(loaded: LoadedGraph) -> None:
     )
     st.download_button(
         "Graph and model",
-        lambda: _archive(explainer),
+        lambda: graph_zip(explainer),
         "graph.zip",
         icon=":material/download:",
         on_click="ignore",
@@ -63,7 +63,8 @@ def _class_counts(explainer: GraphExplainer) -> pd.DataFrame:
     return table
 
 
-def _archive(explainer: GraphExplainer) -> bytes:
+def graph_zip(explainer: GraphExplainer) -> bytes:
+    """The graph, its split and its model, as a zipped folder that the page opens."""
     file = io.BytesIO()
     model = cast(GCN, explainer.model)  # the page trains or loads no other kind
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:

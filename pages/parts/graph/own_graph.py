@@ -3,7 +3,8 @@
 import io
 import json
 from functools import partial
-from zipfile import ZIP_DEFLATED, ZipFile
+from typing import cast
+from zipfile import ZipFile
 
 import streamlit as st
 
@@ -14,7 +15,6 @@ from cfx_core.graph.io import (
     WHOLE_GRAPH_TYPES,
     GraphTables,
     build_graph,
-    folder_files,
     is_whole_graph,
     read_uploads,
 )
@@ -24,6 +24,7 @@ from cfx_core.jobs import Progress
 from cfx_core.projects.codecs import Codec
 from cfx_core.workers import here_if_quick, in_worker
 from pages.parts.controls import Choice, fingerprint
+from pages.parts.graph.about import graph_zip
 from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.jobs import job_result
 from pages.parts.uploads import TABLE_TYPES, Upload, kept_upload, where_files_are_kept
@@ -103,12 +104,10 @@ def own_graph() -> LoadedGraph | None:
 
 
 def _zipped(loaded: LoadedGraph) -> bytes:
-    """The graph with its split and its model, as the page's graph.zip has them, and its notes."""
-    explainer, file = loaded.explainer, io.BytesIO()
-    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        for name, content in folder_files(explainer.graph, explainer.model).items():
-            archive.writestr(name, content)
-        archive.writestr(_NOTES, json.dumps(explainer.graph.get("notes", [])))
+    """The page's graph.zip, with the notes that were made on reading and training."""
+    file = io.BytesIO(graph_zip(loaded.explainer))
+    with ZipFile(file, "a") as archive:
+        archive.writestr(_NOTES, json.dumps(loaded.explainer.graph.get("notes", [])))
     return file.getvalue()
 
 
@@ -118,7 +117,7 @@ def _unzipped(content: bytes) -> GraphExplainer:
     tables, features, model = read_uploads(file)
     graph = build_graph(tables, features=features)
     graph.notes = json.loads(ZipFile(file).read(_NOTES))
-    return GraphExplainer(model, graph)
+    return GraphExplainer(cast(GCN, model), graph)
 
 
 def _upload_ids(*uploads: Upload | None) -> str:

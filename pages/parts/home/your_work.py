@@ -172,7 +172,6 @@ def _offer_opening(store: ProjectStore) -> None:
             "A project or a study that was downloaded from “Your work”",
             type=[archive.ENDING, study_archive.ENDING],
             key="home_work_file",
-            max_upload_size=1000,
         )
         if file is None:
             return
