@@ -18,6 +18,7 @@ def click(page, name):
 
 
 def downloaded(page, name):
+    settle(page)
     with page.expect_download() as download:
         page.get_by_role("button", name=name).first.click()
     return download.value.path().read_text("utf-8")
@@ -29,21 +30,25 @@ def test_from_an_export_to_a_worklist_an_edited_ad_a_brief_and_a_study(page, tmp
     page.goto("/ads?view=report")
     upload(page, "ads_report", report)
     see(page, "ads got a plan")
+    settle(page)
     click(page, "Edit")
 
     title = page.get_by_role("textbox", name="Your headline").input_value()
     assert title in report.read_text("utf-16")
     see(page, "Limit: 30 characters")
+    settle(page)
     page.get_by_role("textbox", name="Your rewrite").fill(REWRITE)
     see(page, "against the earlier version")
     expect(page.locator("del").first).to_be_visible()
     page.get_by_text("Landing page and ad text").click()
     page.get_by_text("Paste HTML").click()
+    settle(page)
     page.get_by_role("textbox", name="The page's HTML").fill(LANDING_PAGE)
     page.keyboard.press("Tab")
     see(page, "1 problem with this page")
     assert page.title() == "Improve an ad · CFX"
 
+    settle(page)  # the work is saved at the end of a run
     page.reload()
     verdict = page.get_by_role("heading", name="against the earlier version").first.inner_text()
     brief = downloaded(page, "Download a brief")
@@ -51,6 +56,8 @@ def test_from_an_export_to_a_worklist_an_edited_ad_a_brief_and_a_study(page, tmp
         assert words in brief
 
     page.get_by_role("link", name="Have a team rate").first.click()
+    see(page, "ads in your report")
+    settle(page)
     page.get_by_role("spinbutton", name="Ads from your report").fill("1")
     click(page, "Make the study")
     see(page, "No ratings yet")

@@ -110,7 +110,8 @@ def test_an_uploaded_graph_stays_out_of_the_address(open_page):
     assert app.query_params == {"graph": "own"}
 
 
-def test_the_demo_scripts_links_are_sound(open_page):
+def test_the_demo_scripts_links_are_sound(open_page, monkeypatch):
+    monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)  # it needs the navigation
     script = (APP_FOLDER / "docs" / "demo.md").read_text("utf-8")
     links = re.findall(r"8501/(\w+)\?([^)]+)", script)
     assert links

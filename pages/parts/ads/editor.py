@@ -1,5 +1,6 @@
 """One ad: its headline, the writer's rewrite, and plans that tick themselves off."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -82,6 +83,9 @@ def draw_editor(address: Address) -> None:
         review = review_headline(model, title, rewrite, wishes, page=page, rate=visitors_rate())
         if adviser.is_synthetic:
             synthetic_badge()
+            review = replace(
+                review, origin=f"{review.origin} The report and this ad are synthetic."
+            )
         _draw_review(review)
         draw_wishes_in_force(model, wishes)
         st.caption(plain(review.origin))

@@ -131,7 +131,8 @@ def _draw_session(state: RatingState) -> None:
     else:
         st.html(_LAYOUT)
         with st.container(key="rate_item"):
-            draw_item(progress.study, item[0])
+            with st.container(gap="xsmall"):
+                draw_item(progress.study, item[0])
             with st.container():
                 _draw_problem(session)
                 draw_ballot(session, progress, number, item)
