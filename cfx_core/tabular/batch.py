@@ -199,7 +199,7 @@ def explain_batch(
         target = likely_wanted(explainer.classes, explainer.outcome_name)
     # A fault in the question is one error, not one for each row.
     given = {name: value for name, value in settings.items() if value is not None}
-    question = explainer.checked(Question(target, **given))
+    question = explainer.checked(Question(target, **{"rules": explainer.default_rules, **given}))
     method = explainer.method_for(question)
     method.prepare(question, progress)
     if question.sturdy:

@@ -49,6 +49,7 @@ class TabularExplainer:
         schema: What the columns mean, where their types do not say.
         outcomes: The true outcome of each row. With them CFX can retrain the model, for `holds` and
             `sturdy`, and settle what a Booster's file leaves open.
+        rules: Those of `explain` and `explain_batch` when they are given none.
 
     Example:
         >>> from sklearn.datasets import load_iris
@@ -67,7 +68,9 @@ class TabularExplainer:
         schema: Schema | None = None,
         *,
         outcomes: Any = None,
+        rules: Rules | None = None,
     ) -> None:
+        self.default_rules = rules or Rules()
         if not isinstance(schema, Schema | None):
             raise InputError("`schema` must be a cfx.Schema.")
         if outcomes is not None and len(outcomes) != len(features):
@@ -92,6 +95,12 @@ class TabularExplainer:
         # Clusters hand over read-only arrays, for which numba would compile everything again.
         vars(self).update(deepcopy(state))
         self._methods[self.methods[0]].warm_up()
+
+    def with_default_rules(self, rules: Rules) -> "TabularExplainer":
+        """An explainer with other `default_rules`. It shares this one's set-up and caches."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), default_rules=rules)
+        return other
 
     @property
     def features(self) -> list[Feature]:
@@ -136,7 +145,7 @@ class TabularExplainer:
                 "search", "rl" or "generative". By default "exact" if it applies, else "search".
             cost: "effort", "l1", "l2" or "count". With "epsilon", also "feature_rate",
                 "euclidean", "cosine", "jaccard" or "pearson".
-            rules: What may change, and how.
+            rules: What may change, and how. They replace the explainer's `default_rules`.
             min_probability: The least probability of the target, which must also be the prediction.
             alternatives: The most answers to give. None changes all the features of an earlier one.
             time_limit: Seconds, after which the best answer so far is returned.
@@ -152,7 +161,7 @@ class TabularExplainer:
             target=target,
             method=method or None,
             cost=cost,
-            rules=rules or Rules(),
+            rules=rules or self.default_rules,
             min_probability=min_probability,
             alternatives=alternatives,
             time_limit=time_limit,

@@ -307,3 +307,22 @@ def test_each_suggestion_is_undone_alone_and_survives_saving(random):
         rules, schema = suggestion.apply(*without)
         assert suggestion.is_in(rules, schema) and list(schema.derived) == ["area", "total"]
     assert answers(bundle, 3)[1].equals(answers(original, 3)[1])
+
+
+def test_a_bundles_explainer_keeps_its_rules_unless_it_is_given_others():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"sex": random.choice(["F", "M"], 300), "pay": random.integers(1, 99, 300)}
+    )
+    bundle = cfx.train(
+        table.assign(hired=table.pay + 80 * (table.sex == "M") > 90), "hired", "tree"
+    )
+    record = {"sex": "F", "pay": 30}
+
+    def changed(result):
+        return [change.feature for change in result.tweaks[0].changes]
+
+    (in_batch,) = cfx.explain_batch(bundle.explainer, pd.DataFrame([record]), True).results
+    assert changed(bundle.explainer.explain(record)) == changed(in_batch) == ["pay"]
+    assert changed(bundle.explainer.explain(record, rules=cfx.Rules())) == ["sex"]
+    assert changed(bundle.with_rules(cfx.Rules()).explainer.explain(record)) == ["sex"]

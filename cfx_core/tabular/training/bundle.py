@@ -65,21 +65,26 @@ class Bundle:
 
     @cached_property
     def explainer(self) -> TabularExplainer:
-        return TabularExplainer(self.model, self.features, self.schema, outcomes=self.outcomes)
+        return TabularExplainer(
+            self.model, self.features, self.schema, outcomes=self.outcomes, rules=self.rules
+        )
 
-    def with_rules(self, rules: Rules) -> "Bundle":
-        """Rules are no part of the explainer, so the new bundle shares this one's."""
-        return self._sharing_explainer(rules=rules)
+    def with_rules(self, rules: Rules, *, same_explainer: bool = False) -> "Bundle":
+        """This bundle with other rules. Its explainer shares the set-up of this one's.
+
+        With `same_explainer` it is this very one, default rules and all, as a key to cached work.
+        """
+        bundle = replace(self, rules=rules)
+        own = self.explainer
+        vars(bundle)["explainer"] = own if same_explainer else own.with_default_rules(rules)
+        return bundle
 
     def with_question(self, question: Question) -> "Bundle":
-        """This bundle with `question` as its own, to be saved with it. It shares the explainer."""
+        """This bundle with `question` as its own, to be saved with it."""
         settings = {each.name: getattr(question, each.name) for each in fields(question)}
         target, rules = settings.pop("target"), settings.pop("rules")
-        return self._sharing_explainer(target=target, rules=rules, settings=settings)
-
-    def _sharing_explainer(self, **changes: Any) -> "Bundle":
-        bundle = replace(self, **changes)
-        vars(bundle)["explainer"] = self.explainer
+        bundle = replace(self, target=target, rules=rules, settings=settings)
+        vars(bundle)["explainer"] = self.explainer.with_default_rules(rules)
         return bundle
 
     def with_schema(self, schema: Schema) -> "Bundle":

@@ -92,7 +92,7 @@ def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
         (bundle.explainer, id(parts["results"])),
         lambda: Batch(bundle.explainer, **parts),
     )
-    bundle = bundle.with_rules(batch.question.rules)
+    bundle = bundle.with_rules(batch.question.rules, same_explainer=True)
     draw_batch_answers(bundle, batch, source.name)
     if any(isinstance(each, Result) and each.tweaks for each in batch.results) and st.button(
         "Make a study of this batch",

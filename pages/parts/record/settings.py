@@ -186,7 +186,9 @@ class Settings:
             "record_accepted", (bundle, repr(schema)), lambda: bundle.with_schema(schema)
         )
         return remembered(
-            "record_ruled", (declared, repr(rules)), lambda: declared.with_rules(rules)
+            "record_ruled",
+            (declared, repr(rules)),
+            lambda: declared.with_rules(rules, same_explainer=True),
         )
 
     @property
@@ -314,7 +316,7 @@ class Settings:
         declared = _with_schema(
             "record_declared", grouped, ordered=schema.ordered, derived=schema.derived
         )
-        return declared.with_rules(rules)
+        return declared.with_rules(rules, same_explainer=True)
 
     def question(self, bundle: Bundle, target: Any) -> Question:
         """The settings as a question. Those that have no control are the source's own."""
