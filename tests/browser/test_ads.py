@@ -33,7 +33,9 @@ def test_from_an_export_to_a_worklist_an_edited_ad_a_brief_and_a_study(page, tmp
     settle(page)
     click(page, "Edit")
 
-    title = page.get_by_role("textbox", name="Your headline").input_value()
+    headline = page.get_by_role("textbox", name="Your headline")
+    expect(headline).not_to_have_value("")
+    title = headline.input_value()
     assert title in report.read_text("utf-16")
     see(page, "Limit: 30 characters")
     settle(page)
