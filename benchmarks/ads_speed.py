@@ -23,7 +23,8 @@ ENDINGS = ("", "!", " for families", ": 20% off", " when you need it", "? See wh
 # Timed inside the page, from the commit of an edit until the verdict is drawn anew.
 REDRAW = """async box => {
   const started = performance.now();
-  const shown = () => document.querySelector('.st-key-ads_view_ad').textContent;
+  const lines = () => document.querySelectorAll('.st-key-ads_view_ad :is(h3, p)');
+  const shown = () => [...lines()].map(line => line.textContent).join();
   const isDrawn = () => document.querySelector('[data-test-script-state=notRunning]');
   const old = shown();
   box.blur();

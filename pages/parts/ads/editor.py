@@ -26,7 +26,7 @@ _ABOUT_WORDS = (
     "How each did in news headlines, where products were seldom the draw. To leave out a name "
     "that must stay, list it under Brand and limits."
 )
-_PAUSE = "150ms"  # in typing, after which the page redraws
+_PAUSE = "100ms"  # in typing, after which the page redraws
 
 
 def _text_control(name: str, default: str = "") -> Control[str]:
