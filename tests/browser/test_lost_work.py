@@ -79,7 +79,7 @@ def test_work_outlives_a_lost_connection_and_a_killed_server(browser, fragile, t
     expect(graph.locator("h3").first).to_contain_text("node 2")
     answers = answers[0], answer(graph)
 
-    unfinished = visit(laptop, "/experiments?data=graphs")
+    unfinished = visit(laptop, "/experiments?data=diabetes")
     button(unfinished, "Run again").click()
     unfinished.get_by_test_id("stPopoverBody").get_by_role("button", name="Run").click()
     expect(button(unfinished, "Cancel")).to_be_visible()
