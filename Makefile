@@ -3,13 +3,16 @@ BIN := .venv/bin
 READY := .venv/.ready
 NEWEST := .venv-newest
 
-.PHONY: run test test-engine test-newest lint screenshots setup constraints
+.PHONY: run test test-outages test-engine test-newest lint screenshots setup constraints
 
 run: $(READY)
 	$(BIN)/cfx
 
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not outage"
+
+test-outages: $(READY)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m outage tests/browser
 
 test-engine: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m "not slow" tests/tabular tests/graph tests/tables

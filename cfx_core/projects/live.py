@@ -199,9 +199,12 @@ class LiveProject:
             self._labels[RESULT, slot] = inputs, False
             self.begin()
             self._write(f"{RESULT} {slot}", lambda store, id: store.put_file(id, started))
-        job.future.add_done_callback(
-            lambda _: _RESULTS_WRITER.submit(self._save_result, started, kept, codec)
-        )
+
+        def save_if_finished(future: Future) -> None:
+            if not (job.cancelled or future.exception()):
+                _RESULTS_WRITER.submit(self._save_result, started, kept, codec)
+
+        job.future.add_done_callback(save_if_finished)
         return kept
 
     def forget_job(self, slot: str) -> None:
@@ -212,8 +215,7 @@ class LiveProject:
 
     def _save_result(self, started: ProjectFile, kept: KeptJob, codec: Codec) -> None:
         slot, job = started.slot, kept.job
-        if job is None or job.cancelled or job.future.exception():
-            return
+        assert job is not None
 
         @cache  # for another try
         def content() -> bytes:

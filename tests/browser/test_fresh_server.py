@@ -17,6 +17,7 @@ FIRST_VIEWS = {
 
 
 @pytest.mark.skipif(psutil.WINDOWS, reason="Windows has no SIGINT for one process")
+@pytest.mark.outage
 def test_a_class_arrives_at_once_and_ctrl_c_ends_its_work(browser, tmp_path):
     with serve(COMMAND, tmp_path) as site, browser.new_context() as context:
         for address in FIRST_VIEWS:

@@ -2,6 +2,7 @@
 
 import networkx as nx
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import choose, settle, upload
@@ -37,6 +38,7 @@ def has_new_session(tab, file):
     expect(text(tab, f"Using {file}")).to_be_visible()
 
 
+@pytest.mark.outage
 def test_work_outlives_a_lost_connection_and_a_killed_server(browser, fragile, tmp_path):
     patients, club = synthetic_patients(60), nx.karate_club_graph()
     patients.to_csv(tmp_path / "patients.csv", index=False)

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import database_in, ready
@@ -14,6 +15,7 @@ from tests.study.helpers import HELPFUL, NON_HELPFUL, draft
 KEPT = "Your rating is kept in this browser"
 
 
+@pytest.mark.outage
 def test_every_rating_is_stored_once_through_a_cut_and_a_kill(browser, fragile):
     store = Store(database_in(fragile.folder))
     study = store.create("Study", draft(4))

@@ -16,7 +16,10 @@ def before_after(page):
     table = page.get_by_role("table", name="Before and after").first
     expect(table).to_be_visible()
     settle(page)
-    rows = [row.locator("th, td").all_inner_texts() for row in table.locator("tbody tr").all()]
+    # In one step, since background work may redraw the page at any time.
+    rows = table.evaluate(
+        "table => [...table.tBodies[0].rows].map(row => [...row.cells].map(cell => cell.innerText))"
+    )
     changed = {name: (old, new.removeprefix("→\xa0")) for name, old, new, *_ in rows if "→" in new}
     assert list(changed) == [row[0] for row in rows[: len(changed)]]
     return changed

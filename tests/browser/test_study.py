@@ -116,6 +116,7 @@ def test_from_the_case_study_to_results_with_two_raters(page, visit):
     sees(page, "The plans follow a study's ratings")
 
 
+@pytest.mark.outage
 def test_ratings_are_exact_and_outlive_a_killed_shared_server(visit, tmp_path):
     store = Store(database_in(tmp_path))
     items = [item(row, ("links", MARKUP), title=MARKUP, body=FORMULA) for row in range(1, 5)]
