@@ -48,6 +48,7 @@ class Job(Generic[T]):
         if len(_under_way) >= MOST_JOBS:
             raise InputError("Too much work is waiting. Try again in a minute.")
         self.share, self.doing, self.cancelled = 0.0, "Starting", False
+        self.started = monotonic()
         _under_way.add(self)
         self.future = _THREADS.submit(work, self._report)
         self.future.add_done_callback(lambda _: _under_way.discard(self))

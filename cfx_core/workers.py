@@ -39,7 +39,7 @@ _WORKERS_ENVIRONMENT = {
     WORKER_VARIABLE: "1",
 }
 _REPORT_SECONDS = 0.1
-_NICENESS = 10  # about a tenth of a core that something else wants too
+_NICENESS = 15  # about a thirtieth of a core that something else wants too
 _AUTOGROUP = Path("/proc/self/autogroup")
 
 _LONG_WORK = WaitingLine(MOST_WORKERS)

@@ -76,7 +76,7 @@ def test_a_worker_runs_a_closure_on_one_core_at_a_low_priority():
 @pytest.mark.skipif(not os.access(AUTOGROUP, os.W_OK), reason="no scheduling by session here")
 def test_a_worker_gives_way_to_other_sessions_and_leaves_the_servers_alone():
     before = AUTOGROUP.read_text()
-    assert result_of(in_worker(lambda _: AUTOGROUP.read_text())).endswith("nice 10\n")
+    assert result_of(in_worker(lambda _: AUTOGROUP.read_text())).endswith("nice 15\n")
     assert AUTOGROUP.read_text() == before
 
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from concurrent.futures import wait
 from functools import cache
 from importlib import import_module
+from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
@@ -20,6 +21,8 @@ from pages.parts.text import plain
 T = TypeVar("T")
 
 _WAIT_SECONDS = 0.7
+# Each look at a job's progress costs the browser a redraw, so a long job gets fewer.
+_QUICK_POLL, _SLOW_POLL, _LONG_SECONDS = 0.3, 2.0, 10.0
 
 
 class Run(NamedTuple):
@@ -130,7 +133,8 @@ def _outcome(job: Job[T] | None, key: str, is_quiet: bool = False) -> T | None:
     if is_quiet:
         _watch_quietly(job)
     else:
-        _watch(job, key)
+        is_long = _is_long(job)
+        st.fragment(_watch, run_every=_SLOW_POLL if is_long else _QUICK_POLL)(job, key, is_long)
     return None
 
 
@@ -139,9 +143,12 @@ def _offer_to_start_again(key: str) -> None:
     st.button("Start again", key=f"{key}_again", on_click=st.session_state.update, args=[again])
 
 
-@st.fragment(run_every=0.3)
-def _watch(job: Job, key: str) -> None:
-    if job.future.done() or job.cancelled:
+def _is_long(job: Job) -> bool:
+    return monotonic() - job.started > _LONG_SECONDS
+
+
+def _watch(job: Job, key: str, was_long: bool) -> None:
+    if job.future.done() or job.cancelled or _is_long(job) != was_long:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(job.share, text=plain(job.doing))
