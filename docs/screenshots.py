@@ -13,7 +13,7 @@ CHART = ".js-plotly-plot"
 # Each page's address, and something that is there only once it is drawn.
 PAGES = {
     "home": ("/", ".view canvas"),
-    "record": ("/record", CHART),
+    "record": ("/record", "text=Holds in"),
     "graph": ("/graph", ".view canvas"),
     "ads": ("/ads", "text=Download a brief"),
     "studies": ("/studies", "h1"),

@@ -81,6 +81,7 @@ def refused(bank):
     ],
     ids=["only classes", "linear", "forest", "regressor"],
 )
+@pytest.mark.slow
 def test_the_search_keeps_random_rules_and_is_near_brute_force(model, kind):
     small, random = world("str", True), np.random.default_rng(0)
     model = one_hot(model).fit(small.features, small.outcomes(kind, 0))

@@ -345,6 +345,7 @@ def test_lightgbm_never_gets_a_damaged_training_setting(saved):
 
 
 @pytest.mark.parametrize("kind", ["skops", "xgboost", "lightgbm"])
+@pytest.mark.slow
 def test_a_file_with_random_damage_gives_a_model_or_a_message(saved, loans, kind):
     table = loans.head(50).rename(columns={"rate": "interest rate"})
 

@@ -192,6 +192,7 @@ def test_a_classifier_with_an_objective_for_shares(model):
 
 
 @pytest.mark.parametrize("form", ["other order", "whole numbers", "loaded", "calibrated"])
+@pytest.mark.slow
 def test_catboost_gets_its_columns_by_name_and_in_their_types(form, tmp_path):
     features, outcomes = table_with([10, 40, 70], [40])
     categories = {} if form == "other order" else {"cat_features": ("kind",)}
@@ -442,6 +443,7 @@ ODD_COLUMNS = {
 
 @pytest.mark.parametrize("kind", ["tree", "logistic"])
 @pytest.mark.parametrize("form", ODD_COLUMNS)
+@pytest.mark.slow
 def test_training_takes_every_kind_of_pandas_column(form, kind):
     features, outcomes = table_with(["a", "b"], ["b"])
     table = ODD_COLUMNS[form](features).assign(granted=outcomes.astype("Int64"))
