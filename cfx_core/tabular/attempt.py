@@ -10,8 +10,13 @@ from cfx_core import jobs
 from cfx_core.budget import Budget
 from cfx_core.jobs import Progress
 from cfx_core.tabular.data.space import Record
-from cfx_core.tabular.methods import base
-from cfx_core.tabular.methods.base import EncodedQuestion, Method, Proposal, TreeMethod
+from cfx_core.tabular.methods.base import (
+    WORK_PER_SECOND,
+    EncodedQuestion,
+    Method,
+    Proposal,
+    TreeMethod,
+)
 from cfx_core.tabular.models.model import CallCount
 from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.goal import Goal, make_goal
@@ -87,7 +92,7 @@ class Attempt:
         scores = method.scores(
             self.goal, question.rules, self.count, least_margin=least_margin, rejected=rejected
         )
-        work = question.time_limit * base.WORK_PER_SECOND
+        work = question.time_limit * WORK_PER_SECOND
         return EncodedQuestion(
             **vars(question),
             goal=self.goal,

@@ -59,7 +59,8 @@ def answer(predictor: Predictor, attempts: Sequence[Attempt]) -> list[Result | I
 
 def meet_goal(predictor: Predictor, rows: np.ndarray, goal: Goal) -> np.ndarray:
     """The model's own verdict on each row, for the follow-ups that show values without a search."""
-    return np.array([_meets(goal, each) for each in predictor.predict_each(rows)], bool)
+    verdicts = predictor.predict_each(rows)
+    return np.array([isinstance(each, Prediction) and goal.met_by(each) for each in verdicts], bool)
 
 
 def _verify(attempt: Attempt, proposal: Proposal, before: Prediction, after: _Verdicts) -> Result:
@@ -93,10 +94,6 @@ def _check(attempt: Attempt, proposal: Proposal, verdicts: _Verdicts | None = No
     valid.sort(key=lambda tweak: round(tweak.cost, 10))
     portable = _holding_in_64_bits(attempt, valid)
     return _Checked(proposal, rejected, valid, portable, len(portable) == len(proposal.rows))
-
-
-def _meets(goal: Goal, verdict: Prediction | InputError) -> bool:
-    return isinstance(verdict, Prediction) and goal.met_by(verdict)
 
 
 def _keeps_rules(attempt: Attempt, row: np.ndarray) -> bool:
