@@ -40,11 +40,22 @@ class Budget:
         return self._deadline - jobs.search_clock()
 
     @property
+    def timed_out(self) -> bool:
+        """Whether the clock has stopped the search, so that it may get further another time."""
+        return bool(self.alarm[0])
+
+    def time_out(self) -> None:
+        """End the search on account of the clock, in this budget and all its parts."""
+        self.alarm[0] = True
+
+    @property
     def left(self) -> int:
         """The work that may still be done: 0 once either the work or the time has run out."""
         if self._whole is not None:
             return max(min(self._work, self._whole.left), 0)
-        return max(self._work, 0) if self.seconds_left > 0 else 0
+        if self._work > 0 and self.seconds_left <= 0:
+            self.time_out()
+        return 0 if self.timed_out else max(self._work, 0)
 
     def spend(self, work: float) -> None:
         self._work -= int(work)
@@ -69,7 +80,7 @@ class Budget:
             while (seconds := self.seconds_left) > 0:
                 if has_ended.wait(min(seconds, _LONGEST_WAIT)):
                     return
-            self.alarm[0] = True
+            self.time_out()
 
         Thread(target=watch, name="cfx-alarm", daemon=True).start()
         try:

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+TIMED_OUT = "The time limit ended this search, so asking again may give a different answer."
+
 
 class Status(StrEnum):
     OPTIMAL = "optimal"  # proven: nothing cheaper exists under the rules

@@ -49,6 +49,8 @@ def note_answers(bundle: Bundle, batch: Batch, groups: GroupComparison | None) -
     answered = [(name, each) for name, each in named if isinstance(each, Result)]
     if fell_back := sum(each.fell_back for _, each in answered):
         note(f"The learnt method found nothing for {fell_back:,} of the rows: search took over.")
+    if late := sum(each.timed_out for _, each in answered):
+        note(f"The time limit ended the search for {counted(late, 'record')}: answers may vary.")
     if len(used := batch.recurring().head(_MOST_FEATURES)):
         features = joined([f"{label} ({count:,})" for label, count in used.items()])
         note(f"The answers change {features}. If one cannot be changed, --lock it.")

@@ -34,12 +34,14 @@ class Attempt:
         question: With its target and method filled in.
         count: The calls of the model for this record so far.
         seems_met: Whether the method's own scores say that the record needs no change.
+        timed_out: Whether the clock has ended any search for it.
     """
 
     def __init__(
         self, method: Method, record: Record, question: Question, progress: Progress
     ) -> None:
         self.method, self.count, self.progress = method, CallCount(), progress
+        self.timed_out = False
         predictor, limit = method.predictor, question.time_limit
         record = predictor.space.as_series(record)
         row = predictor.encode(record)
@@ -82,6 +84,7 @@ class Attempt:
         with question.budget.with_alarm():
             proposal = self.method.propose(question)
         self._charge_since(started)
+        self.timed_out |= question.budget.timed_out
         return proposal
 
     def encoded(

@@ -52,6 +52,7 @@ class Result:
     moves: list[Tweak] = field(default_factory=list)  # the agent's, up to the best tweak ("rl")
     fell_back: bool = False  # the learnt method found nothing, so "search" was asked
     is_finished: bool = False  # a method that proves nothing stopped before its time limit
+    timed_out: bool = False  # the clock, not the counted work, ended it: answers may differ
     outliers: tuple[Hashable, ...] = ()  # features in which it is far from all training rows
     sturdiness: str = ""  # for a sturdy question, what the retrained models had to say, in words
     model_calls: int = 0  # of predict or predict_proba, the final check included

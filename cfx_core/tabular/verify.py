@@ -176,6 +176,7 @@ def _result(
         moves=moves,
         fell_back=proposal.fell_back,
         is_finished=proposal.is_finished,
+        timed_out=attempt.timed_out,
         outliers=attempt.method.predictor.space.outliers(attempt.bounds.record),
         model_calls=attempt.count.calls,
         model_rows=attempt.count.rows,

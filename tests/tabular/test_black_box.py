@@ -294,7 +294,7 @@ def test_a_slow_model_is_stopped_at_the_time_limit(features, applicant, clock):
     explainer = cfx.TabularExplainer(SimpleNamespace(predict=predict), features)
     explainer.prepare("search", (3, None))
     started, result = clock.now, explainer.explain(applicant, (3, None), time_limit=1.5)
-    assert result.tweaks and not result.is_finished
+    assert result.tweaks and result.timed_out and not result.is_finished
     assert 0.5 < clock.now - started <= 1.5
 
 
@@ -345,7 +345,7 @@ def test_rows_that_the_model_refuses_are_left_out(features, applicant, method):
 
 def test_work_is_counted_and_ends_the_search(bank, applicant, clock):
     whole, cut = (bank.explainer.explain(applicant, time_limit=limit) for limit in (2, 0.005))
-    assert whole.is_finished and not cut.is_finished
+    assert whole.is_finished and not cut.is_finished and not cut.timed_out
     assert cut.tweaks and cut.model_calls < whole.model_calls
 
 

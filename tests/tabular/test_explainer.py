@@ -17,7 +17,8 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 import cfx_core as cfx
-from cfx_core.tabular import METHODS, Question, explainer
+from cfx_core.status import TIMED_OUT
+from cfx_core.tabular import METHODS, Question, explainer, wording
 from cfx_core.tabular.methods.base import Proposal
 
 
@@ -71,6 +72,19 @@ def test_a_hard_question_ends_with_a_valid_answer_and_an_honest_bound(clock):
     assert (hurried.status, patient.status) == ("best_found", "optimal")
     assert hurried.lower_bound <= patient.tweaks[0].cost <= hurried.tweaks[0].cost
     assert model.predict(hurried.tweaks[0].record.to_frame().T) == [1]
+    assert not hurried.timed_out
+
+
+def test_a_result_says_when_the_clock_ended_its_search(clock):
+    def on_a_slow_machine(share, text):
+        clock.now += 1.0
+
+    features, digits = load_digits(return_X_y=True, as_frame=True)
+    model = RandomForestClassifier(12, random_state=0).fit(features, digits)
+    ask = cfx.TabularExplainer(model, features).ask
+    late = ask(features.iloc[0], Question(1, cost="l1"), on_a_slow_machine)
+    assert late.status == "best_found" and late.timed_out
+    assert TIMED_OUT in wording.notes(late)
 
 
 @pytest.mark.parametrize(

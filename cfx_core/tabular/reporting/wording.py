@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfx_core.status import Status
+from cfx_core.status import TIMED_OUT, Status
 from cfx_core.tables import category_key
 from cfx_core.tabular.data.features import Feature
 from cfx_core.tabular.methods.registry import METHODS
@@ -120,6 +120,7 @@ def notes(result: Result, features: Sequence[Feature] = ()) -> list[str]:
         f"{what} {'goes from' if result.tweaks else 'is'} {' to '.join(values)}.",
         f"{status_words(result.status, result.question)}.",
         sturdy_words(result),
+        TIMED_OUT if result.timed_out else "",
         outlier_words(result, features),
     ]
     return list(filter(None, sentences))

@@ -78,7 +78,7 @@ def propose_with(find: Finder, question: EncodedQuestion) -> Proposal:
             break
         paths = [*(each for each in paths if not _outdoes(moves, path[-1], each[-1])), path]
         excluded = np.vstack([excluded, question.changed(path[-1])])
-    is_finished = question.budget.left > 0 and not question.scores.is_late
+    is_finished = question.budget.left > 0
     return Proposal([path[-1] for path in paths], paths=paths, is_finished=is_finished)
 
 

@@ -39,7 +39,10 @@ class ModelScores:
         margins = np.full(len(rows), -np.inf)
         usable = np.flatnonzero(~np.isinf(rows).any(axis=1))
         waiting, halvings = deque([usable] if len(usable) else []), 0
-        while waiting and (seconds := self._seconds_for_rows()) > 0:
+        while waiting:
+            if (seconds := self._seconds_for_rows()) <= 0:
+                self.budget.time_out()
+                break
             # A slow model gets its rows in parts, so as to stop in time.
             size = np.clip(seconds / 2 / max(self._seconds_per_row, 1e-12), 1, len(rows))
             part, rest = np.split(waiting.popleft(), [int(size)])
@@ -63,10 +66,6 @@ class ModelScores:
     def work(self, rows: np.ndarray) -> int:
         """What the margins of `rows` cost of a search's budget."""
         return _WORK_PER_CALL + len(rows) * _WORK_PER_ROW + rows.size * _WORK_PER_CELL
-
-    @property
-    def is_late(self) -> bool:
-        return self._seconds_for_rows() <= 0
 
     def _outputs(self, rows: np.ndarray) -> Outputs | None:
         """None if the model refuses any of the rows, as for the logarithm of a negative number."""
