@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from cfx_core.commands.progress import note, show_progress
 from cfx_core.errors import InputError, require_choice
+from cfx_core.status import TIMED_OUT
 from cfx_core.whole_files import require_writable_folder, write_together
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def run(options: Namespace) -> int:
             tables.append(_table(source, explainer, options.node, settings))
         else:
             tables += [
-                explainer.explain(node, method=method, **settings[method]).to_frame()
+                _answers(explainer, node, method, settings[method])
                 for node in options.node or []
                 for method in methods
             ]
@@ -190,6 +191,15 @@ def _save(trained: "Trained", folder: Path) -> None:
     write_together({folder / name: content for name, content in files.items()})
 
 
+def _answers(
+    explainer: "GraphExplainer", node: str, method: str, settings: dict[str, Any]
+) -> "pd.DataFrame":
+    result = explainer.explain(node, method=method, **settings)
+    if result.timed_out:
+        note(f"Node {node}, {method}: {TIMED_OUT}")
+    return result.to_frame()
+
+
 def _table(
     source: str,
     explainer: "GraphExplainer",
@@ -203,6 +213,8 @@ def _table(
     settings = {method: {**paper.get(method, {}), **given[method]} for method in given}
     chosen = nodes or held_out_nodes(explainer)
     runs = run_methods(explainer, chosen, given, settings=settings, progress=show_progress)
+    if late := runs.timed_out.sum():
+        note(f"{source}: the time limit ended {late:,} of the searches, so the figures may vary.")
     table = summarise(runs).round(4)
     table.insert(0, "graph", name)
     return table

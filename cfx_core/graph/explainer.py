@@ -172,6 +172,7 @@ class GraphExplainer:
             seconds=monotonic() - started,
             search_seconds=search_seconds,
             steps=steps and replace(steps, edges=self._edges(steps.edges)),
+            timed_out=search_budget.timed_out or check_budget.timed_out,
         )
 
     def what_if(self, node: Hashable, toggled: Iterable[Edge]) -> Outcome:

@@ -56,6 +56,7 @@ class GraphResult:
     seconds: float
     search_seconds: float  # without the check on the whole graph
     steps: Steps | None = None
+    timed_out: bool = False  # the clock ended the search, so another call may answer differently
 
     @property
     def after(self) -> Outcome:

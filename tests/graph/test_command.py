@@ -1,10 +1,13 @@
 import io
+from itertools import count
 
 import pandas as pd
 import pytest
 
+from cfx_core import jobs
 from cfx_core.cli import main
 from cfx_core.graph.methods import METHODS
+from cfx_core.status import TIMED_OUT
 
 
 @pytest.fixture
@@ -31,6 +34,22 @@ def test_the_table_has_a_row_for_each_graph_and_method(run):
     table = run("tree-cycles", "tree-grid", "--table", "--node", 529, "--steps", 50)
     assert table.method.tolist() == list(METHODS) * 2
     assert table[table.method == "exact"].fidelity.tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("seconds_per_look", [0, 1])
+def test_it_says_when_the_clock_and_not_the_work_ends_a_search(
+    capsys, monkeypatch, example, seconds_per_look
+):
+    monkeypatch.setattr(jobs, "search_clock", count(0, seconds_per_look).__next__)
+    is_late = seconds_per_look > 0
+    result = example("ba-shapes").explain(0, time_limit=0.01)
+    assert result.status != "optimal"
+    assert result.timed_out == is_late
+    command = ["graph", "ba-shapes", "--node", "0", "--time-limit", "0.01", "--method", "exact"]
+    main(command)
+    assert (TIMED_OUT in capsys.readouterr().err) == is_late
+    main([*command, "--table"])
+    assert ("time limit ended 1 of" in capsys.readouterr().err) == is_late
 
 
 def test_a_generated_graph_is_trained_saved_and_explained_again(run, tmp_path):
