@@ -62,6 +62,8 @@ def climb(
         if best < 0:
             return False
         point[best] = best_option
+        if _shortfall(problem, scratch, best_option) <= 0:
+            return True
     return False
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.costs import AdditiveCost, sizes
-from cfx_core.tabular.trees.forest import Forest
+from cfx_core.tabular.trees.forest import Forest, TreeArrays
+from cfx_core.tabular.trees.kernels import kernel
 
 _TIE_WEIGHT = 1e-4  # all of a record's sizes together weigh this much when they only break ties
 
@@ -43,27 +44,25 @@ class Options:
         record, owner = bounds.record, forest.bin_feature
         first, last = bounds.ends(owner, forest.above, forest.up_to)
         current = record[owner]
-        nearest = np.clip(current, first, last)
+        nearest = current.clip(first, last)
         is_option = (first <= last) & ~np.isnan(current)
         may_stay = bounds.permits(record[None])[0]
-        own_bin = forest.bins(record[None])[0]
-        nearest[own_bin[may_stay]], is_option[own_bin[may_stay]] = record[may_stay], True
+        staying = forest.bins(record[None])[0][may_stay]
+        nearest[staying], is_option[staying] = record[may_stay], True
 
         self._is_option, self.bin = is_option, np.flatnonzero(is_option)
         feature = owner[self.bin]
-        self.first = np.searchsorted(feature, np.arange(len(record) + 1)).astype(np.int32)
-        self.exist = bool(np.diff(self.first).all())
+        self.first = self.bin.searchsorted(forest.first_bin).astype(np.int32)
+        self.exist = bool((self.first[:-1] < self.first[1:]).all())
         if not self.exist:
             return
-        distance = np.nan_to_num(np.abs(nearest[self.bin] - record[feature]))
-        for at in np.flatnonzero(forest.split_by_sets):
-            own = slice(self.first[at], self.first[at + 1])
-            order = np.argsort(distance[own], kind="stable")
-            self.bin[own], distance[own] = self.bin[own][order], distance[own][order]
+        distance = np.fmax(np.abs(nearest - current), 0.0)[self.bin]  # 0 for an empty cell
+        by_distance = np.lexsort((distance, feature))
+        is_reordered = forest.split_by_sets[feature]
+        self.bin = np.where(is_reordered, self.bin[by_distance], self.bin)
         self.value = nearest[self.bin]
-        is_nearest = distance == np.minimum.reduceat(distance, self.first[:-1])[feature]
-        candidates = np.flatnonzero(is_nearest)
-        self.home = candidates[np.searchsorted(candidates, self.first[:-1])].astype(np.int32)
+        starts = self.first[:-1]
+        self.home = np.where(forest.split_by_sets, starts, by_distance[starts]).astype(np.int32)
         is_free = bounds.space.is_derived
         self._stay = np.where(may_stay & ~is_free, self.home, -1).astype(np.int32)
         self._forced = int((~may_stay & ~is_free).sum())
@@ -84,15 +83,9 @@ class Options:
 
     @cached_property
     def _nodes(self) -> np.ndarray:
-        forest = self._forest
-        nodes = forest.nodes.copy()
-        test = nodes["test"]
-        is_threshold = test >= 0
-        last_option = np.cumsum(self._is_option, dtype=np.int32) - 1
-        nodes["test"] = np.where(is_threshold, last_option[np.maximum(test, 0)], test)
-        if (is_empty := np.isnan(self._bounds.record)).any():
-            turned = is_threshold & forest.missing_left & is_empty[nodes["feature"]]
-            nodes["test"][turned] = self.first[nodes["feature"][turned]]
+        forest, nodes = self._forest, np.empty_like(self._forest.nodes)
+        last_option = self._is_option.cumsum(dtype=np.int32) - 1
+        _renumber(forest.walk, last_option, np.isnan(self._bounds.record), self.first, nodes)
         return nodes
 
     @property
@@ -122,3 +115,20 @@ class Options:
         option = self.home[self._forest.bin_feature]
         option[self.bin] = np.arange(len(self.bin))
         return option[self._forest.bins(rows)]
+
+
+@kernel
+def _renumber(
+    walk: TreeArrays,
+    last_option: np.ndarray,
+    is_empty: np.ndarray,
+    first: np.ndarray,
+    nodes: np.ndarray,
+) -> None:
+    """Fill `nodes` with the forest's, their thresholds counted in options instead of bins."""
+    for index in range(len(nodes)):
+        nodes[index] = walk.nodes[index]
+        node = nodes[index]
+        if node.test >= 0:
+            is_turned = is_empty[node.feature] and walk.missing_left[index]
+            node.test = first[node.feature] if is_turned else last_option[node.test]

@@ -79,7 +79,7 @@ def _solve(
     if incumbent.point is not None:
         if not incumbent.proven:
             _raise_lower_bound(problem, incumbent, budget)
-        guesser.descend_from(incumbent.point, budget)
+        guesser.pull_back(incumbent.point.copy(), budget)
     return incumbent
 
 
@@ -205,15 +205,23 @@ class _Guesser:
         return list(points[np.argsort(-_costs(self._problem, points), kind="stable")])
 
     def descend_from(self, start: np.ndarray, budget: Budget) -> None:
-        problem, point, work = self._problem, start.copy(), self._scratch.work
+        point, work = start.copy(), self._scratch.work
         work[0] = 0
-        if greedy.climb(problem, self._scratch, point, budget.left, budget.alarm):
-            greedy.pull_back(problem, self._scratch, point, budget.left, budget.alarm)
-            changed = _changed(problem, point)
-            is_excluded = (problem.excluded <= changed).all(axis=1).any()
-            if changed.sum() <= problem.max_changes and not is_excluded:
-                self._incumbent.offer(problem, point)
+        passes = greedy.climb(self._problem, self._scratch, point, budget.left, budget.alarm)
         budget.spend(work[0] + _CALL)
+        if passes:
+            self.pull_back(point, budget)
+
+    def pull_back(self, point: np.ndarray, budget: Budget) -> None:
+        """Make the passing `point` as cheap as single moves can, and offer it."""
+        problem, work = self._problem, self._scratch.work
+        work[0] = 0
+        greedy.pull_back(problem, self._scratch, point, budget.left, budget.alarm)
+        budget.spend(work[0])
+        changed = _changed(problem, point)
+        is_excluded = (problem.excluded <= changed).all(axis=1).any()
+        if changed.sum() <= problem.max_changes and not is_excluded:
+            self._incumbent.offer(problem, point)
 
     def improve(self, budget: Budget, units: float) -> None:
         """Start new tries for about `units` of work."""

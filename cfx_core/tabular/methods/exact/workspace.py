@@ -73,7 +73,7 @@ def new_workspace(problem: Problem) -> Workspace:
     copies = int(np.log(splits + 1) / -np.log(SHRINK)) + 3
     deepest = min(options + 2, _DEEPEST)  # every split takes at least one option from the box
     nodes = np.empty(int(splits / (1 - SHRINK)) + 8, NODE)
-    nodes[:splits] = problem.nodes
+    nodes[:splits].view(np.int32)[:] = problem.nodes.view(np.int32)  # far faster than by field
     roots = np.empty(trees * copies, np.int32)
     roots[:trees] = problem.roots
 
