@@ -5,8 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from cfx_core import documents
+
 # Each reads on a light page and on a dark one. Style sheets get ACCENT from layout.py.
-ACCENT, MUTED, AMBER, RED = "#0d9488", "#8a919c", "#d97706", "#ef4444"
+ACCENT, MUTED, AMBER, RED = documents.ACCENT, "#8a919c", "#d97706", "#ef4444"
 VIOLET, INDIGO, PALE_INDIGO, SLATE = "#8b5cf6", "#6366f1", "#b4b9fb", "#94a3b8"
 
 Trace = dict[str, Any]

@@ -1,22 +1,29 @@
 """The frame that every page is drawn in."""
 
+from pathlib import Path
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.parts.charts import ACCENT
 from pages.parts.projects import open_projects
 
-# Streamlit's own top margin would push the answer off a projector's first screen.
-_STYLE = f"""<style>
-  :root {{ --cfx-accent: {ACCENT}; --cfx-accent-tint: {ACCENT}24 }}
-  .stMainBlockContainer {{ padding-top: 4rem; padding-bottom: 4rem }}
-</style>"""
+_THEME, _MENU = (
+    Path(__file__).with_name(name).read_text("utf-8") for name in ("theme.css", "menu.js")
+)
+# The accent is for lines and marks, its tint for behind text, and its fill for behind white text.
+_COLOURS = f""":root {{
+  --cfx-accent: {ACCENT};
+  --cfx-accent-tint: {ACCENT}24;
+  --cfx-accent-fill: {st.get_option("theme.light.primaryColor")};
+}}"""
 
 
 def page(title: str) -> DeltaGenerator:
     """Start a page with its title, and return its centred column to draw in."""
     st.set_page_config(page_title=f"{title} · CFX")
-    st.html(_STYLE)
+    st.html(f"<style>{_COLOURS}{_THEME}</style>")
+    st.html(f"<script>{_MENU}</script>", unsafe_allow_javascript=True)
     open_projects()
     column = st.container(horizontal_alignment="center").container(width=1120)
     column.title(title, anchor=False)
