@@ -15,7 +15,8 @@
     });
     const bar = element.closest(".bartext-inside")?.previousSibling; // in a Plotly chart
     if (bar) layers.push([getComputedStyle(bar).fill, opacity]);
-    for (const [colour, alpha] of [["white", 1], ...layers, [ink ?? "transparent", opacity]]) {
+    if (ink) layers.push([ink, opacity * getComputedStyle(element).fillOpacity]);
+    for (const [colour, alpha] of [["white", 1], ...layers]) {
       Object.assign(pixel, { fillStyle: colour, globalAlpha: alpha }).fillRect(0, 0, 1, 1);
     }
     const linear = (part) => (part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4);
