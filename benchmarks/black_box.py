@@ -1,6 +1,6 @@
 """CFX's methods for any model beside DiCE and NICE, in one process, on held-out rows.
 
-Times are CPU time on one thread. docs/black-box.md says how to install the peers.
+Times are CPU time on one thread. docs/benchmarks.md says how to install the peers.
 """
 
 import warnings

@@ -1,6 +1,6 @@
 """CFX beside OCEAN, NICE, DiCE and pacex, in one process, on the same models and queries.
 
-docs/records-benchmarks.md says how to install the peers, which are no dependencies of CFX.
+docs/benchmarks.md says how to install the peers, which are no dependencies of CFX.
 """
 
 import signal

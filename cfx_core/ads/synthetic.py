@@ -148,7 +148,7 @@ def synthetic_ad(number: int) -> Ad:
 
 
 def appeal(features: pd.DataFrame) -> pd.Series:
-    """The made-up effect of `features` on the logarithm of dwell time. See docs/ads.md."""
+    """The made-up effect of `features` on the logarithm of dwell time."""
     of = features
     return (
         0.45 * of["VIEW_PORT"]

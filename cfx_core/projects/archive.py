@@ -1,4 +1,4 @@
-"""A project as one file, to keep or to open in another browser. docs/your-work.md has its form."""
+"""A project as one file, to keep or to open in another browser. See docs/architecture.md."""
 
 import io
 import json

@@ -1,6 +1,6 @@
 """A bundle as one `.cfx` file: a zip of its model, its table and its settings.
 
-docs/development.md describes the format.
+docs/architecture.md describes the format.
 """
 
 import io
