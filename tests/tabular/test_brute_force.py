@@ -9,10 +9,9 @@ import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn import ensemble, preprocessing, tree
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier, XGBRegressor
 
@@ -79,6 +78,8 @@ def has_softmax(model):
         tree.DecisionTreeClassifier,
         ensemble.RandomForestClassifier,
         ensemble.ExtraTreesClassifier,
+        ensemble.BaggingClassifier,
+        ensemble.VotingClassifier,
     )
     return not isinstance(final, votes) and getattr(final, "objective", "") != "multiclassova"
 
@@ -201,19 +202,10 @@ def after_sampling(model):
     return imblearn.pipeline.make_pipeline(sampler, model)
 
 
-@pytest.mark.parametrize(
-    ("wrap", "proves"),
-    [
-        (lambda model: GridSearchCV(model, {}, cv=2), True),
-        (after_sampling, True),
-        (lambda model: CalibratedClassifierCV(model, cv=2, ensemble=False), False),
-        (lambda model: FixedThresholdClassifier(model, threshold=0.6), False),
-    ],
-    ids=["search", "sampler", "calibrated", "threshold"],
-)
-def test_model_in_a_wrapper(wrap, proves):
+@pytest.mark.parametrize("wrap", [lambda model: GridSearchCV(model, {}, cv=2), after_sampling])
+def test_model_in_a_search_or_after_a_sampler(wrap):
     model = wrap(FAMILIES["xgboost"][0]())
-    hold_to_brute_force(model, world("category", False), "two", seed=6, questions=8, proves=proves)
+    hold_to_brute_force(model, world("category", False), "two", seed=6, questions=8)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -46,6 +46,7 @@ class ModelColumns:
         self._all_names = self._matched(own_names, input_width(first), frame)
         inputs, self.lost_track = _traced(self._steps, len(self._all_names))
         self._set_features(frame, inputs)
+        self.lost_track = self.lost_track or self._narrow_curve(frame)
         self.takes_only_numbers = not self.lost_track and (
             ensemble is not None or _is_plain_sklearn(self._final)
         )
@@ -93,6 +94,16 @@ class ModelColumns:
         self.inputs = [
             replace(each, source=position[self._all_names[each.source]]) for each in inputs
         ]
+
+    def _narrow_curve(self, frame: pd.DataFrame) -> str:
+        """numpy takes the logarithm of a narrow column in few bits, and CFX follows it in 64."""
+        for name in (self.names[each.source] for each in self.inputs if not each.is_affine):
+            kind = frame[name].dtype
+            if kind.kind in "fiu" and getattr(kind, "itemsize", 8) < (8 if kind.kind == "f" else 4):
+                return (
+                    f"CFX follows the Pipeline's transform of '{name}' in 64 bits, not as {kind}."
+                )
+        return ""
 
     def _raw_columns(self, frame: pd.DataFrame) -> dict[int, pd.Series]:
         """Input -> the table's column, for those that no step has changed."""

@@ -61,7 +61,9 @@ def read_lightgbm(text: str, classifies: bool | None = None) -> Ensemble:
         tree.value = in_output(scale * tree.value, at % sums, sums, classifies)
     codes = partial(_category_codes, head["feature_infos"].split(), footer)
     base = base_outputs(np.zeros(sums), classifies)
-    return Ensemble(trees, base, link, float32=False, category_codes=codes)
+    return Ensemble(
+        trees, base, link, float32=False, decision_scale=1 / scale, category_codes=codes
+    )
 
 
 def _fields(block: str) -> dict[str, str]:

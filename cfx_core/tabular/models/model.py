@@ -16,12 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
 from cfx_core.errors import InputError, listing
+from cfx_core.tabular.models.averages import AVERAGES, read_average
 from cfx_core.tabular.models.boosters import BoosterModel, library_of, read_booster
 from cfx_core.tabular.models.columns import ModelColumns
 from cfx_core.tabular.models.plain import PlainModel, one_each, probability_table
 from cfx_core.tabular.models.sklearn_trees import read_sklearn
-from cfx_core.tabular.models.trees import Ensemble, UnreadableModelError
-from cfx_core.tabular.models.wrappers import unwrap
+from cfx_core.tabular.models.trees import Ensemble, Link, UnreadableModelError
+from cfx_core.tabular.models.wrappers import layers, output_wrappers, unwrap
 
 _NEAR_TIE, _ROWS_TO_FIND_CLASSES = 1e-6, 2000
 _LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "cfx_core")
@@ -163,12 +164,14 @@ class Model:
     @property
     def overrides_predict(self) -> bool:
         """Whether the user has replaced `predict`, which may then say anything."""
-        homes = (getattr(each.predict, "__module__", "") for each in (self.estimator, self._final))
+        homes = (getattr(each.predict, "__module__", "") for each in layers(self.estimator))
         return not all(str(home).partition(".")[0] in _LIBRARIES for home in homes)
 
     def predict(self, frame: pd.DataFrame, count: CallCount | None = None) -> list[Prediction]:
         # The tree libraries predict the likeliest class. An SVM or a tuned threshold may not.
-        trusts = not self.why_no_trees and not self.overrides_predict
+        trusts = not (
+            self.why_no_trees or self.overrides_predict or output_wrappers(self.estimator)
+        )
         outcomes, probabilities = self.outputs(frame, trusts, count)
         if not self.classes:
             return [Prediction(value, {}) for value in outcomes.tolist()]
@@ -220,6 +223,7 @@ class Model:
 
 
 def read_ensemble(estimator: Any) -> Ensemble:
+    """The trees of the innermost model. What its wrappers make of their sums is a `Readout`."""
     _, final = unwrap(estimator)
     if not (hasattr(final, "predict") or hasattr(final, "predict_proba")):
         raise InputError(f"A {type(final).__name__} is no model: it has no `predict` method.")
@@ -228,4 +232,19 @@ def read_ensemble(estimator: Any) -> Ensemble:
             check_is_fitted(final)
         except NotFittedError:
             raise InputError(f"The {type(final).__name__} has not been trained yet.") from None
-    return read_booster(final) if library_of(final) else read_sklearn(final)
+    if library_of(final):
+        ensemble = read_booster(final)
+    else:
+        ensemble = read_average(final) if isinstance(final, AVERAGES) else read_sklearn(final)
+    wrappers = output_wrappers(estimator)
+    if not wrappers or ensemble.has_one_score:
+        return ensemble
+    if len(wrappers) > 1 or ensemble.link is not Link.SOFTMAX:
+        wrapper = type(wrappers[0]).__name__
+        raise UnreadableModelError(
+            f"A {wrapper} of this {type(final).__name__} is no sum of trees."
+        )
+    # The only calibrator for many classes at once is a temperature, which scales their sums.
+    (calibrator,) = wrappers[0].calibrated_classifiers_[0].calibrators
+    scale = ensemble.decision_scale if hasattr(final, "decision_function") else 1.0
+    return ensemble.times(float(calibrator.beta_) * scale)

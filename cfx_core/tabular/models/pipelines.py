@@ -2,29 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
-    MaxAbsScaler,
-    MinMaxScaler,
     OneHotEncoder,
     OrdinalEncoder,
-    RobustScaler,
-    StandardScaler,
+    QuantileTransformer,
     TargetEncoder,
 )
 from sklearn.utils import check_array
 
+from cfx_core.tabular.models.transforms import Affine, Scaling, scalings_of
 from cfx_core.tabular.models.trees import UnreadableModelError
 from cfx_core.tabular.trees.rounding import last_that_fits
-
-_SCALERS = (StandardScaler, RobustScaler, MinMaxScaler, MaxAbsScaler)
 
 
 @dataclass(frozen=True)
@@ -35,26 +33,39 @@ class Input:
     encoded: bool = False  # passed through an encoder of categories
     known: tuple[Any, ...] = ()  # the source's values that the encoder knows
     flags_missing: bool = False  # 0 for any number
-    # Each (a, b, c, d) maps x to (x - a) / b * c + d, which is what the scalers do, bit for bit.
-    scalings: tuple[tuple[float, float, float, float], ...] = ()
+    scalings: tuple[Scaling, ...] = ()
+    # A logarithm or a root makes NaN of the numbers up to `floor`. Later steps may fill that in.
+    floor: float = -np.inf
+    below_floor: float = np.nan
 
     @property
     def is_raw(self) -> bool:
         """Whether it is still the user's column as it was."""
         return not (self.encoded or self.scalings or self.flags_missing)
 
+    @property
+    def is_affine(self) -> bool:
+        """Whether `scale` is a straight line."""
+        return self.floor == -np.inf and all(isinstance(each, Affine) for each in self.scalings)
+
+    @property
+    def empties_numbers(self) -> bool:
+        """Whether it is NaN for some numbers."""
+        return bool(self.floor > -np.inf and np.isnan(self.below_floor))
+
     def scale(self, values: np.ndarray) -> np.ndarray:
+        """What the steps make of numbers above the floor. It never falls as they rise."""
         values = np.zeros_like(values) if self.flags_missing else values
-        for a, b, c, d in self.scalings:
-            values = (values - a) / b * c + d
+        for scaling in self.scalings:
+            values = scaling(values)
         return values
 
     def unscale(self, thresholds: np.ndarray) -> np.ndarray:
         """For each threshold, the largest float whose scaled value is still at most that."""
         if not (self.scalings or self.flags_missing):
             return thresholds
-        far = np.full(len(thresholds), np.inf)
-        return last_that_fits(lambda values: self.scale(values) <= thresholds, -far, far)
+        low, high = np.full(len(thresholds), self.floor), np.full(len(thresholds), np.inf)
+        return last_that_fits(lambda values: self.scale(values) <= thresholds, low, high)
 
 
 class LostTrackError(UnreadableModelError):
@@ -77,28 +88,30 @@ def _through(step: Any, inputs: list[Input]) -> list[Input]:
         return inputs
     if step == "drop" or not inputs:
         return []
+    if isinstance(step, FrozenEstimator):
+        return _through(step.estimator, inputs)
     if isinstance(step, Pipeline):
         return trace([each for _, each in step.steps], inputs)
     if isinstance(step, ColumnTransformer) and not step.transformer_weights:
         taken = step._transformer_to_input_indices
         parts = [(each, [inputs[at] for at in taken[name]]) for name, each, _ in step.transformers_]
         return _side_by_side(parts)
-    if isinstance(step, _SCALERS):
-        pairs = zip(inputs, _scalings(step), strict=True)
-        return [replace(each, scalings=(*each.scalings, scaling)) for each, scaling in pairs]
+    if (scalings := scalings_of(step, len(inputs))) and _keeps_order(step, inputs):
+        return [reduce(_scaled, own, each) for each, own in zip(inputs, scalings, strict=True)]
     if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
         pairs = zip(map(_encoded, inputs, step.categories_), _widths(step), strict=True)
         return [each for each, width in pairs for _ in range(width)]
     if isinstance(step, SimpleImputer) and _is_empty(step.missing_values):
-        kept = [each for each, fill in zip(inputs, step.statistics_, strict=True) if fill == fill]
+        pairs = zip(inputs, step.statistics_, strict=True)
+        kept = [_filled(each, fill) for each, fill in pairs if fill == fill]
         flagged = [inputs[at] for at in step.indicator_.features_] if step.add_indicator else []
-        return kept + [Input(each.source, each.encoded, flags_missing=True) for each in flagged]
+        return kept + list(map(_flag_of_missing, flagged))
     if isinstance(step, SelectorMixin):
         return [inputs[at] for at in step.get_support(indices=True)]
     raise LostTrackError(
         f"The Pipeline's {type(step).__name__} step cannot be followed column by column. CFX reads "
-        "one-hot, ordinal and target encoders, linear scalers, feature selectors, and "
-        "SimpleImputer for empty cells.",
+        "one-hot, ordinal and target encoders, scalers, power and quantile transforms, numpy's "
+        "logarithms and roots, feature selectors, and SimpleImputer for empty cells.",
         inputs,
     )
 
@@ -115,6 +128,38 @@ def _side_by_side(parts: list[tuple[Any, list[Input]]]) -> list[Input]:
     return outputs
 
 
+def _keeps_order(step: Any, inputs: list[Input]) -> bool:
+    """Whether a step that rescales each column does so for every number that may reach it."""
+    if isinstance(step, QuantileTransformer) and step.output_distribution == "normal":
+        # An encoder may have made the rows sparse, and then their zeros are left as they are.
+        return not any(each.encoded for each in inputs)
+    # An input has one floor, so one that has been filled in can be followed only by scalers.
+    return not isinstance(step, FunctionTransformer) or all(
+        np.isnan(each.below_floor) for each in inputs
+    )
+
+
+def _scaled(column: Input, scaling: Scaling) -> Input:
+    with np.errstate(all="ignore"):
+        (below_floor,) = scaling(np.array([column.below_floor]))
+        has_floor = np.isnan(scaling(np.array([-1e30]))[0])
+    column = replace(column, scalings=(*column.scalings, scaling), below_floor=below_floor)
+    if not has_floor:
+        return column
+    ends = np.array([column.floor]), np.array([np.inf])
+    (floor,) = last_that_fits(lambda values: np.isnan(column.scale(values)), *ends)
+    return replace(column, floor=floor)
+
+
+def _filled(column: Input, fill: Any) -> Input:
+    return replace(column, below_floor=float(fill)) if column.empties_numbers else column
+
+
+def _flag_of_missing(column: Input) -> Input:
+    flag = Input(column.source, column.encoded, flags_missing=True)
+    return replace(flag, floor=column.floor, below_floor=1.0) if column.empties_numbers else flag
+
+
 def _encoded(column: Input, categories: np.ndarray) -> Input:
     known = tuple(categories.tolist()) if column.is_raw else column.known
     return replace(column, encoded=True, known=known)
@@ -129,19 +174,6 @@ def _changes_nothing(step: Any) -> bool:
     if not isinstance(step, FunctionTransformer):
         return False
     return getattr(step.func, "func", step.func) in (None, check_array)
-
-
-def _scalings(scaler: Any) -> list[Any]:
-    terms = np.tile([0.0, 1.0, 1.0, 0.0], (scaler.n_features_in_, 1))
-    if isinstance(scaler, MinMaxScaler):
-        terms[:, 2], terms[:, 3] = scaler.scale_, scaler.min_
-    elif scaler.scale_ is not None:
-        terms[:, 1] = scaler.scale_
-    if getattr(scaler, "with_mean", False):
-        terms[:, 0] = scaler.mean_
-    if getattr(scaler, "with_centering", False):
-        terms[:, 0] = scaler.center_
-    return list(map(tuple, terms))
 
 
 def _widths(encoder: Any) -> list[Any]:

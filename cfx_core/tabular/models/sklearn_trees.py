@@ -86,7 +86,8 @@ def _own_values(estimator: Any) -> np.ndarray:
 
 def _average(estimators: list[BaseDecisionTree]) -> Ensemble:
     trees = [tree_with_values(each, _own_values(each) / len(estimators)) for each in estimators]
-    return Ensemble(trees, np.zeros(trees[0].value.shape[1]), Link.IDENTITY, float32=True)
+    base = np.zeros(trees[0].value.shape[1])
+    return Ensemble(trees, base, Link.IDENTITY, float32=True, counts_votes=True)
 
 
 def _gradient_boosting(model: Any) -> Ensemble:
@@ -105,6 +106,7 @@ def _gradient_boosting(model: Any) -> Ensemble:
         base_outputs(scale * start, classifies),
         Link.SOFTMAX if classifies else Link.IDENTITY,
         float32=True,
+        decision_scale=1 / scale,
     )
 
 
@@ -134,15 +136,15 @@ def _histogram_boosting(model: Any) -> Ensemble:
 
 def _adaboost(model: Any) -> Ensemble:
     weights = model.estimator_weights_ / model.estimator_weights_.sum()
-    trees = []
+    trees, rivals = [], getattr(model, "n_classes_", 2) - 1
     for estimator, weight in zip(model.estimators_, weights, strict=False):
         own = _own_values(estimator)
         if is_classifier(model):
-            rivals = model.n_classes_ - 1
             votes = estimator.classes_[own.argmax(axis=1)][:, None] == model.classes_
             value = np.where(votes, weight, -weight / rivals) / rivals
         else:
             value = np.column_stack([own, np.full(len(own), weight)])
         trees.append(tree_with_values(estimator, value))
     link = Link.SOFTMAX if is_classifier(model) else Link.MEDIAN
-    return Ensemble(trees, np.zeros(trees[0].value.shape[1]), link, float32=True)
+    base = np.zeros(trees[0].value.shape[1])
+    return Ensemble(trees, base, link, float32=True, decision_scale=rivals)

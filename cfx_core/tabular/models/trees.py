@@ -1,7 +1,7 @@
 """The one form that every library's trees are read into."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
 
@@ -12,6 +12,7 @@ from scipy.special import expit, logit, softmax
 from cfx_core.errors import InputError
 
 MOST_TREES, MOST_NODES = 50_000, 20_000_000
+LINK_STEPS = 8  # more roundings than any link makes
 DAMAGED_TREE = "The model is damaged: one of its trees is not whole."
 
 CategoryCodes = dict[int, list[Any] | None]
@@ -70,11 +71,25 @@ class Ensemble:
     link: Link
     float32: bool
     sums_in_32_bits: bool = False
+    counts_votes: bool = False  # it adds up its trees' probabilities, and only then divides
+    decision_scale: float = 1.0  # its `decision_function` is the sums times this
     # Given the table's own column for each model column, since files keep too little of the names.
     category_codes: Callable[[Mapping[int, pd.Series]], CategoryCodes] = lambda columns: {}
 
     def __post_init__(self) -> None:
         require_few_trees(len(self.trees))
+
+    @property
+    def has_one_score(self) -> bool:
+        """Whether all that it says follows from one sum, or from the difference of two."""
+        if len(self.base) == 1:
+            return self.link is not Link.MEDIAN
+        return len(self.base) == 2 and self.link in (Link.IDENTITY, Link.SOFTMAX)
+
+    def times(self, factor: float) -> "Ensemble":
+        """The same trees with every sum multiplied by `factor`."""
+        trees = [replace(tree, value=tree.value * factor) for tree in self.trees]
+        return replace(self, trees=trees, base=self.base * factor, counts_votes=False)
 
 
 def require_few_trees(count: int) -> None:

@@ -3,20 +3,61 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 
 from cfx_core.tabular.models.boosters import BoosterModel, library_of
+from cfx_core.tabular.models.transforms import has_rising_inverse
+
+_THRESHOLDS = (FixedThresholdClassifier, TunedThresholdClassifierCV)
+
+
+def layers(estimator: Any) -> list[Any]:
+    """`estimator`, the one model that it wraps, and so on to the one that does the predicting."""
+    inner = _wrapped(estimator)
+    return [estimator] if inner is None else [estimator, *layers(inner)]
 
 
 def unwrap(estimator: Any) -> tuple[list[Any], Any]:
     """The steps that prepare the columns for a prediction, and the model after them."""
-    estimator = getattr(estimator, "best_estimator_", estimator)
-    if not isinstance(estimator, Pipeline):
-        return [], estimator
-    *steps, last = (step for _, step in estimator.steps if step not in (None, "passthrough"))
-    more, final = unwrap(last)
+    *wrappers, final = layers(estimator)
+    steps = [step for each in wrappers if isinstance(each, Pipeline) for step in _steps(each)[:-1]]
     # A sampler only balances the training rows: predictions skip it.
-    return [step for step in steps if not hasattr(step, "fit_resample")] + more, final
+    return [step for step in steps if not hasattr(step, "fit_resample")], final
+
+
+def output_wrappers(estimator: Any) -> list[Any]:
+    """The layers that change what the innermost model says, the outermost first."""
+    kinds = (*_THRESHOLDS, CalibratedClassifierCV, TransformedTargetRegressor)
+    return [each for each in layers(estimator)[:-1] if isinstance(each, kinds)]
+
+
+def _wrapped(model: Any) -> Any:
+    """The model inside this one, if its outputs only ever rise or fall with that one's."""
+    if isinstance(model, FrozenEstimator):
+        return model.estimator
+    if isinstance(model, Pipeline):
+        return _steps(model)[-1]
+    if type(model) in _THRESHOLDS:  # a fixed threshold needs no fitting of its own
+        is_fixed = type(model) is FixedThresholdClassifier
+        inner = getattr(model, "estimator_", model.estimator if is_fixed else None)
+        return inner if np.size(getattr(inner, "classes_", ())) == 2 else None
+    if type(model) is CalibratedClassifierCV:
+        calibrated = getattr(model, "calibrated_classifiers_", [])
+        has_one = sum(len(each.calibrators) for each in calibrated) == 1
+        return calibrated[0].estimator if has_one else None
+    if type(model) is TransformedTargetRegressor:
+        is_rising = has_rising_inverse(getattr(model, "transformer_", None))
+        return model.regressor_ if is_rising else None
+    return getattr(model, "best_estimator_", None)
+
+
+def _steps(pipeline: Pipeline) -> list[Any]:
+    return [step for _, step in pipeline.steps if step not in (None, "passthrough")]
 
 
 def inner_estimators(model: Any) -> Iterator[Any]:
