@@ -8,14 +8,16 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from threading import Event, Thread
+from threading import Lock, Thread
+from time import sleep
 
 import numpy as np
 
 from cfx_core import jobs
 from cfx_core.jobs import Progress, no_progress
 
-_MOST_WORK, _LONGEST_WAIT = 10**18, 3600  # within a kernel's integers, and a thread's timeouts
+_MOST_WORK = 10**18  # within a kernel's integers
+_SECONDS_BETWEEN_LOOKS = 0.01
 
 
 class Budget:
@@ -74,16 +76,42 @@ class Budget:
     @contextmanager
     def with_alarm(self) -> Iterator[None]:
         """During the block, a thread sets `alarm[0]` when the time is up."""
-        has_ended = Event()
-
-        def watch() -> None:
-            while (seconds := self.seconds_left) > 0:
-                if has_ended.wait(min(seconds, _LONGEST_WAIT)):
-                    return
-            self.time_out()
-
-        Thread(target=watch, name="cfx-alarm", daemon=True).start()
+        _TIMEKEEPER.watch(self)
         try:
             yield
         finally:
-            has_ended.set()
+            _TIMEKEEPER.forget(self)
+
+
+class _Timekeeper:
+    """One thread for all budgets, since starting a thread takes as long as an easy search."""
+
+    def __init__(self) -> None:
+        self._budgets: set[Budget] = set()
+        self._lock = Lock()
+        self._thread: Thread | None = None
+
+    def watch(self, budget: Budget) -> None:
+        with self._lock:
+            self._budgets.add(budget)
+            if self._thread is None or not self._thread.is_alive():  # as after a fork
+                self._thread = Thread(target=self._run, name="cfx-alarm", daemon=True)
+                self._thread.start()
+
+    def forget(self, budget: Budget) -> None:
+        with self._lock:
+            self._budgets.discard(budget)
+
+    def _run(self) -> None:
+        while True:
+            sleep(_SECONDS_BETWEEN_LOOKS)
+            with self._lock:
+                if not self._budgets:
+                    self._thread = None
+                    return
+                for budget in self._budgets:
+                    if budget.seconds_left <= 0:
+                        budget.time_out()
+
+
+_TIMEKEEPER = _Timekeeper()

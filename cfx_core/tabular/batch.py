@@ -2,9 +2,10 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -27,8 +28,8 @@ from cfx_core.tabular.robustness.refits import Holds
 from cfx_core.text import capital
 
 MOST_RECORDS = 100_000
-_LARGEST_CHUNK = 32  # records that share one call of the model
-_BLACK_BOX_CHUNK = 4  # its answers are slower, and progress is shown between chunks
+_LARGEST_CHUNK = 128  # records that share one call of the model
+_SECONDS_PER_CHUNK = 0.5  # progress is shown between chunks
 _HOLDS_CHUNK = 500
 BAD_ROW = "bad_row"
 _RANKS = [Status.OPTIMAL, Status.ALREADY_MET, Status.NOT_FOUND, Status.IMPOSSIBLE, BAD_ROW]
@@ -205,13 +206,11 @@ def explain_batch(
     if question.sturdy:
         explainer.refit(progress)
 
-    size = int(np.clip(len(records) // 8, 1, _LARGEST_CHUNK))
     if not method.reads_trees and _uses_threads():
         # Calls of a model take turns, so more threads would only spend each other's time limits.
-        n_jobs, size = 1, min(size, _BLACK_BOX_CHUNK)
-    starts = range(0, len(records), size)
-    chunks = (delayed(_answer)(explainer, records.iloc[at : at + size], question) for at in starts)
+        n_jobs = 1
     results: list[Result | InputError] = []
+    chunks = (delayed(_answer)(explainer, chunk, question) for chunk in _chunks(records, results))
     # pandas and scikit-learn swap the process's warning filters, which threads can leave in a mess.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
@@ -226,6 +225,16 @@ def explain_batch(
     return Batch(explainer, records, results, question)
 
 
+def _chunks(records: pd.DataFrame, done: Sized) -> Iterator[pd.DataFrame]:
+    """`records` in parts, which grow as `done` shows how quickly they are answered."""
+    started, at = perf_counter(), 0
+    while at < len(records):
+        in_time = _SECONDS_PER_CHUNK * len(done) / max(perf_counter() - started, 1e-3)
+        size = int(np.clip(in_time, 1, _LARGEST_CHUNK))
+        yield records.iloc[at : at + size]
+        at += size
+
+
 def _uses_threads() -> bool:
     return isinstance(get_active_backend(prefer="threads")[0], ThreadingBackend)
 
@@ -233,5 +242,10 @@ def _uses_threads() -> bool:
 def _answer(
     explainer: TabularExplainer, records: pd.DataFrame, question: Question
 ) -> list[Result | InputError]:
-    # As objects, each cell keeps its own column's type.
-    return explainer.ask_each((row for _, row in records.astype(object).iterrows()), question)
+    # As objects, each cell keeps its own column's type, and the labels are far quicker to read.
+    labels = records.columns.astype(object)
+    rows = (
+        pd.Series(cells, labels, object, name, copy=False)
+        for name, cells in zip(records.index, records.to_numpy(object), strict=True)
+    )
+    return explainer.ask_each(rows, question)

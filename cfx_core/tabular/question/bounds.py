@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from copy import copy
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,12 @@ from cfx_core.tabular.question.rules import Rules
 # Without rounding, a value stays this far (relative to its column) inside its bin, so that it
 # is still there after a trip through a spreadsheet.
 _CLEARANCE, _CLEARANCE_IN_32_BITS = 1e-13, 1e-6
+
+
+@lru_cache(maxsize=1024)
+def _as_fraction(step: float) -> tuple[int, int]:
+    """A step as a ratio of whole numbers, so that 3 steps of 0.1 are 0.3 exactly."""
+    return Decimal(f"{step or 1:.12g}").as_integer_ratio()
 
 
 class Bounds:
@@ -68,11 +75,7 @@ class Bounds:
                 raise InputError(f"'{name}' is a category, so it cannot have a step.")
             step[space.position(name)] = size
         self.step = np.where(space.is_derived, 0.0, step)
-        # A step is held as a fraction of whole numbers, so that 3 steps of 0.1 are 0.3 exactly.
-        fractions = {
-            size: Decimal(f"{size or 1:.12g}").as_integer_ratio() for size in set(self.step)
-        }
-        self._over, self._under = np.array([fractions[size] for size in self.step], float).T
+        self._over, self._under = np.array(list(map(_as_fraction, self.step.tolist())), float).T
 
     def _set_ranges(self, rules: Rules) -> None:
         for name, ends in rules.ranges.items():
