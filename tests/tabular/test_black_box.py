@@ -346,7 +346,7 @@ def test_rows_that_the_model_refuses_are_left_out(features, applicant, method):
 def test_work_is_counted_and_ends_the_search(bank, applicant, clock):
     whole, cut = (bank.explainer.explain(applicant, time_limit=limit) for limit in (2, 0.005))
     assert whole.is_finished and not cut.is_finished and not cut.timed_out
-    assert cut.tweaks and cut.model_calls < whole.model_calls
+    assert cut.tweaks and cut.model_rows < whole.model_rows
 
 
 @pytest.mark.usefixtures("short_training")

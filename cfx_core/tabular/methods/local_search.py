@@ -15,6 +15,7 @@ _REACHES = np.geomspace(1 / 256, 1, 13)  # tried moves, as shares of the way to 
 _RETREATS = np.array([0, 1, 2, 3, 4, 5, 6, 7, 7.5, 7.75, 7.94]) / 8  # shares of a change to keep
 _STRIDE = 0.2  # a move that closes less of the shortfall than this counts for less
 _REAL_STARTS, _LEAPS = 3, 12
+_MOST_CELLS = 2_000_000  # of the rows that one step tries
 
 
 class LocalSearch:
@@ -27,6 +28,7 @@ class LocalSearch:
         self._question, self._bounds, self._space = question, question.bounds, question.bounds.space
         self._moves = moves = Moves(question, home, excluded)
         self._home, self._movable, self._cost = moves.home, moves.movable, moves.cost
+        self._random = np.random.default_rng(question.seed)
 
     def best_from(self, starts: list[np.ndarray]) -> np.ndarray | None:
         found = [self._descend(start, self._movable) for start in [*starts, self._home]]
@@ -114,9 +116,10 @@ class LocalSearch:
         return np.unique(self._bounds.round_down(np.array([at]), values + half))
 
     def _moved(self, row: np.ndarray, values: dict[int, np.ndarray]) -> np.ndarray:
-        """One copy of `row` for each of each feature's `values`."""
+        """One copy of `row` for each of each feature's `values`; on a wide table, for some."""
         features = np.repeat(list(values), [len(each) for each in values.values()]).astype(int)
-        return self._moves.moved(row, features, np.concatenate([[], *values.values()]))
+        some = np.sort(self._random.permutation(len(features))[: _MOST_CELLS // len(row)])
+        return self._moves.moved(row, features[some], np.concatenate([[], *values.values()])[some])
 
     def _shortfall(self, rows: np.ndarray, near: np.ndarray) -> np.ndarray:
         """How far each margin is below 0. A derived value past its bounds adds to that.

@@ -1,10 +1,14 @@
 """The rows that a record can move to under the rules, and what they cost."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cfx_core.tabular.methods.base import EncodedQuestion
 from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.costs import ADDITIVE_COSTS, sizes
+
+_MOST_CELLS = 400_000  # of the real rows among which to look for near ones
 
 
 class Moves:
@@ -23,6 +27,13 @@ class Moves:
         ends = [self.bounds.low, self.bounds.high]
         return bool(self.bounds.pairs or np.isfinite(ends)[:, self.space.is_derived].any())
 
+    def only(self, features: np.ndarray) -> "Moves":
+        """The same moves with all other features held at home."""
+        held = np.where(self.movable, self.home, np.nan)
+        held[features] = np.nan
+        question = replace(self.question, bounds=self.bounds.within(held, held))
+        return Moves(question, self.home, self.excluded)
+
     def follow(self, rows: np.ndarray) -> np.ndarray:
         return self.space.follow(self.bounds.record, rows)
 
@@ -39,7 +50,7 @@ class Moves:
         return self.follow(np.where(self.bounds.permits(near) & self.movable, near, self.home))
 
     def nearest_target_rows(self, count: int) -> np.ndarray:
-        rows = self.question.target_rows()
+        rows = self.question.target_rows()[: _MOST_CELLS // len(self.home)]
         rows = np.where(self.bounds.permits(rows), rows, self.home)
         return rows[np.argsort(self.cost(rows), kind="stable")[:count]]
 

@@ -1,4 +1,4 @@
-"""How large a change is. docs/records-methods.md gives each definition in full."""
+"""How large a change is. docs/methods.md gives each definition in full."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,9 +1,11 @@
 """Turns whatever a model outputs into one number for a search to climb."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.special import logit
 
-from cfx_core.tabular.data.space import FeatureSpace
+from cfx_core.tabular.methods.black_box.guess import LinearGuess
 from cfx_core.tabular.models.model import Outputs
 from cfx_core.tabular.models.predictor import Predictor
 from cfx_core.tabular.question.goal import Goal
@@ -29,25 +31,32 @@ class MarginScale:
             self._floor = max(probabilities.min(initial=1.0, where=probabilities > 0), 1e-30)
             self.trusts_likeliest = bool((probabilities.argmax(axis=1) == outcomes).all())
             if not self.trusts_likeliest and not is_met.all():
-                self._line = self._log_odds(probabilities)[
-                    ~is_met
-                ].max()  # as with a tuned threshold
+                # As with a tuned threshold.
+                self._line = self._log_odds(probabilities)[~is_met].max()
         signal = outcomes if probabilities is None else self._log_odds(probabilities)
-        signal = signal[np.isfinite(signal)]
-        self._unit = float(signal.std()) or 1.0
-        says_only_yes_or_no = bool(self._classes) and (
-            probabilities is None or len(np.unique(signal)) <= 2
+        is_known = np.isfinite(signal)
+        self._unit = float(signal[is_known].std()) or 1.0
+        self._says_only_yes_or_no = bool(self._classes) and (
+            probabilities is None or len(np.unique(signal[is_known])) <= 2
         )
-        self._guess = (
-            _LinearGuess(predictor.space, predictor.sample, is_met) if says_only_yes_or_no else None
-        )
+        self._predictor = predictor
+        if self._says_only_yes_or_no:
+            self._signal = is_met.astype(float)
+            self._line = np.quantile(self.guess(predictor.sample), 1 - is_met.mean())
+        else:
+            self._signal = np.where(is_known, signal, signal[is_known].mean())
+
+    @cached_property
+    def guess(self) -> LinearGuess:
+        """Which way the outputs rise, for a model that gives no hint or has too many features."""
+        return LinearGuess(self._predictor.space, self._predictor.sample, self._signal)
 
     def margins(self, rows: np.ndarray, outputs: Outputs, goal: Goal) -> np.ndarray:
         (outcomes, probabilities), is_met = outputs, goal.met_in(outputs, self._classes)
         if goal.is_range:
             margin = np.minimum(outcomes - goal.target[0], goal.target[1] - outcomes) / self._unit
-        elif self._guess is not None:
-            guess = self._guess(rows)
+        elif self._says_only_yes_or_no:
+            guess = self.guess(rows) - self._line
             return np.where(is_met, np.logaddexp(0, guess), -np.logaddexp(0, -guess) - _TINY)
         else:
             assert probabilities is not None
@@ -64,33 +73,3 @@ class MarginScale:
     def _log_odds(self, probabilities: np.ndarray) -> np.ndarray:
         rival = np.delete(probabilities, self._wanted, axis=1).max(axis=1)
         return np.log(probabilities[:, self._wanted] + self._floor) - np.log(rival + self._floor)
-
-
-class _LinearGuess:
-    """For a model that says only yes or no: a least-squares guess at which way yes lies."""
-
-    def __init__(self, space: FeatureSpace, rows: np.ndarray, is_met: np.ndarray) -> None:
-        self._space, wanted = space, is_met - is_met.mean()
-        self._effects = {}
-        for at in np.flatnonzero(space.is_category).tolist():
-            codes, width = self._codes(rows, at), len(space.features[at].categories) + 1
-            counts = np.bincount(codes, minlength=width)
-            self._effects[at] = np.bincount(codes, wanted, width) / (counts + 1)
-        inputs = self._inputs(rows)
-        ridge = inputs.T @ inputs + np.eye(len(space))
-        weights = np.linalg.solve(ridge, inputs.T @ wanted)
-        self._weights = weights / ((inputs @ weights).std() or 1.0)
-        self._line = np.quantile(inputs @ self._weights, 1 - is_met.mean())
-
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return self._inputs(rows) @ self._weights - self._line
-
-    def _inputs(self, rows: np.ndarray) -> np.ndarray:
-        inputs = np.nan_to_num((rows - self._space.mean) / self._space.spread)
-        for at, effects in self._effects.items():
-            inputs[:, at] = effects[self._codes(rows, at)]
-        return inputs
-
-    @staticmethod
-    def _codes(rows: np.ndarray, at: int) -> np.ndarray:
-        return np.nan_to_num(rows[:, at] + 1).astype(int)

@@ -14,7 +14,7 @@ from cfx_core.tabular.question.goal import Goal
 from cfx_core.tabular.trees.typicality import Typicality
 
 # Units of work: about 5 ms for a call and 10 µs for a row, whatever the model.
-_WORK_PER_CALL, _WORK_PER_ROW, _WORK_PER_CELL = 450_000, 900, 6
+_WORK_PER_CALL, _WORK_PER_ROW, _WORK_PER_CELL = 450_000, 900, 10
 _MOST_HALVINGS = 16  # of one batch, to set aside the rows that the model refuses
 
 

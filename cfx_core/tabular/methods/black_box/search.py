@@ -7,6 +7,7 @@ import numpy as np
 
 from cfx_core.tabular.methods.black_box.plans import Survey, plans
 from cfx_core.tabular.methods.black_box.trials import Trials
+from cfx_core.tabular.methods.black_box.wide import features_at_once, search_by_turns
 from cfx_core.tabular.methods.local_search import LocalSearch
 from cfx_core.tabular.methods.moves import Moves
 
@@ -21,7 +22,10 @@ _WORTH_MORE = 0.9  # go on if a step left less than this share of the cost, or o
 
 
 def search(moves: Moves) -> list[np.ndarray]:
-    best = _Search(moves).run()
+    if moves.movable.sum() > features_at_once(len(moves.home)):
+        best = search_by_turns(moves, lambda few: _Search(few).run())
+    else:
+        best = _Search(moves).run().best
     if best is None or moves.has_ties:
         # One step at a time is slower, but can follow a limit on a derived feature.
         starts = [] if best is None else [best]
@@ -44,7 +48,7 @@ class _Search:
         self._feature, self._sign, self._room = feature[room > 0], sign[room > 0], room[room > 0]
         self._promise = np.zeros((len(self._home), 2))  # the best gain for its cost, down and up
 
-    def run(self) -> np.ndarray | None:
+    def run(self) -> Trials:
         trials, budget, base, fruitless = self._trials, self._moves.question.budget, self._home, 0
         for turn in range(_MOST_ROUNDS):
             cost, margin = trials.cost, trials.closest_margin
@@ -60,7 +64,7 @@ class _Search:
             if is_done or not budget.left:
                 break
         self._tighten()
-        return trials.best
+        return trials
 
     def _try(self, *rows: np.ndarray) -> None:
         tries = np.vstack(rows)

@@ -8,7 +8,7 @@ from cfx_core.tabular.methods.moves import Moves
 class Trials:
     def __init__(self, moves: Moves) -> None:
         self._moves = moves
-        self._margins: dict[bytes, float] = {}
+        self._margins: dict[int, float] = {}  # by the hash of a row, which may be very long
         self.best: np.ndarray | None = None  # the cheapest row that works
         self.cost = np.inf
         self.closest, self.closest_margin = moves.home, -np.inf  # of the rows that keep the rules
@@ -16,7 +16,7 @@ class Trials:
     def margins(self, rows: np.ndarray) -> np.ndarray:
         """Ask the model, in one call, about those of `rows` that are new."""
         moves, question = self._moves, self._moves.question
-        keys = [row.tobytes() for row in rows]
+        keys = [hash(row.tobytes()) for row in rows]
         if new := {key: at for at, key in enumerate(keys) if key not in self._margins}:
             fresh = rows[list(new.values())]
             question.budget.spend(question.scores.work(fresh))
