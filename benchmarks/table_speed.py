@@ -114,15 +114,18 @@ def leaf_index() -> None:
 
 
 def batches(folder: Path) -> None:
+    """The quickest of three runs, in milliseconds for each row."""
     rows = []
-    for name, outcome, count in (("adult", "income", 2000), ("spambase", "spam", 200)):
-        bundle = cfx.train(cfx.read_table(folder / f"{name}.csv"), outcome, suggest=False)
-        records = bundle.table.sample(count, random_state=0)
+    for name, count in (("adult", 2000), ("german", 1000), ("spambase", 200)):
+        table = cfx.read_table(folder / f"{name}.csv")
+        explainer = cfx.train(table, table.columns[-1], suggest=False).explainer
+        records, target = table.sample(count, random_state=0), explainer.classes[1]
         row = {"Batch": f"{count:,} rows of {name}"}
-        for label, jobs in (("One core, s", 1), ("All cores, s", -1)):
-            row[label] = (
-                f"{timed(cfx.explain_batch, bundle.explainer, records, n_jobs=jobs)[0]:.1f}"
-            )
+        for label, jobs in (("One core", 1), ("All cores", -1)):
+            runs = [
+                timed(cfx.explain_batch, explainer, records, target, n_jobs=jobs) for _ in range(3)
+            ]
+            row[label] = f"{1000 * min(seconds for seconds, _ in runs) / count:.2f}"
         rows.append(row)
     print_table(rows)
 

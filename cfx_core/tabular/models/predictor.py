@@ -52,8 +52,9 @@ class Predictor:
         with first_calls():
             settle_xgboost(self.model, frame, outcomes)
             require_same_units(self.model, frame)
-            self._learn_features(frame, schema)
-            self._check_calls(frame)
+            order = np.random.RandomState(0).permutation(len(frame))[:_SAMPLE_ROWS]
+            self._learn_features(frame, schema, order)
+            self._check_calls(frame.iloc[order[:_CHECKED_ROWS]])
         self._sample_outputs: SampleOutputs | None = None
 
     def for_refit(self, estimator: Any, frame: pd.DataFrame) -> "Predictor":
@@ -63,19 +64,19 @@ class Predictor:
         other.first_predictions = other.predict(self.sample[:_CHECKED_ROWS])
         return other
 
-    def _learn_features(self, frame: pd.DataFrame, schema: Schema) -> None:
+    def _learn_features(self, frame: pd.DataFrame, schema: Schema, order: np.ndarray) -> None:
         columns = self.model.columns
         features = columns.for_features(frame)
         self.space = FeatureSpace(
             features, with_one_hot_groups(schema, features), columns.categories
         )
-        self.sample = self.space.encode_table(_sampled(features))
+        self.sample = self.space.encode_table(features.iloc[order])
 
-    def _check_calls(self, frame: pd.DataFrame) -> None:
+    def _check_calls(self, first_rows: pd.DataFrame) -> None:
         rows, started = self.sample[:_CHECKED_ROWS], jobs.search_clock()
         self.first_predictions = self.predict(rows)
         self.seconds_per_call = jobs.search_clock() - started
-        untouched = self.model.columns.respelt(_sampled(frame)[:_CHECKED_ROWS])
+        untouched = self.model.columns.respelt(first_rows)
         require_same_as_direct_call(self.model, untouched, self.space.to_frame(rows))
         self.minds_width = self._width_may_matter() and self._accepts(self.space.widened(rows))
 
@@ -158,7 +159,3 @@ class Predictor:
         names = listing(space.features[at].name for at in np.flatnonzero(is_outside))
         where = f" Outside the training data's range: {names}." if names else ""
         return InputError(f"The model cannot score this record: {reason.rstrip('.')}.{where}")
-
-
-def _sampled(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.sample(min(len(frame), _SAMPLE_ROWS), random_state=0)
