@@ -1,20 +1,34 @@
-"""Times `explain()` on every model family, and on categories, many classes, ranges and rules."""
+"""Times `explain()` on every model family and wrapper, and on many classes, ranges and rules."""
 
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from sklearn import ensemble, tree
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import load_diabetes, load_digits
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    TunedThresholdClassifierCV,
+    train_test_split,
+)
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    PowerTransformer,
+    QuantileTransformer,
+    StandardScaler,
+)
 from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
 
@@ -33,6 +47,7 @@ FAMILIES = {
     "LightGBM": lambda: LGBMClassifier(n_jobs=1, verbose=-1),
 }
 TAKE_CATEGORIES = ("histogram boosting", "XGBoost", "LightGBM")
+WRAPPER_TABLES = ("diabetes", "german", "online_shoppers")
 GERMAN_RULES = cfx.Rules(
     locked=["personal_status_sex", "foreign_worker", "dependents", "credit_history"],
     increase_only=["age"],
@@ -90,6 +105,56 @@ def cases(folder: Path) -> Iterator[tuple[str, tuple, cfx.Schema | None, dict]]:
     yield "diabetes progression, random forest, 100 to 110", regressor, None, {"target": (100, 110)}
 
 
+def wrapped_trees() -> dict[str, Any]:
+    forest, boosted = FAMILIES["random forest"], FAMILIES["XGBoost"]
+    calibrated = partial(CalibratedClassifierCV, ensemble=False, cv=3)
+    members = [("forest", forest()), ("extra", FAMILIES["extra trees"]())]
+    return {
+        "bare forest": forest(),
+        "forest, threshold 0.3": FixedThresholdClassifier(forest(), threshold=0.3),
+        "XGBoost, tuned threshold": TunedThresholdClassifierCV(boosted(), cv=3),
+        "forest, sigmoid": calibrated(forest()),
+        "forest, isotonic": calibrated(forest(), method="isotonic"),
+        "XGBoost, isotonic": calibrated(boosted(), method="isotonic"),
+        "LightGBM, temperature": calibrated(FAMILIES["LightGBM"](), method="temperature"),
+        "log1p, forest": make_pipeline(FunctionTransformer(np.log1p), forest()),
+        "Yeo-Johnson, forest": make_pipeline(PowerTransformer(), forest()),
+        "quantiles, XGBoost": make_pipeline(QuantileTransformer(n_quantiles=500), boosted()),
+        "50 bagged trees": ensemble.BaggingClassifier(
+            n_estimators=50, max_features=0.8, random_state=0
+        ),
+        "vote of two forests": ensemble.VotingClassifier(members, voting="soft"),
+        "vote of two forests, 2 to 1": ensemble.VotingClassifier(
+            members, voting="soft", weights=[2, 1]
+        ),
+    }
+
+
+def wrapper_cases(folder: Path) -> Iterator[tuple[str, tuple, cfx.Schema | None, dict]]:
+    for table in WRAPPER_TABLES:
+        features, outcomes = public(folder, table)
+        for name, model in wrapped_trees().items():
+            yield (
+                f"{table}, {name}",
+                fitted(model, pd.get_dummies(features, dtype=int), outcomes),
+                None,
+                {},
+            )
+
+
+def catboost_cases(folder: Path) -> Iterator[tuple[str, tuple, cfx.Schema | None, dict]]:
+    quiet = {"verbose": 0, "allow_writing_files": False, "thread_count": 1}
+    for table in WRAPPER_TABLES:
+        features, outcomes = public(folder, table)
+        categories = list(features.select_dtypes("category"))
+        for trees in (200, 1000):
+            model = CatBoostClassifier(trees, cat_features=categories, one_hot_max_size=64, **quiet)
+            yield f"{table}, CatBoost, {trees} trees", fitted(model, features, outcomes), None, {}
+
+
+PARTS = {"families": cases, "wrappers": wrapper_cases, "catboost": catboost_cases}
+
+
 def measure(model, seen, tested, schema, settings, count: int) -> dict[str, object]:
     started = perf_counter()
     explainer = cfx.TabularExplainer(model, seen, schema)
@@ -117,13 +182,14 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the public tables are")
     parser.add_argument("--queries", type=int, default=20)
+    parser.add_argument("--part", choices=PARTS, default="families")
     options = parser.parse_args()
     examples.warm_up()
     with threadpool_limits(1):
         print_table(
             [
                 {"Case": name} | measure(*parts, schema, settings, options.queries)
-                for name, parts, schema, settings in cases(options.folder)
+                for name, parts, schema, settings in PARTS[options.part](options.folder)
             ]
         )
 

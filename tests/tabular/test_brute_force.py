@@ -102,7 +102,7 @@ def at_or_beside(outputs, quantile, random):
 def hold_to_brute_force(model, small, kind, seed, questions=14, proves=True):
     model.fit(small.features, small.outcomes(kind, seed))
     explainer = cfx.TabularExplainer(model, small.features, small.schema)
-    predicted = model.predict(small.all_records).astype(float)
+    predicted = np.ravel(model.predict(small.all_records)).astype(float)
     chances = None if kind == "number" else model.predict_proba(small.all_records).astype(float)
     is_fragile = depends_on_width(model, small.all_records)
     random, seen = np.random.default_rng(seed), Counter()

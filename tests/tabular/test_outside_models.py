@@ -206,7 +206,8 @@ def test_catboost_gets_its_columns_by_name_and_in_their_types(form, tmp_path):
     if form == "calibrated":
         model = CalibratedClassifierCV(FrozenEstimator(model)).fit(features, outcomes)
     explainer = cfx.TabularExplainer(model, features.iloc[:, ::-1])
-    changed = assert_answers_hold(explainer, features, model.predict, "best_found", count=4)
+    status = "optimal" if form == "other order" else "best_found"
+    changed = assert_answers_hold(explainer, features, model.predict, status, count=4)
     assert form == "other order" or changed.kind.isin([10, 40, 70]).all()
 
 

@@ -6,7 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 from sklearn import ensemble
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.frozen import FrozenEstimator
@@ -27,8 +29,11 @@ from sklearn.preprocessing import (
 )
 
 import cfx_core as cfx
+from cfx_core.tabular.training.adoption import adopt
 from tests.tabular.small_world import world
 from tests.tabular.test_brute_force import FAMILIES, hold_to_brute_force, one_hot
+from tests.tabular.test_model_files import load, saved_and_opened
+from tests.tabular.test_outside_models import assert_answers_hold
 
 check = partial(hold_to_brute_force, questions=8)
 fixed = FixedThresholdClassifier
@@ -127,7 +132,7 @@ def test_a_transformed_target(family, settings):
 
 
 TRANSFORMED = {
-    "log1p": after(FunctionTransformer(np.log1p), StandardScaler(), family="xgboost"),
+    "log1p": after(FunctionTransformer(np.log1p), StandardScaler()),
     "negatives become empty": after(FunctionTransformer(np.sqrt)),
     "and are filled in": after(
         FunctionTransformer(np.sqrt), SimpleImputer(add_indicator=True), StandardScaler()
@@ -161,6 +166,18 @@ AVERAGES = {
 def test_averages_of_trees(name):
     kind, model = AVERAGES[name]
     check(model, world(None, False), kind, seed=9)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [WRAPPED["nested"], TRANSFORMED["log1p"], AVERAGES["bagging"][1], AVERAGES["two forests"][1]],
+    ids=["nested", "log1p", "bagging", "vote"],
+)
+def test_they_are_proven_from_skops_files_and_once_saved(model):
+    small = world(None, False)
+    model = clone(model).fit(small.features, small.outcomes("two", 1))
+    bundle = saved_and_opened(adopt(load(skops.io.dumps(model)), small.features, suggest=False))
+    assert_answers_hold(bundle.explainer, small.features, model.predict, count=2)
 
 
 class Shifted(ensemble.RandomForestClassifier):

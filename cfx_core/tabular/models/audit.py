@@ -18,6 +18,7 @@ from sklearn.tree._tree import Tree
 
 from cfx_core import guards
 from cfx_core.errors import InputError, listing
+from cfx_core.tabular.models.averages import AVERAGES, read_average
 from cfx_core.tabular.models.model import read_ensemble
 from cfx_core.tabular.models.sklearn_trees import splits_on_categories
 from cfx_core.tabular.models.trees import DAMAGED_TREE, UnreadableModelError, check_structure
@@ -41,6 +42,8 @@ _ALLOWED_CLASSES = {"PCA", "TruncatedSVD", "SimpleImputer", "MissingIndicator", 
         "GradientBoosting",
         "HistGradientBoosting",
         "AdaBoost",
+        "Bagging",
+        "Voting",
     )
     for task in ("Classifier", "Regressor")
 }
@@ -59,6 +62,7 @@ _TRUSTED_BY_NAME = (
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
     "sklearn.tree._tree.Tree",
+    "sklearn.utils._bunch.Bunch",
     "sklearn.utils._metadata_requests.MetadataRequest",
     "sklearn.utils._metadata_requests.MethodMetadataRequest",
     "sklearn.utils.validation.check_array",
@@ -118,6 +122,9 @@ def audit(model: Any) -> None:
             unchecked -= set(map(id, trees))
     if unchecked:
         raise InputError("The model is damaged: it holds a tree that belongs to no model.")
+    for part in parts:
+        if isinstance(part, AVERAGES) and hasattr(part, "estimators_"):
+            _check_average(part)
 
 
 def try_each_part(model: Any) -> None:
@@ -170,7 +177,7 @@ def _own_trees(model: Any) -> list[Any]:
     """The trees whose indices this model follows without checking them."""
     if isinstance(model, BaseDecisionTree):
         return [model.tree_] if hasattr(model, "tree_") else []
-    if not type(model).__module__.startswith("sklearn.ensemble."):
+    if isinstance(model, AVERAGES) or not type(model).__module__.startswith("sklearn.ensemble."):
         return []
     held = _parts([vars(model).get(name) for name in ("estimators_", "_predictors")])
     return [each for each in held if isinstance(each, Tree | TreePredictor)]
@@ -195,6 +202,13 @@ def _check_ensemble(final: Any) -> None:
         has_stray_sets = any(not is_category[tree.column[node]] for node in tree.left_codes)
         if tree.value.shape[1] != len(ensemble.base) or has_stray_sets:
             raise InputError("The model is damaged: its trees do not belong together.")
+
+
+def _check_average(model: Any) -> None:
+    """Its members check their own inputs, but CFX reads their trees over the whole's columns."""
+    with suppress(UnreadableModelError):
+        for tree in read_average(model).trees:
+            check_structure(tree.left, tree.right, tree.column, model.n_features_in_)
 
 
 def check_svm(svm: Any) -> None:

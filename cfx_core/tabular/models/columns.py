@@ -15,6 +15,7 @@ from cfx_core.errors import InputError, listing
 from cfx_core.tables import category_key
 from cfx_core.tabular.data.categories import Spellings, respelt
 from cfx_core.tabular.models.boosters import library_of, read_booster
+from cfx_core.tabular.models.catboost_models import is_catboost, with_hashes
 from cfx_core.tabular.models.pipelines import Input, LostTrackError, trace
 from cfx_core.tabular.models.sklearn_trees import HISTOGRAM_MODELS
 from cfx_core.tabular.models.trees import CategoryCodes, Ensemble, UnreadableModelError
@@ -31,7 +32,7 @@ class ModelColumns:
         names: The table's columns that are features of the model.
         inputs: The columns that reach the model's last step, each traced back to one of `names`.
         lost_track: Why some step cannot be followed column by column; empty if all can.
-        codes: For XGBoost and LightGBM, each categorical input's categories in the order of codes.
+        codes: For a booster, each categorical input's categories in the order of codes.
         categories: Column that the model treats as categories -> those it knows, if it says.
         to_own_frame: Turns a pandas frame into the kind of frame that the model was written for.
     """
@@ -167,6 +168,8 @@ class ModelColumns:
             return rows.toarray().astype(float), 0.0 if self._library == "xgboost" else None
         if self._library and isinstance(rows, pd.DataFrame):
             rows = self._with_codes(rows).apply(_category_codes)
+        if is_catboost(self._final):
+            rows = with_hashes(self._final, rows)
         marker = getattr(self._final, "missing", None)
         return np.asarray(rows, dtype=float), None if pd.isna(marker) else marker
 
@@ -251,7 +254,7 @@ def _part_categories(part: Any, table_names: list[str]) -> dict[Hashable, tuple[
 
 
 def _encodes_itself(model: Any) -> bool:
-    return bool(library_of(model)) or hasattr(model, "get_cat_feature_indices")
+    return bool(library_of(model)) or is_catboost(model)
 
 
 def _own_codes(model: Any) -> CategoryCodes:

@@ -15,6 +15,8 @@ from cfx_core import guards
 from cfx_core.errors import InputError
 from cfx_core.tabular.models.audit import audit, refusal, trusted_types, try_each_part
 from cfx_core.tabular.models.boosters import library_of
+from cfx_core.tabular.models.catboost_file import CatBoostFile
+from cfx_core.tabular.models.catboost_models import is_catboost, json_form
 from cfx_core.tabular.models.lightgbm_trees import read_lightgbm
 from cfx_core.tabular.models.trees import require_few_trees
 from cfx_core.tabular.models.xgboost_trees import read_xgboost, stop_at_best_round
@@ -25,13 +27,13 @@ _PICKLE_STARTS = (b"\x80", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"ZF", b"c
 _SKLEARN_VERSION = re.compile(rb'"_sklearn_version": *{[^{}]*?"content": *"\\"([\w.]{1,20})')
 _HOW_TO_SAVE = (
     "In the Python that trained it, run skops.io.dump(model, 'model.skops') for scikit-learn, "
-    "model.save_model('model.json') for XGBoost, or model.booster_.save_model('model.txt') for "
-    "LightGBM, and use that file."
+    "model.save_model('model.json') for XGBoost, model.save_model('model.json', format='json') "
+    "for CatBoost, or model.booster_.save_model('model.txt') for LightGBM, and use that file."
 )
 
 
 def load_model(source: guards.File) -> Any:
-    """A model from a skops file, XGBoost's JSON or LightGBM's text. Pickles are refused."""
+    """A model from skops, XGBoost's or CatBoost's JSON, or LightGBM's text. Never a pickle."""
     data = guards.read_bytes(source, guards.MODEL_FILE)
     if not data:
         raise InputError("The model file is empty.")
@@ -42,14 +44,16 @@ def load_model(source: guards.File) -> Any:
         if start.startswith("PK"):
             return _load_skops(data)
         if re.match(r'\{\s*"', start):
-            return _load_xgboost(data)
+            return _load_catboost(data) if b'"features_info"' in data else _load_xgboost(data)
         if start.startswith("tree"):
             return _load_lightgbm(data)
-    raise InputError(f"This is no skops, XGBoost JSON or LightGBM text file. {_HOW_TO_SAVE}")
+    raise InputError(f"This is no skops, JSON or LightGBM text file. {_HOW_TO_SAVE}")
 
 
 def dump_model(model: Any) -> bytes:
     """The form that `load_model` reads."""
+    if is_catboost(model):
+        return json.dumps(json_form(model)).encode()
     if library_of(model) is None:
         return import_module("skops.io").dumps(model)
     if hasattr(model, "fit"):
@@ -74,7 +78,8 @@ class ModelFile:
     @classmethod
     def of(cls, model: Any, content: bytes | None) -> Self | None:
         """Keep the `content` that `model` was read from. None for a booster: those save quickly."""
-        return cls(content, joblib.hash(model)) if content and not library_of(model) else None
+        is_booster = library_of(model) or is_catboost(model)
+        return cls(content, joblib.hash(model)) if content and not is_booster else None
 
     def holds(self, model: Any) -> bool:
         """Whether `model` is still the one in this file."""
@@ -132,6 +137,12 @@ def _load_xgboost(data: bytes) -> Any:
     return _library("xgboost").Booster(
         {"nthread": 1}, model_file=bytearray(json.dumps(saved), "ascii")
     )
+
+
+def _load_catboost(data: bytes) -> Any:
+    require_few_trees(data.count(b'"leaf_values"'))
+    _library("catboost")
+    return CatBoostFile(json.loads(data))
 
 
 def _load_lightgbm(data: bytes) -> Any:

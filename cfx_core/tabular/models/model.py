@@ -18,6 +18,7 @@ from threadpoolctl import ThreadpoolController
 from cfx_core.errors import InputError, listing
 from cfx_core.tabular.models.averages import AVERAGES, read_average
 from cfx_core.tabular.models.boosters import BoosterModel, library_of, read_booster
+from cfx_core.tabular.models.catboost_models import is_catboost, read_catboost_model
 from cfx_core.tabular.models.columns import ModelColumns
 from cfx_core.tabular.models.plain import PlainModel, one_each, probability_table
 from cfx_core.tabular.models.sklearn_trees import read_sklearn
@@ -25,7 +26,7 @@ from cfx_core.tabular.models.trees import Ensemble, Link, UnreadableModelError
 from cfx_core.tabular.models.wrappers import layers, output_wrappers, unwrap
 
 _NEAR_TIE, _ROWS_TO_FIND_CLASSES = 1e-6, 2000
-_LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "cfx_core")
+_LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost", "cfx_core")
 # scikit-learn's forests rebuild the process's warning filters for each tree. That is a third of a
 # small prediction's time unless there is just one filter, and threads doing it at once can lose
 # them all. Taking turns costs little: predicting a few rows holds the GIL anyway.
@@ -234,6 +235,8 @@ def read_ensemble(estimator: Any) -> Ensemble:
             raise InputError(f"The {type(final).__name__} has not been trained yet.") from None
     if library_of(final):
         ensemble = read_booster(final)
+    elif is_catboost(final):
+        ensemble = read_catboost_model(final)
     else:
         ensemble = read_average(final) if isinstance(final, AVERAGES) else read_sklearn(final)
     wrappers = output_wrappers(estimator)

@@ -1,7 +1,7 @@
 """Settles what a model's file does not say about its columns, or refuses and names the column."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ from pandas.api.types import is_numeric_dtype
 
 from cfx_core.errors import InputError, listing
 from cfx_core.tables.per_cent import as_fractions
+from cfx_core.tabular.data.features import ANOTHER
 from cfx_core.tabular.models.boosters import BoosterModel
+from cfx_core.tabular.models.catboost_file import CatBoostFile
 from cfx_core.tabular.models.checks import best_reading, fit_to_outcomes, thresholds_by_column
 from cfx_core.tabular.models.model import Model, Outputs
 
@@ -103,6 +105,43 @@ def _suspected_markers(model: Model, frame: pd.DataFrame) -> dict[float, list[Ha
                 if np.isclose(thresholds, between, rtol=1e-6, atol=1e-30).any():
                     real_numbers.add(marker)
     return {marker: names for marker, names in suspects.items() if marker not in real_numbers}
+
+
+def in_models_spellings(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
+    """`frame` with its categories as a CatBoost file knows them.
+
+    The file holds no names, and takes any other spelling for a category that it has never seen.
+    """
+    if not isinstance(model.estimator, CatBoostFile):
+        return frame
+    frame = frame.copy(deep=False)
+    for name in (model.columns.names[at] for at in model.estimator.used_categories):
+        column = frame[name]
+        if column.isna().any():
+            raise InputError(
+                f"'{name}' has empty cells, and CatBoost takes none among categories. Fill them "
+                "with the word that the model was trained on."
+            )
+        frame[name] = ANOTHER
+        never_seen = _outputs(model, frame)
+        for spelling in _spellings(column):
+            frame[name] = spelling
+            if best_reading(model, [never_seen, _outputs(model, frame)], None) is None:
+                break
+        else:
+            raise InputError(
+                f"In the table, '{name}' holds {listing(column.unique())}, and the model knows "
+                "none of these. Write its categories as the model got them."
+            )
+    return frame
+
+
+def _spellings(column: pd.Series) -> Iterator[pd.Series]:
+    """As CFX has read it, and as another program may have: True as text, " yes", or 01 as 1."""
+    text = column.astype(str)
+    yield from (column, text, " " + text)
+    if text.str.isdecimal().all():
+        yield text.map(int)
 
 
 def in_models_units(model: Model, frame: pd.DataFrame, outcomes: pd.Series | None) -> pd.DataFrame:

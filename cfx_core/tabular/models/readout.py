@@ -172,7 +172,7 @@ def _around(wrapper: Any, model: Any, nudge: float = 0.0) -> Any:
         if nudge and isinstance(only.calibrators[0], IsotonicRegression):
             only.calibrators = [_NudgedIsotonic(only.calibrators[0], nudge)]
     else:
-        wrapper.estimator_ = model
+        wrapper.estimator = wrapper.estimator_ = model
     return wrapper
 
 

@@ -11,6 +11,7 @@ from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClas
 from sklearn.pipeline import Pipeline
 
 from cfx_core.tabular.models.boosters import BoosterModel, library_of
+from cfx_core.tabular.models.catboost_models import is_catboost, own_threshold
 from cfx_core.tabular.models.transforms import has_rising_inverse
 
 _THRESHOLDS = (FixedThresholdClassifier, TunedThresholdClassifierCV)
@@ -33,7 +34,10 @@ def unwrap(estimator: Any) -> tuple[list[Any], Any]:
 def output_wrappers(estimator: Any) -> list[Any]:
     """The layers that change what the innermost model says, the outermost first."""
     kinds = (*_THRESHOLDS, CalibratedClassifierCV, TransformedTargetRegressor)
-    return [each for each in layers(estimator)[:-1] if isinstance(each, kinds)]
+    *outer, final = layers(estimator)
+    if (threshold := own_threshold(final)) is not None:
+        outer.append(FixedThresholdClassifier(final, threshold=threshold))
+    return [each for each in outer if isinstance(each, kinds)]
 
 
 def _wrapped(model: Any) -> Any:
@@ -77,7 +81,7 @@ def inner_estimators(model: Any) -> Iterator[Any]:
 def column_names(model: Any) -> list[str] | None:
     """The names of the columns that a fitted model or transformer takes, if it knows them."""
     names = getattr(model, "feature_names_in_", None)
-    if names is None and _is_catboost(model):
+    if names is None and is_catboost(model):
         names = model.feature_names_
         is_numbered = names == [str(at) for at in range(len(names or ()))]
         names = None if is_numbered else names
@@ -86,12 +90,8 @@ def column_names(model: Any) -> list[str] | None:
 
 def input_width(model: Any) -> int | None:
     """How many columns a fitted model or transformer takes, if it says."""
-    if _is_catboost(model):  # whose `n_features_in_` is 0 once it has been loaded from a file
+    if is_catboost(model):  # whose `n_features_in_` is 0 once it has been loaded from a file
         return len(model.feature_names_ or ()) or None
     if library_of(model) and not hasattr(model, "predict_proba") and not hasattr(model, "fit"):
         return BoosterModel(model, outputs=1).n_features_in_
     return getattr(model, "n_features_in_", None) or None
-
-
-def _is_catboost(model: Any) -> bool:
-    return hasattr(model, "get_cat_feature_indices") and hasattr(model, "feature_names_")

@@ -10,9 +10,15 @@ from cfx_core.tabular.data.categories import with_booleans
 from cfx_core.tabular.data.features import ANOTHER, holds_categories
 from cfx_core.tabular.data.schema import Schema, with_one_hot_groups
 from cfx_core.tabular.models.boosters import library_of
+from cfx_core.tabular.models.catboost_models import is_catboost
 from cfx_core.tabular.models.files import ModelFile
 from cfx_core.tabular.models.model import Model, first_calls
-from cfx_core.tabular.models.readings import accuracy_in_words, in_models_units, settle_xgboost
+from cfx_core.tabular.models.readings import (
+    accuracy_in_words,
+    in_models_spellings,
+    in_models_units,
+    settle_xgboost,
+)
 from cfx_core.tabular.models.wrappers import input_width
 from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.suggestions.suggest import Suggested, suggest_rules
@@ -48,10 +54,11 @@ def adopt(
     if features.shape[1] - len(left_out) != input_width(estimator):
         left_out = {}
     model = Model(estimator, features.drop(columns=list(left_out)))
-    description = f"Your own {library_of(estimator) or 'scikit-learn'} model"
+    library = "catboost" if is_catboost(estimator) else library_of(estimator) or "scikit-learn"
+    description = f"Your own {library} model"
     with first_calls():
         settle_xgboost(model, table, outcomes)
-        table = in_models_units(model, table, outcomes)
+        table = in_models_units(model, in_models_spellings(model, table), outcomes)
         if outcomes is not None:
             description += f". On this table: {accuracy_in_words(model, table, outcomes)}"
     if suggest:
