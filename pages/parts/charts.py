@@ -43,6 +43,8 @@ def draw_chart(
         style[name] = style.get(name, {}) | part if isinstance(part, dict) else part
     config: dict[str, Any] = {"displayModeBar": False}
     if can_save:
+        # A saved picture cannot load the page's font, and a wider one would not fit its legend.
+        style["font"] = style["font"] | {"family": "Arial, sans-serif"}
         config = {
             "displaylogo": False,
             "modeBarButtons": [["toImage"]],

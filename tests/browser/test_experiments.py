@@ -7,6 +7,8 @@ from benchmarks.driving import choose, settle
 def test_a_run_can_be_cancelled_and_done_again_and_it_downloads(page):
     page.goto("/experiments")
     expect(page.get_by_text("77.4%").first).to_be_visible()
+    # A saved picture cannot load the page's font, so a legend that was fitted to it is clipped.
+    expect(page.locator(".legendtext").first).to_have_css("font-family", "Arial, sans-serif")
     choose(page, "Data", "Graphs: the talk's three")
     expect(page.get_by_role("table", name="Tree-Grid").first).to_contain_text("published")
 
@@ -34,10 +36,11 @@ def test_a_run_can_be_cancelled_and_done_again_and_it_downloads(page):
     }
 
 
-def test_the_graph_table_fits_a_phone(page):
-    page.set_viewport_size({"width": 390, "height": 800})
+def test_the_graph_tables_keep_to_their_places_at_any_width(page):
     page.goto("/experiments?data=graphs")
-    table = page.get_by_role("table", name="BA-Shapes").first
-    expect(table).to_contain_text("503.31")
-    box = table.bounding_box()
-    assert box["x"] + box["width"] <= 390
+    expect(page.get_by_role("table", name="BA-Shapes").first).to_contain_text("503.31")
+    overflows = """(tables) => tables.map((table) => table.getBoundingClientRect().right -
+        Math.min(innerWidth, table.parentElement.getBoundingClientRect().right))"""
+    for width in (1280, 820, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert max(page.get_by_role("table").evaluate_all(overflows)) < 1

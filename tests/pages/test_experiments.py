@@ -53,8 +53,8 @@ def test_each_figure_has_a_link(open_page, link, shown):
 
 def test_running_again_replaces_the_stored_results_until_reset(open_page, monkeypatch):
     monkeypatch.setattr(tables, "compare_models", lambda *_: pd.DataFrame())
-    app = run_on(open_page("experiments", data="diabetes"), 2)
-    assert "Your own run" in words(app) and ": 2 records" in words(app)
+    app = run_on(open_page("experiments", data="diabetes"), 1)
+    assert "Your own run" in words(app) and ": 1 record, " in words(app)
     assert ": 100 records" in words(press(app, "Reset"))
 
 
@@ -69,6 +69,16 @@ def test_the_visitors_own_table_with_a_number_as_its_outcome(open_page, monkeypa
     assert "premium at least" in words(app) and "Synthetic" not in words(app)
     app.session_state["experiments_figure"] = "Models"
     assert "with an R² of" in words(app.run())
+
+
+def test_too_few_rows_to_compare_models_offers_no_choice_that_the_page_lacks(open_page):
+    app = open_page("experiments", data="own-table")
+    app.session_state["record_own_model"] = "tree"
+    file = synthetic_patients(24).to_csv(index=False).encode()
+    app.file_uploader(key="record_table").set_value(("t.csv", file, "text/csv")).run()
+    app = run_on(settled(app), 1)
+    app.session_state["experiments_figure"] = "Models"
+    assert app.run().info[0].value.endswith("besides those held out\\.")
 
 
 def test_a_model_without_trees_says_so_before_any_run(open_page):

@@ -1,5 +1,7 @@
 """The page around the ballot. The ballot itself runs in a browser: see tests/browser."""
 
+from dataclasses import replace
+
 import pytest
 
 from cfx_core.storage.database import StorageError
@@ -72,6 +74,16 @@ def test_a_personal_link_resumes_and_reveals_nothing(open_page, own_store, study
     sent = " ".join(str(getattr(each, "proto", "")) for each in app.main)
     assert "Cut links from 9 to 2" in sent
     assert not [word for word in ("epsilon", "Kim", study.results_key) if word in sent]
+
+
+def test_a_records_values_come_before_the_buttons(open_page, own_store):
+    of_ads = draft(1)
+    study = own_store.create(
+        "Loans", replace(of_ads, about=replace(of_ads.about, subject="record"))
+    )
+    app = open_page("rate", rater=own_store.join(study.rate_key, "Sam"))
+    sent = " ".join(str(getattr(each, "proto", "")) for each in app.main)
+    assert sent.index("Age") < sent.index("Your rating")
 
 
 def test_the_end_offers_what_was_skipped(open_page, own_store, study):

@@ -169,11 +169,10 @@ def train(
     rows = encoder.fit_transform(features)[is_labelled]
     outcomes = as_labels(table[outcome][is_labelled], is_regression)
     seen, held_out = hold_out(outcomes, is_regression)
-    trials = (
-        cross_validate(rows[seen], outcomes[seen], is_regression, progress)
-        if kind == "best"
-        else {}
-    )
+    trials = {}
+    if kind == "best":
+        remedy = "Choose a kind of model instead."
+        trials = cross_validate(rows[seen], outcomes[seen], is_regression, progress, remedy)
     if kind in SMOOTH_KINDS:
         model, description = fit_smooth(kind, rows[seen], outcomes[seen], is_regression, progress)
     else:
@@ -285,15 +284,19 @@ def measure_quality(model: Any, rows: np.ndarray, outcomes: np.ndarray) -> dict[
 
 
 def cross_validate(
-    rows: np.ndarray, outcomes: np.ndarray, is_regression: bool, progress: Progress
+    rows: np.ndarray,
+    outcomes: np.ndarray,
+    is_regression: bool,
+    progress: Progress,
+    remedy: str = "",
 ) -> dict[_Recipe, float]:
-    """Each recipe's mean AUC (R² for a number) over the folds."""
+    """Each recipe's mean AUC (R² for a number) over the folds. `remedy` ends a refusal."""
     rows, outcomes = rows[:_MOST_ROWS_TO_COMPARE], outcomes[:_MOST_ROWS_TO_COMPARE]
     rarest = len(rows) // 2 if is_regression else pd.Series(outcomes).value_counts().min()
     if rarest < FOLDS:
         raise InputError(
             f"Cross-validation in {FOLDS} folds needs more rows: at least {FOLDS} of each "
-            "outcome, besides those held out. Choose a kind of model instead."
+            f"outcome, besides those held out. {remedy}".rstrip()
         )
     folds = (KFold if is_regression else StratifiedKFold)(FOLDS).split(rows, outcomes)
     recipes = [_Recipe(kind, depth, is_regression) for kind in _DEPTHS for depth in _DEPTHS[kind]]

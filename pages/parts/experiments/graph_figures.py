@@ -25,6 +25,7 @@ _METHODS = {
     "exact": "Exact",
 }
 _MOST_BINS = 12
+_TABLE_WIDTH = 350  # a row has as many tables as fit
 _TABLE = Template(Path(__file__).with_name("graph_table.html").read_text("utf-8"), autoescape=True)
 
 
@@ -54,8 +55,8 @@ def _tables(reports: Reports, address: Address) -> None:
         anchor=False,
     )
     theirs = published.graph_table()
-    places = st.columns(max(len(reports), 2), gap="medium")
-    for place, (name, report) in zip(places, reports.items(), strict=False):
+    row = st.container(horizontal=True, gap="medium")
+    for name, report in reports.items():
         table = _TABLE.render(
             title=_title(name),
             methods=_METHODS,
@@ -64,7 +65,7 @@ def _tables(reports: Reports, address: Address) -> None:
             theirs=theirs[theirs["graph"] == name].set_index("method"),
             show=lambda value: "–" if pd.isna(value) else f"{value:.2f}",
         )
-        place.html(table)
+        row.html(table, width=_TABLE_WIDTH)
     if reports.keys() <= published.GRAPHS.keys():
         st.caption(
             "**Published** figures are the talk's, on its authors' graphs and trained models. "

@@ -7,6 +7,7 @@ import streamlit as st
 
 from cfx_core.experiments import published
 from cfx_core.experiments.report import Report
+from cfx_core.text import counted
 from pages.parts.experiments import charts
 from pages.parts.experiments.choices import choose, open_tab
 from pages.parts.experiments.words import share
@@ -47,12 +48,13 @@ def draw_table_figures(name: str, report: Report, address: Address) -> None:
         figures[title](report, address)
     facts = report.settings
     looked_at = facts["rows looked at"]
-    among = f", among {looked_at:,} rows looked at" if looked_at < facts["rows"] else ""
+    among = f", among {counted(looked_at, 'row')} looked at" if looked_at < facts["rows"] else ""
+    lacking = facts["rows that lack it"]
     st.caption(
         plain(
             f"{_ORIGINS.get(name, '').format(rows=facts['rows'])} {facts['model']} "
-            f"Tweaked towards {facts['wanted']}: {facts['explained']:,} records, drawn at random "
-            f"from {facts['rows that lack it']:,} that lack it{among}."
+            f"Tweaked towards {facts['wanted']}: {counted(facts['explained'], 'record')}, drawn at "
+            f"random from {lacking:,} that {'lacks' if lacking == 1 else 'lack'} it{among}."
         )
     )
 

@@ -144,14 +144,13 @@ def draw_features(results: Results) -> None:
 def draw_methods(results: Results) -> None:
     """Draw how helpful each method was, and compare them in pairs."""
     table, subject = results.methods, results.study.about.subject
+    asked = counted(table["asked"][0], subject)
     columns = {
         "Method": table["method"].map(wording.method_name),
         "Helpful": table["helpful"].map(percent_or_dash),
         "95% interval": _intervals(table),
         "Ratings": table["ratings"],
-        "Had a suggestion for": [
-            f"{n:,} of {table['asked'][0]:,} {subject}s" for n in table["answered"]
-        ],
+        "Had a suggestion for": [f"{n:,} of {asked}" for n in table["answered"]],
         "Changes, on average": ["–" if pd.isna(n) else f"{n:.1f}" for n in table["mean_changes"]],
     }
     draw_table("Methods", columns)

@@ -38,8 +38,10 @@ _ITEM = Template(
 
 
 def draw_item(study: Invitation, suggestion: Suggestion) -> None:
-    """Draw the ad or record, and the advice for it."""
+    """Draw all that a rater must see before rating: the ad or record, and the advice for it."""
     st.html(_ITEM.render(study=study, item=suggestion))
+    if study.subject != "ad":  # an ad has its text, but a record is nothing but its values
+        _draw_rows(suggestion.table)
     if address := _web_address(suggestion.address):
         st.link_button(
             f"Open its page: {plain(address[:_LONGEST_ADDRESS])}",
@@ -50,9 +52,10 @@ def draw_item(study: Invitation, suggestion: Suggestion) -> None:
 
 
 def draw_tables(study: Invitation, suggestion: Suggestion) -> None:
-    """Draw the suggestion's values before and after."""
-    # An ad's text is shown above, so its changed rows are enough. A record needs all its values.
-    rows = [row for row in suggestion.table if row.changed or study.subject != "ad"]
+    """Draw what lies behind the advice for an ad: its values before and after, and its page."""
+    if study.subject != "ad":
+        return
+    rows = [row for row in suggestion.table if row.changed]
     _draw_rows(rows)
     if suggestion.page:
         with st.expander("Its landing page"):

@@ -93,7 +93,7 @@ def _draw_form(source: Population) -> None:
             synthetic_badge()
         learnt = f" The model learnt from synthetic {things}." if source.bundle.is_synthetic else ""
         aim = f" Plans aim at {source.question.min_probability:.0%}." if is_of_ads else ""
-        st.caption(f"{len(source.records):,} {things}.{learnt}{aim}", width="content")
+        st.caption(f"{counted(len(source.records), source.subject)}.{learnt}{aim}", width="content")
     with st.container():
         if is_of_ads:
             draw_rules_in_force()

@@ -10,6 +10,7 @@ from cfx_core.study.content import LONGEST_NAME, Invitation, Rating, Suggestion
 from cfx_core.study.practice import Practice
 from cfx_core.study.rating_session import Move, RatingSession, Request
 from cfx_core.study.store import Rater, RaterProgress, open_store
+from cfx_core.text import counted
 from pages.parts.browser import browser_id
 from pages.parts.study.ballot import draw_ballot
 from pages.parts.study.item import draw_item, draw_tables
@@ -18,7 +19,7 @@ from pages.parts.text import plain, synthetic_badge
 
 RATING_STATE, _JOINED, _LAST_KEY = "rate_visit", "rate_joined", "rate_last_key"
 _PRACTICE = ""  # in place of a rater's key
-# The ballot stands beside the item and its table; on a phone, between them, within reach.
+# The ballot stands beside the item and its tables; on a phone, between them, within reach.
 _LAYOUT = """<style>
   .st-key-rate_top { scroll-margin-top: 4rem }
   @media (min-width: 700px) {
@@ -67,8 +68,8 @@ def _draw_invitation(rate_key: str) -> None:
             _offer_to_carry_on(earlier)
         else:
             st.markdown(
-                f"You will see {study.size:,} suggestions, one at a time, and say whether each "
-                "would help. Stop when you like: you get a personal link to carry on with."
+                f"You will see {counted(study.size, 'suggestion')}, one at a time, and say whether "
+                "each would help. Stop when you like: you get a personal link to carry on with."
             )
         with st.expander("I am someone else", width=420) if earlier else st.container():
             name = _ask_name()
