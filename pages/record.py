@@ -35,7 +35,7 @@ with page("Tweak a record"):
     bundle = target = named = question = case = None
     for_answer, for_input = st.columns([2, 1], gap="large")
     with for_answer, input_errors():
-        bundle = settings.bundle()
+        bundle, rules = settings.bundle(), settings.rules()
     with for_input:
         with st.container(), input_errors():
             target = choose_target(source, address, for_answer)
@@ -43,7 +43,7 @@ with page("Tweak a record"):
                 named = choose_record(source, bundle or settings.grouped, target, address)
         choose_locks(settings)
         if bundle is not None:
-            draw_proposed_rules(settings, bundle)
+            draw_proposed_rules(settings, bundle, rules)
         for_asking = st.container()
         if groups := settings.grouped.schema.groups:
             st.caption(f"Each one-hot group is one feature: {plain(', '.join(groups))}. See Model.")
@@ -54,7 +54,7 @@ with page("Tweak a record"):
                 st.info("The answer appears here once there is a record.", icon=":material/edit:")
             else:
                 record, name = named
-                case = Case(settings, bundle, ask("record_answer", bundle, record, question), name)
+                case = Case(settings, bundle, ask(bundle, record, question), name)
                 draw_answer(case)
         with for_asking, input_errors():
             ask_what_can_change(settings, bundle, question)

@@ -7,7 +7,9 @@ import streamlit as st
 from jinja2 import Template
 
 from cfx_core.tabular import wording
+from cfx_core.text import counted
 
+_MOST_UNCHANGED = 200
 _TABLE = Template(
     """
 <style>
@@ -16,7 +18,7 @@ _TABLE = Template(
   .cfx-table :is(th, td) { padding: .38rem .75rem; text-align: left; overflow-wrap: break-word }
   .cfx-table thead th { font-weight: 600; opacity: .7 }
   .cfx-table tbody th { font-weight: inherit }
-  .cfx-table tbody tr { border-top: 1px solid #8883 }
+  .cfx-table :is(tbody, tfoot) tr { border-top: 1px solid #8883 }
   .cfx-table .changed { background: var(--cfx-accent-tint); font-weight: 600 }
   .cfx-table .changed { box-shadow: inset 3px 0 var(--cfx-accent) }
   .cfx-table .quiet { opacity: .7; font-weight: 400 }
@@ -39,6 +41,7 @@ _TABLE = Template(
       </td>
     </tr>
   {% endfor %}</tbody>
+  {% if more %}<tfoot><tr><td class="quiet" colspan="4">And {{ more }}.</td></tr></tfoot>{% endif %}
 </table></div>
 """,
     autoescape=True,
@@ -49,13 +52,16 @@ def draw_before_after(
     table: pd.DataFrame, also_works: Mapping[Hashable, str], locked: Collection[Hashable] = ()
 ) -> None:
     """Draw a table from `cfx_core.tabular.reporting.wording.before_after`."""
-    has_changes = (table["changed"] != "").any()
+    changes = (table["changed"] != "").sum()
+    shown = table.head(changes + _MOST_UNCHANGED)
+    more = len(table) - len(shown)
     st.html(
         _TABLE.render(
-            table=table,
+            table=shown,
+            more=more and counted(more, "unchanged feature"),
             also_works=also_works,
             locked=locked,
-            has_changes=has_changes,
+            has_changes=changes > 0,
             show=wording.show,
         )
     )

@@ -13,12 +13,15 @@ Declare a control once. Its value can then be read anywhere, whether or not its 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from hashlib import sha256
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages.parts.checks import Check, as_json, one_of
+from pages.parts.memory import has_changed
 
 T = TypeVar("T")
 
@@ -49,7 +52,7 @@ class Control(Generic[T]):
     in_link: bool = True
     survives_reset: bool = False
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Its name in the session, in `page_values`, and as a widget."""
         return "_".join(part for part in (self.page, self.scope, self.name) if part)
@@ -75,10 +78,8 @@ class Control(Generic[T]):
 
     def reset_on_change(self, inputs: Hashable) -> None:
         """Go back to the default if `inputs` differ from those of the last call."""
-        key = f"inputs_of_{self.key}"
-        if st.session_state.get(key, inputs) != inputs:
+        if has_changed(self.key, inputs):
             self.reset()
-        st.session_state[key] = inputs
 
     def widget(self) -> dict[str, Any]:
         """The keyword arguments that tie a Streamlit widget to this control."""
@@ -133,8 +134,25 @@ def mirror(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, 
         value: What it shows now.
         on_change: Takes what the visitor entered, and sets the controls.
     """
+
+    def pass_on() -> None:
+        # A timer, such as a progress bar's, also reports every widget. If the browser is yet to
+        # be told of a new value, that report has the old one, which nobody entered.
+        context = get_script_run_ctx()
+        is_from_timer = context and context.fragment_ids_this_run
+        if not is_from_timer and st.session_state[key] != value:
+            on_change(st.session_state[key])
+
     st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+    return {"key": key, "on_change": pass_on}
+
+
+def keys_in_use(page: str) -> set[str]:
+    """The keys of the page's controls that were drawn, set or restored. The rest have defaults.
+
+    Among thousands of controls, it is much quicker to read only these.
+    """
+    return _used_keys(page) | _restored(page).keys()
 
 
 def fingerprint(content: bytes | str) -> str:

@@ -101,6 +101,11 @@ def forget_job(slot: str) -> None:
     drop_if_empty(project)
 
 
+def offer_to_repeat(slot: str, label: str) -> None:
+    """Draw a button that runs the slot's finished job again, for a result that may then differ."""
+    _offer_to_start_again(f"job_{slot}", label, size="small")
+
+
 def shared_job_result(slot: str, work: Work[T]) -> T | None:
     """`job_result` for work that is the same for everyone. The server keeps its result."""
     return job_result(slot, slot, _shared_result(slot).of(work))
@@ -138,9 +143,9 @@ def _outcome(job: Job[T] | None, key: str, is_quiet: bool = False) -> T | None:
     return None
 
 
-def _offer_to_start_again(key: str) -> None:
+def _offer_to_start_again(key: str, label: str = "Start again", **look: Any) -> None:
     again = {f"{key}_is_again": True}
-    st.button("Start again", key=f"{key}_again", on_click=st.session_state.update, args=[again])
+    st.button(label, key=f"{key}_again", on_click=st.session_state.update, args=[again], **look)
 
 
 def _is_long(job: Job) -> bool:

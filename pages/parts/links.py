@@ -8,6 +8,7 @@ address.keep(LOCKED)
 address.write()  # last
 """
 
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, TypeVar
 from urllib.parse import urlencode
@@ -19,7 +20,7 @@ from cfx_core.errors import InputError
 from cfx_core.projects.live import LiveProject
 from pages.parts import projects
 from pages.parts.checks import as_json, as_text
-from pages.parts.controls import Control
+from pages.parts.controls import Control, keys_in_use
 from pages.parts.text import plain
 
 T = TypeVar("T")
@@ -27,6 +28,7 @@ T = TypeVar("T")
 _LONGEST_QUOTE = 60
 # Where there is room, the controls stand beside the title and cost the answer no height.
 _STYLE = """<style>
+.st-key-links {margin-top: -1rem}
 @media (min-width: 760px) {.st-key-links {margin-top: -3.5rem; position: relative; z-index: 1}}
 </style>"""
 
@@ -83,37 +85,48 @@ class Address:
         """Whether Reset was just pressed, for a page that has more to undo than controls."""
         return bool(self._memory.request and self._memory.request.is_reset)
 
+    @property
+    def asked_for(self) -> Collection[str]:
+        """The names of the controls for which a link that is being followed has a value."""
+        return self._memory.request.link if self._memory.request else ()
+
     def is_asked_for(self, name: str) -> bool:
-        """Whether a link that is being followed has a value for this control."""
-        request = self._memory.request
-        return bool(request and name in request.link)
+        """Whether this control is among those `asked_for`."""
+        return name in self.asked_for
 
     def keep(self, control: Control[T]) -> T:
         """Have `control` follow a link or Reset, put it in the address, and return its value.
 
         Call this in every run of the page, before the control's widget is drawn.
         """
-        current = control.value
-        value = self.resolve(control, current)
-        if value != current:
-            control.set(value)
-        return value
+        return self.resolve(control, control.value, control.set)
 
-    def resolve(self, control: Control[T], current: T) -> T:
+    def keep_all(self, controls: Iterable[Control]) -> None:
+        """`keep` each of `controls`, which may be thousands."""
+        in_use, asked_for = keys_in_use(self._page), self.asked_for
+        for control in controls:
+            if control.key in in_use or control.name in asked_for:
+                self.keep(control)
+
+    def resolve(self, control: Control[T], current: T, change: Callable[[T], None]) -> T:
         """`keep` for a value that the caller holds, such as one cell of a table.
+
+        Args:
+            control: Gives the name, the default and the check.
+            current: The value now.
+            change: Called with the new value, if there is one.
 
         Returns:
             `current`, unless a link or Reset says otherwise.
         """
         request, name = self._memory.request, control.name
         is_in_link = control.in_link and not self.is_private
-        if request and name not in request.done:
-            if request.is_reset:
-                current = current if control.survives_reset else control.default
-                request.done.add(name)
-            elif is_in_link:
-                current = self._read(request, control)
-                request.done.add(name)
+        if request and name not in request.done and (request.is_reset or is_in_link):
+            stays = request.is_reset and control.survives_reset
+            if not stays and (wanted := self._read(request, control)) != current:
+                change(wanted)
+                current = wanted
+            request.done.add(name)  # last, since a click can cut the run short at any step
         if is_in_link and current != control.default:
             self._choices[name] = as_text(current)
         if control.survives_reset:

@@ -14,3 +14,10 @@ def remembered(slot: str, inputs: Hashable, compute: Callable[[], T]) -> T:
     if key not in st.session_state or st.session_state[key][0] != inputs:
         st.session_state[key] = (inputs, compute())
     return st.session_state[key][1]
+
+
+def has_changed(slot: str, inputs: Hashable) -> bool:
+    """Whether `inputs` differ from those of the slot's last call, if there was one."""
+    key = f"inputs_of_{slot}"
+    earlier, st.session_state[key] = st.session_state.get(key, inputs), inputs
+    return earlier != inputs

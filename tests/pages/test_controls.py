@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 import streamlit as st
@@ -82,3 +83,16 @@ def test_a_worker_can_import_the_lessons_without_streamlit():
     lessons = "from pages.parts.learn.lessons import ads, loans, patients, tweaking"
     command = [sys.executable, "-c", f"import sys; {lessons}; print('streamlit' in sys.modules)"]
     assert subprocess.check_output(command, cwd=APP_FOLDER, text=True).strip() == "False"
+
+
+def test_an_out_of_date_value_that_a_timer_reports_does_not_undo_a_lock(monkeypatch):
+    app = visit("record")
+    before = app.multiselect[0].value
+    app.button(key="record_refuse_0").click().run()
+    locked = app.multiselect[0].value
+    assert len(locked) == len(before) + 1
+    timers_run = SimpleNamespace(fragment_ids_this_run=["a progress bar"])
+    with monkeypatch.context() as patch:
+        patch.setattr("pages.parts.controls.get_script_run_ctx", lambda: timers_run)
+        assert app.multiselect[0].set_value(before).run().multiselect[0].value == locked
+    assert app.multiselect[0].set_value(before).run().multiselect[0].value == before

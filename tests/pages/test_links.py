@@ -49,7 +49,8 @@ def test_a_link_can_hold_every_kind_of_rule_and_a_row(open_page):
     app = open_page("record", **link)
     assert sentence(app).endswith("“diabetes”.")
     assert app.query_params == link
-    rules = app.session_state["memory_record_answer"][1].question.rules
+    _, (result, _) = app.session_state["memory_record_answer"]
+    rules = result.question.rules
     assert (rules.locked, rules.ranges) == (("gender",), {"hours of sleep": (5.5, None)})
     assert (rules.allowed, rules.max_changes) == ({"fat level": ["Low", "High"]}, 3)
 

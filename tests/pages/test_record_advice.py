@@ -1,11 +1,14 @@
 """What the record page proposes, asks and warns of."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from cfx_core.status import TIMED_OUT
+from cfx_core.tabular import TabularExplainer
 from cfx_core.text import capital
 from tests.pages.test_record import finish, on_tab, sentence
 
@@ -114,7 +117,10 @@ def test_a_batch_names_its_records_and_compares_groups(open_own, loans):
     on_tab(app, "Batch")
     labelled(app.button, "Explain the first").click()
     assert "Aim: the model predicts “granted”" in on_tab(app, "Batch")
-    assert set(app.dataframe[0].value["loan_id"]) == set(loans.loan_id.head(60))
+    answers = app.dataframe[0].value
+    assert set(answers["loan_id"]) == set(loans.loan_id.head(60))
+    assert answers["Cost"].dropna().is_monotonic_increasing  # as numbers, so that they sort
+    assert answers["Before"].min() < 50 < answers["After"].max() <= 100
     labelled(app.selectbox, "Compare groups by").set_value("sex")
     assert "Of those who need a change" in on_tab(app, "Batch")
     assert list(app.dataframe[1].value["Records"]) == list(loans.head(60).groupby("sex").size())
@@ -156,6 +162,46 @@ def test_odd_and_forbidden_values_are_remarked_on(open_page):
     assert "age is locked" in app.warning[0].value
 
 
+def test_classes_that_differ_only_in_case_are_told_apart(open_own, loans):
+    grades = np.where(loans.income >= 45, "AA", "aa")
+    grades[0] = "aa"
+    others = loans.head(1).loc[[0] * 5].assign(outcome="AA")
+    app = open_own(pd.concat([loans.assign(outcome=grades), others])[["income", "outcome"]])
+    labelled(app.selectbox, "Wanted outcome").set_value("aa").run()
+    labelled(app.number_input, "Row").set_value(2)
+    assert "The data says “aa”, but the model predicts “AA”" in on_tab(app, "Options")
+
+
+def test_a_search_that_the_clock_ended_says_so_and_can_be_repeated(open_page, monkeypatch):
+    ask = TabularExplainer.ask
+    with monkeypatch.context() as patch:
+        patch.setattr(TabularExplainer, "ask", lambda *all: replace(ask(*all), timed_out=True))
+        app = open_page("record")
+        assert on_tab(app, "Options").count(TIMED_OUT) == 1
+        assert on_tab(app, "Compare").count(TIMED_OUT) == 2
+    app.button(key="job_record_answer_again").click().run()
+    assert TIMED_OUT not in on_tab(app, "Compare")
+
+
+def test_a_wide_table_draws_few_fields_and_any_can_be_found_and_typed_over(open_own):
+    random = np.random.default_rng(0)
+    genes = pd.DataFrame(random.integers(0, 100, (60, 240))).add_prefix("gene ")
+    app = open_own(genes.assign(outcome=np.where(genes["gene 239"] > 50, "good", "bad")))
+    labelled(app.get("button_group"), "Record").set_value("Type values").run()
+
+    def fields():
+        return {each.label: each for each in app.number_input if each.label.startswith("gene")}
+
+    assert len(fields()) == 30 and "Raise gene 239" in sentence(app)
+    assert any("And 39 unchanged features" in each.proto.body for each in app.get("html"))
+    labelled(app.text_input, "Find a feature").set_value("GENE 239").run()
+    fields()["gene 239"].set_value(99).run()
+    labelled(app.text_input, "Find a feature").set_value("gene 100").run()
+    assert list(fields()) == ["gene 100", "gene 239"] and "already predicts" in sentence(app)
+    app.button(key="links_record_reset").click().run()
+    assert "Raise gene 239" in sentence(app)
+
+
 class TestWithBackgroundWork:
     @pytest.fixture
     def no_unasked_work(self):
@@ -176,3 +222,16 @@ class TestWithBackgroundWork:
         for view in ("Alternatives", "The talk's method"):
             on_tab(app, "Compare")
             on_tab(app, "Compare", **{app.pills[0].key: view})
+
+    def test_every_method_and_every_row_of_a_batch_has_its_count(
+        self, open_own, loans, monkeypatch
+    ):
+        monkeypatch.setattr("pages.parts.record.compare_tab.trained_explainer", lambda *_: None)
+        app = until(open_own(loans.head(60)), "of 10 retrained models")
+        on_tab(app, "Compare")
+        cards = on_tab(app, "Compare", **{app.pills[0].key: "All methods"})
+        assert cards.count("of 10 retrained models") == 1 + cards.count("**Cost") > 2
+        on_tab(app, "Batch")
+        labelled(app.button, "Explain the first").click()
+        on_tab(finish(app, record_tab="Batch"), "Batch")
+        assert 0 < app.dataframe[0].value["Holds in"].max() <= 10

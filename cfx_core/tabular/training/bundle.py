@@ -69,14 +69,10 @@ class Bundle:
             self.model, self.features, self.schema, outcomes=self.outcomes, rules=self.rules
         )
 
-    def with_rules(self, rules: Rules, *, same_explainer: bool = False) -> "Bundle":
-        """This bundle with other rules. Its explainer shares the set-up of this one's.
-
-        With `same_explainer` it is this very one, default rules and all, as a key to cached work.
-        """
+    def with_rules(self, rules: Rules) -> "Bundle":
+        """This bundle with other rules. Its explainer shares the set-up of this one's."""
         bundle = replace(self, rules=rules)
-        own = self.explainer
-        vars(bundle)["explainer"] = own if same_explainer else own.with_default_rules(rules)
+        vars(bundle)["explainer"] = self.explainer.with_default_rules(rules)
         return bundle
 
     def with_question(self, question: Question) -> "Bundle":

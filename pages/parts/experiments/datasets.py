@@ -92,13 +92,14 @@ def _own_table(address: Address) -> Dataset | None:
         target = choose_target(source, address)
     if target is None:
         return None
-    ruled = Settings(source).bundle()
+    settings = Settings(source)
+    bundle, rules = settings.bundle(), settings.rules()
 
     def run(most: int, progress: Progress) -> Reports:
-        bundle = replace(ruled, target=target)
-        return {_OWN_TABLE: run_table(bundle, most_records=most, progress=progress)}
+        ruled = replace(bundle, rules=rules, target=target)
+        return {_OWN_TABLE: run_table(ruled, most_records=most, progress=progress)}
 
-    inputs = (source.model_id, repr(ruled.schema), repr(ruled.rules), target)
+    inputs = (source.model_id, repr(bundle.schema), repr(rules), target)
     return Dataset(_OWN_TABLE, False, run, inputs=inputs)
 
 

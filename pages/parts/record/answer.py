@@ -24,7 +24,7 @@ from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
 from pages.parts.record.charts import draw_shift
 from pages.parts.record.refits import await_refits, has_refits
-from pages.parts.record.searches import Case, searching
+from pages.parts.record.searches import ANSWER, Case, note_if_timed_out, searching
 from pages.parts.text import plain, status_badge
 
 _MOST_BUTTONS = 8
@@ -44,6 +44,7 @@ def draw_answer(case: Case) -> None:
         for_holds = st.container(horizontal=True, vertical_alignment="center", width="content")
         if notes := _notes(case):
             st.caption(plain(" ".join(notes)), width="content")
+    note_if_timed_out(result, ANSWER)
     if far := wording.outlier_words(result, bundle.explainer.features):
         st.caption(f":orange[:material/warning:] {plain(far)}")
     with st.container(horizontal=best is not None, gap="xsmall"):
@@ -52,7 +53,8 @@ def draw_answer(case: Case) -> None:
         elif result.status in (Status.IMPOSSIBLE, Status.NOT_FOUND):
             _draw_ways_out(case)
     draw_shift(result, best.prediction if best else None, key="record_shift")
-    table = wording.before_after(bundle.explainer.features, result, best)
+    features = bundle.explainer.features
+    table = remembered("record_rows", result, lambda: wording.before_after(features, result, best))
     draw_before_after(table, _also_works(case), result.question.rules.locked)
     traits = remembered("record_traits", result, lambda: deciding_traits(bundle.explainer, result))
     if traits:
@@ -128,12 +130,19 @@ def _notes(case: Case) -> list[str]:
     truth, predicted = result.record.get(outcome), result.prediction.outcome
     if pd.notna(truth) and not result.prediction.probabilities:
         notes.append(f"In the data, {outcome} is {wording.show(truth)}.")
-    elif pd.notna(truth) and category_key(truth) != category_key(predicted):
+    elif pd.notna(truth) and not _is_same_class(truth, predicted, case.bundle.explainer.classes):
         notes.append(
             f"The data says “{wording.show(truth)}”, but the model predicts “{predicted}”. "
             "It is the prediction that is explained."
         )
     return notes
+
+
+def _is_same_class(written: Any, predicted: Any, classes: list[Any]) -> bool:
+    """A file may spell a class in its own way, unless that spelling is another class."""
+    if written in classes:
+        return written == predicted
+    return category_key(written) == category_key(predicted)
 
 
 def _also_works(case: Case) -> dict[Hashable, str]:

@@ -7,7 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from cfx_core.export import to_csv_file
-from cfx_core.tabular import Batch, Bundle, GroupComparison, compare_groups, report, wording
+from cfx_core.tabular import Batch, Bundle, GroupComparison, Result, compare_groups, report, wording
+from cfx_core.text import counted
 from cfx_core.workers import here_if_quick
 from pages.parts.controls import Choice
 from pages.parts.jobs import job_result
@@ -24,13 +25,21 @@ def draw_batch_answers(bundle: Bundle, batch: Batch, scope: str) -> None:
         words = report.status_words(batch.question)
         for status, count in batch.counts().most_common():
             st.metric(words[status], f"{count:,}", border=True)
+    if late := sum(isinstance(each, Result) and each.timed_out for each in batch.results):
+        st.caption(
+            f":material/timer: The time limit ended the search for {counted(late, 'record')}, so "
+            "running the batch again may give different answers."
+        )
     if not (recurring := remembered("record_recurring", batch, batch.recurring)).empty:
         draw_recurring(recurring)
     shown = batch
     with st.container():
         if not recurring.empty:
             shown = _with_holds(batch)
-    _draw_table(remembered("record_batch_shown", shown, lambda: report.answers_in_words(shown)))
+    in_words, summary = remembered(
+        "record_batch_shown", shown, lambda: (report.answers_in_words(shown), shown.summary())
+    )
+    _draw_table(in_words, summary)
     groups = None
     with st.container(), input_errors():
         groups = _draw_groups(batch, scope)
@@ -42,19 +51,40 @@ def draw_batch_answers(bundle: Bundle, batch: Batch, scope: str) -> None:
 
 def draw_earlier_answers(in_words: pd.DataFrame, summary: pd.DataFrame) -> None:
     """Draw what remains of a batch whose model has been replaced: its table, and that as CSV."""
-    _draw_table(in_words)
+    _draw_table(in_words, summary)
     _offer("CSV", "csv", lambda: to_csv_file(summary))
 
 
-def _draw_table(in_words: pd.DataFrame) -> None:
+def _draw_table(in_words: pd.DataFrame, summary: pd.DataFrame) -> None:
+    """Figures are drawn as numbers, since in words 100% would sort before 20%."""
+    number_column = st.column_config.NumberColumn
+    table = in_words.assign(Cost=summary["cost"])
+    looks = {
+        "What to change": st.column_config.TextColumn(width="large"),
+        "Cost": number_column(format="%.2f"),
+    }
+    for heading in ("Before", "After"):
+        predicted = summary.get(f"predicted_{heading.lower()}", pd.Series()).infer_objects()
+        if f"probability_{heading.lower()}" in summary:
+            # From the words, whose decimals show which side of 50% it is on.
+            table[heading] = pd.to_numeric(in_words[heading].str.removesuffix("%"))
+            looks[heading] = number_column(format="%g%%")
+        elif predicted.dtype == float:
+            table[heading] = predicted
+            looks[heading] = number_column(format="localized")
+    if "Holds in" in in_words:
+        counts = in_words["Holds in"].str.split(" of ", expand=True)
+        table["Holds in"] = pd.to_numeric(counts[0])
+        looks["Holds in"] = number_column(
+            format=f"%d of {counts[1].dropna().iloc[0]}",
+            help="Retrained models that accept it too.",
+        )
     st.dataframe(
-        in_words,
+        table,
         hide_index=True,
+        placeholder="",
         alt="Every record, the easiest fix first",
-        column_config={
-            "What to change": st.column_config.TextColumn(width="large"),
-            "Holds in": st.column_config.TextColumn(help="Retrained models that accept it too."),
-        },
+        column_config=looks,
     )
 
 

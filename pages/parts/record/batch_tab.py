@@ -57,7 +57,8 @@ def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
         st.markdown(
             f"Find the smallest {change} to {plain(wanted)} for each record, under your rules."
         )
-        which = f"the first {len(records)} rows of the data" if given is None else "the file"
+        rows = counted(len(records), "row")
+        which = f"the first {rows} of the data" if given is None else "the file"
         start = st.button(f"Explain {which}", type="primary", icon=":material/play_arrow:")
     if start:
         keep_work("record", f"A batch of {counted(len(records), 'record')}")
@@ -92,11 +93,11 @@ def draw_batch(settings: Settings, bundle: Bundle, question: Question) -> None:
         (bundle.explainer, id(parts["results"])),
         lambda: Batch(bundle.explainer, **parts),
     )
-    bundle = bundle.with_rules(batch.question.rules, same_explainer=True)
     draw_batch_answers(bundle, batch, source.name)
     if any(isinstance(each, Result) and each.tweaks for each in batch.results) and st.button(
         "Make a study of this batch",
         icon=":material/groups:",
         help="Have a team rate these suggestions.",
     ):
-        start_from_batch(Population(bundle, batch.records, replace(batch.question, method=None)))
+        asked = replace(batch.question, method=None)
+        start_from_batch(Population(bundle.with_rules(asked.rules), batch.records, asked))

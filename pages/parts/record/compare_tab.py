@@ -19,14 +19,16 @@ from cfx_core.tabular import (
     wording,
 )
 from cfx_core.text import capital, counted, joined, percent
+from pages.parts.controls import keys_in_use
 from pages.parts.jobs import job_result
+from pages.parts.memory import has_changed
 from pages.parts.record.answer import refusal_buttons
 from pages.parts.record.charts import draw_curve, draw_shift
 from pages.parts.record.inputs import type_values, value_controls
 from pages.parts.record.learnt_methods import trained_explainer
 from pages.parts.record.options_tab import typicality_words
 from pages.parts.record.refits import has_refits
-from pages.parts.record.searches import Case, searching
+from pages.parts.record.searches import Case, note_if_timed_out, searching
 from pages.parts.text import plain, status_badge
 
 _ALTERNATIVES, _CARDS_IN_A_ROW = 5, 3
@@ -54,7 +56,10 @@ def _asked_again(case: Case, slot: str, doing: str, **changes: Any) -> Result | 
     def work(progress: Progress) -> Result:
         return explainer.ask(result.record, question, lambda share, _: progress(share, doing))
 
-    return job_result(slot, (result, repr(changes)), searching(question, work))
+    found = job_result(slot, (result, repr(changes)), searching(question, work))
+    if found:
+        note_if_timed_out(found, slot)
+    return found
 
 
 def _draw_alternatives(case: Case) -> None:
@@ -71,18 +76,23 @@ def _draw_alternatives(case: Case) -> None:
         if len(found.tweaks) > 1
         else "No other plan was found that leaves out one of these features."
     )
-    explainer, records = case.bundle.explainer, [tweak.record for tweak in found.tweaks]
-    holds = explainer.holds(records, found.target) if has_refits(explainer) else []
+    holds = _holds_in_words(case, found)
     for rank, tweak in enumerate(found.tweaks):
         if rank % _CARDS_IN_A_ROW == 0:
             places = st.columns(_CARDS_IN_A_ROW)
         with places[rank % _CARDS_IN_A_ROW].card(f"Plan {rank + 1}", key=f"record_plan_{rank}"):
             _draw_plan(found, tweak)
-            st.caption(typicality_words(replace(case, result=found), rank))
-            if holds:
-                st.caption(f"{capital(str(holds[rank]))}.")
+            st.caption(f"{typicality_words(replace(case, result=found), rank)} {holds[rank]}")
             with st.container(gap="xsmall"):
                 refusal_buttons(case, tweak, f"record_plan_{rank}_refuse")
+
+
+def _holds_in_words(case: Case, result: Result) -> list[str]:
+    """How many retrained models accept each of the `result`'s tweaks, once that is known."""
+    explainer, records = case.bundle.explainer, [tweak.record for tweak in result.tweaks]
+    if not has_refits(explainer):
+        return [""] * len(records)
+    return [f"{capital(str(each))}." for each in explainer.holds(records, result.target)]
 
 
 def _draw_plan(result: Result, tweak: Tweak) -> None:
@@ -200,7 +210,9 @@ def _draw_method(case: Case, method: str) -> None:
         st.markdown("**It found nothing itself.** This is the plain search's answer.")
     if result.tweaks:
         _draw_plan(result, result.tweaks[0])
-        st.caption(typicality_words(replace(case, result=result), 0))
+        typical = typicality_words(replace(case, result=result), 0)
+        st.caption(f"{typical} {_holds_in_words(case, result)[0]}")
+    note_if_timed_out(result, slot)
     calls, rows = counted(result.model_calls, "model call"), counted(result.model_rows, "row")
     st.caption(f"{1000 * seconds:,.0f} ms · {calls} · {rows}")
 
@@ -209,10 +221,14 @@ def _draw_own_values(case: Case) -> None:
     result, settings = case.result, case.settings
     start = result.tweaks[0].record if result.tweaks else result.record
     chart = st.container()
-    fields = value_controls(case.bundle, start, f"{settings.source.name}_tried")
-    for control in fields.values():
-        control.reset_on_change(repr(start.tolist()))  # they start again from each new answer
-    record = type_values(case.bundle, start, fields, columns=4)
+    scope = f"{settings.source.name}_tried"
+    fields = value_controls("record_tried", case.bundle, start, scope)
+    if has_changed(f"record_{scope}", repr(start.tolist())):  # start again from each new answer
+        in_use = keys_in_use("record")
+        for control in fields.values():
+            if control.key in in_use:
+                control.reset()
+    record = type_values("record_tried", case.bundle, start, fields, columns=4)
     own = evaluate(case.bundle.explainer, result, record)
     with chart:
         predicted = wording.outcome_words(own.prediction.outcome, case.bundle.outcome)

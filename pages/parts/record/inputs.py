@@ -21,11 +21,8 @@ from cfx_core.tabular import (
     wording,
 )
 from cfx_core.text import capital
-from pages.parts.checks import (
-    number,
-    optional,
-)
-from pages.parts.controls import Choice, Control, mirror
+from pages.parts.checks import number, optional
+from pages.parts.controls import Choice, Control, keys_in_use, mirror
 from pages.parts.links import Address
 from pages.parts.memory import remembered
 from pages.parts.record.settings import ANY_NUMBER, Settings
@@ -35,6 +32,7 @@ from pages.parts.uploads import kept_upload, read_upload
 
 _WAYS = _TYPE, _ROW, _UPLOAD = "Type values", "Pick a row", "Upload"
 _FIELDS_WITHOUT_SCROLLING = 8
+_MOST_FIELDS = 30  # each takes a millisecond or two of every redraw
 _MOST_OFFERS = 12
 
 
@@ -111,16 +109,22 @@ def choose_record(
     # Without an example to type over, start from the row last picked.
     start = bundle.explainer.as_record(source.example_record or bundle.table.iloc[[row]])
     scope = f"{source.name}_typed" if source.example_record else f"{source.name}_typed_{row}"
-    fields = value_controls(bundle, start, scope)
-    for control in fields.values():
-        address.keep(control)
+    fields = value_controls("record_typed", bundle, start, scope)
+    address.keep_all(fields.values())
     if way == _ROW:
         return _pick_row(source, bundle.table, row_control)
-    return type_values(bundle, start, fields), "Typed values"
+    return type_values("record_typed", bundle, start, fields), "Typed values"
 
 
-def value_controls(bundle: Bundle, start: pd.Series, scope: str) -> dict[Hashable, Control]:
+def value_controls(
+    slot: str, bundle: Bundle, start: pd.Series, scope: str
+) -> dict[Hashable, Control]:
     """A control for each feature, by its name, whose default is its value in `start`."""
+    inputs = (bundle.explainer, repr(start.tolist()), scope)
+    return remembered(slot, inputs, lambda: _value_controls(bundle, start, scope))
+
+
+def _value_controls(bundle: Bundle, start: pd.Series, scope: str) -> dict[Hashable, Control]:
     controls: dict[Hashable, Control] = {}
     for feature in bundle.explainer.features:
         name, code = f"value.{feature.name}", feature.read(start)
@@ -193,18 +197,52 @@ def _pick_row(
 
 
 def type_values(
-    bundle: Bundle, start: pd.Series, controls: dict[Hashable, Control], columns: int = 2
+    slot: str, bundle: Bundle, start: pd.Series, controls: dict[Hashable, Control], columns: int = 2
 ) -> pd.Series:
     """Draw the `value_controls`, and return their record. Derived features follow by themselves."""
     typed = [feature for feature in bundle.explainer.features if feature.formula is None]
+    if len(typed) > _MOST_FIELDS:
+        typed = _find_features(slot, typed, controls)
     values = {}
     is_long = len(typed) > _FIELDS_WITHOUT_SCROLLING * columns / 2
     with st.container(height=330 if is_long else "content", border=is_long):
         for at in range(0, len(typed), columns):
-            for place, feature in zip(st.columns(columns, gap="xsmall"), typed[at:], strict=False):
+            # Two still fit side by side on a phone.
+            places = st.columns(
+                columns, gap="xsmall", vertical_alignment="bottom", wrap=columns > 2
+            )
+            for place, feature in zip(places, typed[at:], strict=False):
                 values[feature.name] = _field(place, feature, controls[feature.name])
     own_columns = [name for feature in bundle.explainer.features for name in feature.columns]
     return bundle.explainer.with_changes(start[own_columns], values)
+
+
+def _find_features(
+    slot: str, features: list[Feature], controls: dict[Hashable, Control]
+) -> list[Feature]:
+    """Draw a search box. Return its first matches, and any feature whose value was typed over."""
+    page, _, name = slot.partition("_")
+    sought = st.text_input(
+        "Find a feature",
+        placeholder="Part of its name",
+        icon=":material/search:",
+        live="200ms",
+        **Control(page, f"find_{name}", "", str).widget(),
+    )
+    words = sought.strip().casefold()
+    matches = [each for each in features if words in each.label.casefold()]
+    # The shortest names first, or “gene 1” could be lost among “gene 1000” and its like.
+    best = sorted(matches, key=lambda each: len(each.label)) if words else matches
+    shown = {each.name for each in best[:_MOST_FIELDS]}
+    in_use = keys_in_use(page)
+    for feature_name, control in controls.items():
+        if control.key in in_use and control.value != control.default:
+            shown.add(feature_name)
+    if not matches:
+        st.caption("No feature has that in its name.")
+    elif len(matches) > _MOST_FIELDS:
+        st.caption(f"{_MOST_FIELDS} of {len(matches):,} are shown, and any that you changed.")
+    return [each for each in features if each.name in shown]
 
 
 def _field(place: Any, feature: Feature, control: Control) -> Any:

@@ -12,7 +12,7 @@ from pages.parts.downloads import saved_bundle
 from pages.parts.record.settings import Settings
 from pages.parts.record.sources import choose_kind
 
-_PREVIEW_ROWS = 1000
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 1000, 100
 
 
 def draw_model(settings: Settings, bundle: Bundle | None, target: Any) -> None:
@@ -46,10 +46,11 @@ def draw_model(settings: Settings, bundle: Bundle | None, target: Any) -> None:
             icon=":material/save:",
         )
         for_kind.caption("The file holds the training table too. Open it under Your own data.")
-    rows = base.table.head(_PREVIEW_ROWS)
+    rows, width = base.table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS], base.table.shape[1]
     part = f"The first {len(rows):,} of" if len(rows) < len(base.table) else "All"
     kind = "synthetic rows" if base.is_synthetic else "rows"
-    for_rest.caption(f"{part} {len(base.table):,} {kind}")
+    cut = f", in the first {_PREVIEW_COLUMNS} of {width:,} columns"
+    for_rest.caption(f"{part} {len(base.table):,} {kind}{cut if width > _PREVIEW_COLUMNS else ''}")
     for_rest.dataframe(rows.set_axis(row_numbers(rows)), height=280, alt="The training table")
 
 

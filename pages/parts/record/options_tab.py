@@ -1,5 +1,7 @@
 """The Options tab: the table of rules, and the settings of the search."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -63,6 +65,7 @@ def _draw_settings(settings: Settings, case: Case | None) -> None:
         typical.caption(remembered("record_typical", result, lambda: typicality_words(case, 0)))
     cost.toggle(
         "Keep values on each column's step",
+        wrap=True,
         help="Whole numbers stay whole, and a column typed to one decimal stays at one.",
         **settings.round_values.widget(),
     )
@@ -163,10 +166,7 @@ def _offer_categories(settings: Settings) -> None:
         own, table = [str(each) for each in features[name].categories], settings.rules_table
 
         def choose(column: str, label: str, if_empty: str) -> None:
-            def apply(chosen: list[str]) -> None:
-                settings.edit(name, column, chosen)
-                settings.redraw_table()
-
+            apply = partial(settings.set_cell, name, column)
             chosen = [str(each) for each in table.at[name, column] or []]
             st.multiselect(
                 label,

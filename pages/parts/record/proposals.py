@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from cfx_core.tabular import Bundle, Question, features_in_use
+from cfx_core.tabular import Bundle, Question, Rules, features_in_use
 from cfx_core.text import counted
 from cfx_core.workers import here_if_quick
 from pages.parts.controls import mirror
@@ -14,7 +14,7 @@ from pages.parts.record.settings import Settings
 from pages.parts.text import plain
 
 
-def draw_proposed_rules(settings: Settings, bundle: Bundle) -> None:
+def draw_proposed_rules(settings: Settings, bundle: Bundle, rules: Rules) -> None:
     """Draw one line, which opens on the rules that CFX proposed, each with its reason."""
     proposed = settings.source.bundle.suggestions
     if not proposed:
@@ -27,7 +27,7 @@ def draw_proposed_rules(settings: Settings, bundle: Bundle) -> None:
                 f"**{plain(each.words)}**: {plain(each.reason)}.",
                 **mirror(
                     f"record_proposed_{each.key}",
-                    each.is_in(bundle.rules, bundle.schema),
+                    each.is_in(rules, bundle.schema),
                     partial(settings.set_proposed, each),
                 ),
             )

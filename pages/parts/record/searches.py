@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import pandas as pd
+import streamlit as st
 
 from cfx_core.jobs import Progress, Work
-from cfx_core.status import Status
+from cfx_core.status import TIMED_OUT, Status
 from cfx_core.tabular import Bundle, Question, Result
 from cfx_core.workers import here_if_quick, in_worker
-from pages.parts.jobs import job_result
+from pages.parts.jobs import job_result, offer_to_repeat
 from pages.parts.memory import remembered
 from pages.parts.record.refits import has_refits
 from pages.parts.record.settings import Settings
 
 T = TypeVar("T")
 
+ANSWER = "record_answer"  # the slot of the page's own question
 _QUICK_SECONDS = 0.5
 
 
@@ -40,7 +42,7 @@ def searching(question: Question, work: Work[T]) -> Work[T]:
     return here_if_quick(work) if question.time_limit <= Question.time_limit else in_worker(work)
 
 
-def ask(slot: str, bundle: Bundle, record: pd.Series, question: Question) -> Result:
+def ask(bundle: Bundle, record: pd.Series, question: Question) -> Result:
     """The answer of a short search. If that proves nothing, the full one replaces it when done.
 
     Until the model has been retrained, the smallest answer stands in for a sturdy one.
@@ -48,16 +50,27 @@ def ask(slot: str, bundle: Bundle, record: pd.Series, question: Question) -> Res
     question = replace(question, sturdy=question.sturdy and has_refits(bundle.explainer))
     explainer, inputs = bundle.explainer, identify(bundle, record, question)
 
-    def briefly() -> Result:
+    def briefly() -> tuple[Result, bool]:
         result = explainer.ask(record, replace(question, time_limit=_QUICK_SECONDS))
-        return replace(result, question=replace(result.question, time_limit=question.time_limit))
+        is_open = result.status in (Status.BEST_FOUND, Status.NOT_FOUND) and not result.is_finished
+        # Where the clock ended it, the search goes on in full: there is no need to say so yet.
+        as_asked = replace(result.question, time_limit=question.time_limit)
+        return replace(result, question=as_asked, timed_out=False), is_open or result.timed_out
 
-    quick = remembered(slot, inputs, briefly)
-    if quick.is_finished or quick.status not in (Status.BEST_FOUND, Status.NOT_FOUND):
+    quick, goes_on = remembered(ANSWER, inputs, briefly)
+    if not goes_on:
         return quick
 
     def in_full(progress: Progress) -> Result:
         doing = "Looking for a smaller change" if quick.tweaks else "Still looking"
         return explainer.ask(record, question, lambda share, _: progress(share, doing))
 
-    return job_result(slot, inputs, searching(question, in_full), wait_seconds=0) or quick
+    return job_result(ANSWER, inputs, searching(question, in_full), wait_seconds=0) or quick
+
+
+def note_if_timed_out(result: Result, slot: str) -> None:
+    """If the clock ended the search in this `slot`, say so, and offer to search again."""
+    if result.timed_out:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.caption(f":material/timer: {TIMED_OUT}", width="content")
+            offer_to_repeat(slot, "Ask again")

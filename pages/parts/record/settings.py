@@ -149,14 +149,18 @@ class Settings:
         """Let every setting, and every cell of the rules table, follow the link and Reset."""
         for control in (*self.beside_table, self.view, self.proposed):
             address.keep(control)
-        usual, table = self.usual_rules_table.to_dict(), self.rules_table.to_dict()
+        usual, table = self.usual_rules_table, self.rules_table
+        # Any other row is as usual, and a wide table has thousands of those.
+        touched = {*self.rule_edits.value, *(each.partition(".")[2] for each in address.asked_for)}
+        names = [name for name in table.index if str(name) in touched]
         for column, check in _CELL_CHECKS.items():
-            for name, cell in table[column].items():
-                current, default = _none_if_empty(cell), _none_if_empty(usual[column][name])
-                in_link = Control("record", f"{column}.{name}", default, check)
-                if (value := address.resolve(in_link, current)) != current:
-                    self.edit(name, column, value)
-                    self.redraw_table()
+            for name in names:
+                default = _none_if_empty(usual.at[name, column])
+                address.resolve(
+                    Control("record", f"{column}.{name}", default, check),
+                    _none_if_empty(table.at[name, column]),
+                    partial(self.set_cell, name, column),
+                )
 
     @cached_property
     def suggestions(self) -> Schema:
@@ -169,36 +173,33 @@ class Settings:
     @property
     def grouped(self) -> Bundle:
         """The source's bundle with the accepted proposals, groups and categories."""
-        bundle, suggested = self._with_accepted_proposals(), self.suggestions
+        suggested, (_, schema) = self.suggestions, self._with_accepted_proposals()
         groups = {n: columns for n, columns in suggested.groups.items() if n in self.groups.value}
         categories = [name for name in suggested.categories if name in self.categories.value]
-        return _with_schema("record_grouped", bundle, one_hot=groups, categories=categories)
+        bundle = self.source.bundle
+        return _with_schema("record_grouped", bundle, schema, one_hot=groups, categories=categories)
 
-    def _with_accepted_proposals(self) -> Bundle:
+    def _with_accepted_proposals(self) -> tuple[Rules, Schema]:
         bundle, decided = self.source.bundle, self.proposed.value
         rules, schema = bundle.rules, bundle.schema
         for each in bundle.suggestions:
             if each.key in decided:
                 rules, schema = (each.apply if decided[each.key] else each.undo)(rules, schema)
-        if not decided:
-            return bundle
-        declared = remembered(
-            "record_accepted", (bundle, repr(schema)), lambda: bundle.with_schema(schema)
-        )
-        return remembered(
-            "record_ruled",
-            (declared, repr(rules)),
-            lambda: declared.with_rules(rules, same_explainer=True),
-        )
+        return rules, schema
 
     @property
     def usual_rules_table(self) -> pd.DataFrame:
-        bundle = self.grouped
-        return rules_table.to_table(bundle.explainer.features, bundle.rules, bundle.schema)
+        """The rules table before any edit. Do not change it in place."""
+        bundle, (rules, _) = self.grouped, self._with_accepted_proposals()
+        return remembered(
+            "record_usual_rules",
+            (bundle, repr(rules)),
+            lambda: rules_table.to_table(bundle.explainer.features, rules, bundle.schema),
+        )
 
     @property
     def rules_table(self) -> pd.DataFrame:
-        table = self.usual_rules_table
+        table = self.usual_rules_table.copy()
         edits = self.rule_edits.value
         for name in table.index:
             for column, value in edits.get(str(name), {}).items():
@@ -212,21 +213,24 @@ class Settings:
         row = edits.get(str(name), {}) | {column: as_json(value)}
         self.rule_edits.set(edits | {str(name): row})
 
+    def set_cell(self, name: Hashable, column: str, value: Any) -> None:
+        """`edit` from outside the table's editor."""
+        self.edit(name, column, value)
+        self.redraw_table()
+
     def set_locked(self, name: Hashable, is_locked: bool = True) -> None:
         """For buttons outside the table. Unlocking brings back the direction that it had."""
         if is_locked:
             self.edit(name, _BEFORE_LOCKING, self.rules_table.at[name, "change"])
         earlier = self.rule_edits.value.get(str(name), {}).get(_BEFORE_LOCKING, rules_table.FREELY)
         unlocked = rules_table.FREELY if earlier == "locked" else earlier
-        self.edit(name, "change", "locked" if is_locked else unlocked)
-        self.redraw_table()
+        self.set_cell(name, "change", "locked" if is_locked else unlocked)
 
     def set_proposed(self, proposal: Any, is_in_force: bool) -> None:
         """Put one of the bundle's `suggestions` in force or undo it, whatever the table says."""
         self.proposed.set(self.proposed.value | {proposal.key: is_in_force})
-        bundle = self.bundle()
         change = proposal.apply if is_in_force else proposal.undo
-        self._set_table(*change(bundle.rules, bundle.schema))
+        self._set_table(*change(self.rules(), self.bundle().schema))
 
     def relax_to(self, question: Question) -> None:
         """Set the controls so that they ask just this `question`, from `rules_to_relax`."""
@@ -238,11 +242,11 @@ class Settings:
             self.probability.set(None)
 
     def _set_table(self, rules: Rules, schema: Schema) -> None:
-        now = self.rules_table
+        now = self.rules_table.to_dict()
         wanted = rules_table.to_table(self.grouped.explainer.features, rules, schema)
         for column, cells in wanted.to_dict().items():
             for name, cell in cells.items():
-                if cell != _none_if_empty(now.at[name, column]):
+                if cell != _none_if_empty(now[column][name]):
                     self.edit(name, column, cell)
         self.redraw_table()
 
@@ -274,8 +278,7 @@ class Settings:
             blank = rules_table.to_table(features, Rules(), Schema())
             rows = blank.to_dict("index") | rules_table.read_rules(file, features).to_dict("index")
             self.rule_edits.set(as_json(rows))
-            bundle = self.bundle()
-            bundle.explainer.check_rules(bundle.rules)
+            self.bundle().explainer.check_rules(self.rules())
         except InputError:
             for control, value in zip(controls, earlier, strict=True):
                 control.set(value)
@@ -304,19 +307,36 @@ class Settings:
         st.session_state[_REDRAWS] = st.session_state.get(_REDRAWS, 0) + 1
 
     def bundle(self) -> Bundle:
-        """The model under all of the visitor's rules. Raises if they make no sense."""
-        grouped = self.grouped
-        rules, schema = rules_table.from_table(self.rules_table, grouped.rules, grouped.schema)
-        rules = replace(
+        """The model under the visitor's schema. Raises if the rules table makes no sense.
+
+        It stays the same object while only `rules` change, so that work can be cached by it.
+        """
+        grouped, (_, schema) = self.grouped, self._from_table()
+        return _with_schema(
+            "record_declared",
+            grouped,
+            grouped.schema,
+            ordered=schema.ordered,
+            derived=schema.derived,
+        )
+
+    def rules(self) -> Rules:
+        """All of the visitor's rules. Raises if they make no sense."""
+        rules, _ = self._from_table()
+        return replace(
             rules,
             max_changes=self.max_changes.value,
             round_values=self.round_values.value,
             min_typicality=self.typicality.value or None,
         )
-        declared = _with_schema(
-            "record_declared", grouped, ordered=schema.ordered, derived=schema.derived
+
+    def _from_table(self) -> tuple[Rules, Schema]:
+        grouped, (rules, _) = self.grouped, self._with_accepted_proposals()
+        return remembered(
+            "record_from_table",
+            (grouped, repr(rules), repr(self.rule_edits.value)),
+            lambda: rules_table.from_table(self.rules_table, rules, grouped.schema),
         )
-        return declared.with_rules(rules, same_explainer=True)
 
     def question(self, bundle: Bundle, target: Any) -> Question:
         """The settings as a question. Those that have no control are the source's own."""
@@ -330,17 +350,17 @@ class Settings:
             method=None,
             alternatives=1,
             cost=self.cost.value,
-            rules=bundle.rules,
+            rules=self.rules(),
             min_probability=least if bundle.explainer.classes else None,
             time_limit=self.time_limit.value,
             sturdy=self.sturdy.value and not bundle.explainer.why_no_refits,
         )
 
 
-def _with_schema(slot: str, bundle: Bundle, **parts: Any) -> Bundle:
+def _with_schema(slot: str, bundle: Bundle, schema: Schema, **parts: Any) -> Bundle:
     """Another schema means another explainer, so one is made only for a real change."""
-    changed = {name: new for name, new in parts.items() if new or getattr(bundle.schema, name)}
-    schema = replace(bundle.schema, **changed)
+    changed = {name: new for name, new in parts.items() if new or getattr(schema, name)}
+    schema = replace(schema, **changed)
     return remembered(slot, (bundle, repr(schema)), lambda: bundle.with_schema(schema))
 
 
