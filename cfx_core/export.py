@@ -1,9 +1,10 @@
-"""Tables as files for spreadsheets, in which users' text never becomes a formula."""
+"""Files to download. In those for spreadsheets, users' text never becomes a formula."""
 
 import io
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 
@@ -69,6 +70,15 @@ def to_excel(
                 sheet.write(at + 1, place, cell.item() if hasattr(cell, "item") else cell, mark)
             sheet.autofit()
     return file.getvalue()
+
+
+def to_zip(files: Mapping[str, bytes | str]) -> bytes:
+    """A zip file of `files`, which maps each name to its content."""
+    zipped = io.BytesIO()
+    with ZipFile(zipped, "w", ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return zipped.getvalue()
 
 
 def restore_text(cell: str) -> str:

@@ -53,12 +53,20 @@ MODEL_FILE = Limit(10**9, "The model file is over the limit of 1,000 MB.")
 UNZIPPED_MODEL = Limit(10**9, "Unzipped, the file is over the limit of 1,000 MB.")
 
 ADS = Limit(20_000, "The table has more than {most:,} ads. Use a part of it.")
+HEADLINES = Limit(60_000, "The table has more than {most:,} headlines. Use a part of it.")
+REPORT_ROWS = Limit(
+    200_000, "The report has more than {most:,} rows. Download it without a row for each day."
+)
 LANDING_PAGE = Limit(20_000_000, "The page's HTML is over the limit of 20 MB.")
 PAGE_TEXT = Limit(5_000_000, "The page has more than {most:,} characters of text.")
 PAGE_TAGS = Limit(100_000, "The page has more than {most:,} tags.")
 PAGE_ATTRIBUTES = Limit(500_000, "The page's tags have more than {most:,} attributes in all.")
 TAG_ATTRIBUTES = Limit(1000, "A tag of the page has more than {most:,} attributes.")
 UNZIPPED_PAGES = Limit(10**9, "Unzipped, the file is over the limit of 1,000 MB.")
+
+UNZIPPED_STUDY = Limit(300 * 10**6, "A study's file may unpack to 300 MB at most.")
+UNZIPPED_PROJECT = Limit(10**9, "Unzipped, the project is over the limit of 1,000 MB.")
+UNZIPPED_RESULT = Limit(10**9, "Unzipped, the result is over the limit of 1,000 MB.")
 
 NODES = Limit(500_000, "That is {size:,} nodes. CFX takes at most {most:,}.")
 EDGES = Limit(2_000_000, "That is {size:,} edges. CFX takes at most {most:,}.")

@@ -3,8 +3,6 @@
 Yahoo's ads are private. Nothing here is evidence about real advertising.
 """
 
-import io
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,10 +12,11 @@ from jinja2 import Template
 from scipy.special import expit
 
 from cfx_core.ads import phrases
+from cfx_core.ads.exports.report import SYNTHETIC
 from cfx_core.ads.features import Ad, feature_table, read_ad
-from cfx_core.export import to_csv_file
+from cfx_core.export import to_csv_file, to_zip
 
-COUNT, SAMPLE_PREFIX = 1500, "synthetic-"
+COUNT = 1500
 _PAGE = Template(
     """<!doctype html>
 <!-- A synthetic landing page. The business does not exist. -->
@@ -184,18 +183,6 @@ def synthetic_table(count: int = COUNT) -> pd.DataFrame:
 
 def sample_files(count: int = 200) -> tuple[bytes, bytes]:
     """The first `count` ads as files to upload: a CSV table, and a zip of their pages."""
-    names = [f"{SAMPLE_PREFIX}{number + 1}.html" for number in range(count)]
-    table = synthetic_table(count).assign(page=names)
-    headers = {
-        "title": "title",
-        "body": "text",
-        "page": "page",
-        "dwell time": "dwell time",
-        "HISTORICAL_DWELLTIME": "past dwell time",
-        "HISTORICAL_BOUNCE_RATE": "past bounce rate",
-    }
-    pages = io.BytesIO()
-    with zipfile.ZipFile(pages, "w", zipfile.ZIP_DEFLATED) as archive:
-        for number, name in enumerate(names):
-            archive.writestr(name, synthetic_ad(number).html)
-    return to_csv_file(table[list(headers)].rename(columns=headers)), pages.getvalue()
+    pages = {f"{SYNTHETIC}{number + 1}.html": synthetic_ad(number).html for number in range(count)}
+    table = synthetic_table(count).rename(columns={"body": "text"}).assign(page=list(pages))
+    return to_csv_file(table[["title", "text", "page", "dwell time"]]), to_zip(pages)

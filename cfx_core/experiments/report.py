@@ -1,16 +1,14 @@
 """An experiment's tables and the settings that made them: in memory, on disk and as downloads."""
 
-import io
 import json
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 
-from cfx_core.export import to_csv, to_excel
+from cfx_core.export import to_csv, to_excel, to_zip
 from cfx_core.whole_files import write_together
 
 _SETTINGS = "settings.json"
@@ -37,11 +35,7 @@ class Report:
 
     def as_zip(self) -> bytes:
         """The files of `save`, as one zip file."""
-        file = io.BytesIO()
-        with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-            for name, text in self._files().items():
-                archive.writestr(name, text)
-        return file.getvalue()
+        return to_zip(self._files())
 
     def as_workbook(self) -> bytes:
         """An Excel file with a sheet for the settings and one for each table."""

@@ -11,7 +11,6 @@ from cfx_core.projects.store import PAGES, RESULT, UPLOAD, ProjectFile, ProjectS
 ENDING = ".cfxproject"
 FORMAT = 1  # files of every format open in every later release
 _INDEX = "project.json"
-_UNZIPPED = guards.Limit(10**9, "Unzipped, the project is over the limit of 1,000 MB.")
 
 
 def export_project(store: ProjectStore, project_id: str) -> bytes:
@@ -34,7 +33,7 @@ def import_project(store: ProjectStore, data: bytes) -> str:
     """Store the file from `export_project` as a new project, and return its id."""
     with (
         guards.refuse_if_damaged("This is no CFX project, or it is damaged."),
-        guards.open_zip(io.BytesIO(data), _UNZIPPED) as archive,
+        guards.open_zip(io.BytesIO(data), guards.UNZIPPED_PROJECT) as archive,
     ):
         index = json.loads(archive.read(_INDEX))
         if index["format"] > FORMAT:

@@ -18,8 +18,6 @@ from cfx_core.errors import InputError
 
 T = TypeVar("T")
 
-_UNZIPPED = guards.Limit(10**9, "Unzipped, the result is over the limit of 1,000 MB.")
-
 
 @dataclass(frozen=True)
 class Codec(Generic[T]):
@@ -45,7 +43,7 @@ def as_data(*classes: type) -> Codec[Any]:
 
     def load(content: bytes) -> Any:
         with gzip.open(io.BytesIO(content)) as file:
-            text = guards.read_bytes(file, _UNZIPPED)  # type: ignore[arg-type]
+            text = guards.read_bytes(file, guards.UNZIPPED_RESULT)  # type: ignore[arg-type]
         index_of = cache(lambda labels: pd.Index(labels, tupleize_cols=False))  # records share one
         return json.loads(text, object_hook=lambda tagged: _read(tagged, known, index_of))
 

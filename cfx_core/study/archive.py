@@ -2,13 +2,13 @@
 
 import io
 import json
-import zlib
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
+from cfx_core import guards
 from cfx_core.errors import InputError
+from cfx_core.export import to_zip
 from cfx_core.study.content import (
     LONGEST_NAME,
     About,
@@ -23,7 +23,6 @@ from cfx_core.study.store import Past, Rater, Store, Vote
 
 ENDING = ".cfxstudy"
 FORMAT = 1
-LARGEST_UNPACKED = 300_000_000  # bytes
 _CONTENT, _MODEL = "study.json", "model.cfx"
 
 
@@ -57,12 +56,10 @@ def export_study(store: Store, results_key: str) -> bytes:
             for vote in votes
         ],
     }
-    file = io.BytesIO()
-    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        archive.writestr(_CONTENT, json.dumps(content))
-        if model is not None:
-            archive.writestr(_MODEL, model)
-    return file.getvalue()
+    files: dict[str, bytes | str] = {_CONTENT: json.dumps(content)}
+    if model is not None:
+        files[_MODEL] = model
+    return to_zip(files)
 
 
 def import_study(store: Store, data: bytes, browser: str | None) -> Study:
@@ -76,22 +73,14 @@ def import_study(store: Store, data: bytes, browser: str | None) -> Study:
     Returns:
         The study, with new links. Any other file raises an `InputError`.
     """
-    try:
+    with guards.refuse_if_damaged("This file is no study from CFX, or it is damaged."):
         content, model = _unpack(data)
         draft = _draft(content, model)
         return store.create(content["title"], draft, browser, _past(content, draft))
-    except InputError:
-        raise
-    except (BadZipFile, zlib.error, RuntimeError, LookupError, TypeError, ValueError):
-        raise InputError("This file is no study from CFX, or it is damaged.") from None
 
 
 def _unpack(data: bytes) -> tuple[dict[str, Any], bytes | None]:
-    with ZipFile(io.BytesIO(data)) as archive:
-        if sum(each.file_size for each in archive.infolist()) > LARGEST_UNPACKED:
-            raise InputError(
-                f"A study's file may unpack to {LARGEST_UNPACKED // 10**6} MB at most."
-            )
+    with guards.open_zip(io.BytesIO(data), guards.UNZIPPED_STUDY) as archive:
         content = json.loads(archive.read(_CONTENT))
         if content["format"] > FORMAT:
             raise InputError("This study was saved by a newer CFX. Upgrade CFX to open it.")

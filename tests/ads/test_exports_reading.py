@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
 
-from cfx_core import InputError
+from cfx_core import InputError, guards
 from cfx_core.ads.exports.analysis import analyse
 from cfx_core.ads.exports.landing_pages import read_pages
-from cfx_core.ads.exports.report import HEADLINES, read_report
+from cfx_core.ads.exports.report import read_report
 from cfx_core.ads.exports.sample import sample_report, synthetic_ads
 from cfx_core.ads.synthetic import sample_files
 from tests.ads.reports import ads_with_pages, as_file, zipped
@@ -50,7 +50,7 @@ def test_the_sample_is_synthetic_and_reads_like_a_clean_table():
 
 
 def test_too_many_headlines_are_refused(monkeypatch):
-    monkeypatch.setattr(HEADLINES, "most", 100)
+    monkeypatch.setattr(guards.HEADLINES, "most", 100)
     with pytest.raises(InputError, match="more than 100 headlines"):
         read_report(as_file(sample_report()))
 

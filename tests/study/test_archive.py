@@ -7,8 +7,8 @@ from zipfile import ZipFile
 
 import pytest
 
+from cfx_core import guards
 from cfx_core.errors import InputError
-from cfx_core.study import archive
 from cfx_core.study.archive import export_study, import_study
 from cfx_core.study.content import Rating, Verdict
 from cfx_core.study.results import Results
@@ -54,7 +54,7 @@ def test_any_other_file_is_refused_and_stores_nothing(own_store, monkeypatch):
             import_study(own_store, file, None)
     with pytest.raises(InputError, match="newer CFX"):
         import_study(own_store, changed(format=2), None)
-    monkeypatch.setattr(archive, "LARGEST_UNPACKED", 100)
+    monkeypatch.setattr(guards.UNZIPPED_STUDY, "most", 100)
     with pytest.raises(InputError, match="at most"):
         import_study(own_store, good, None)
     assert own_store.all_studies() == [study]

@@ -19,10 +19,6 @@ GOOGLE_CHARACTERS = 30
 SYNTHETIC = "synthetic-"
 """Starts the names of the campaigns or the pages in CFX's own sample files."""
 
-HEADLINES = guards.Limit(60_000, "The table has more than {most:,} headlines. Use a part of it.")
-REPORT_ROWS = guards.Limit(
-    200_000, "The report has more than {most:,} rows. Download it without a row for each day."
-)
 _COUNTS = ["impressions", "clicks", "conversions"]
 _EMPTY_CELL = "--"
 _INSERTION = re.compile(r"\{(?:keyword|location|customizer)[^{}:]*:([^{}]*)\}", re.IGNORECASE)
@@ -92,14 +88,14 @@ def read_report(file: TableFile, columns: Columns | None = None) -> Report:
     if not ads["headlines"].map(len).any():
         raise InputError(f"The column {listing(columns['title'], most=3)} has no titles.")
     guards.ADS.check(len(ads))
-    HEADLINES.check(ads["headlines"].explode().nunique())
+    guards.HEADLINES.check(ads["headlines"].explode().nunique())
     return Report(ads, tuple(notes), _platforms_limit(ads, columns))
 
 
 def _read(file: TableFile, texts: list[str], numbers: list[str]) -> pd.DataFrame:
     """With `like`, a cell such as "< 10%" in a column that is not needed stops nothing."""
     table = read_table(file, text_columns=texts, like=pd.DataFrame(columns=numbers, dtype=float))
-    REPORT_ROWS.check(len(table))
+    guards.REPORT_ROWS.check(len(table))
     return table
 
 
