@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from secrets import token_hex
@@ -19,6 +19,12 @@ def require_writable(path: str | PathLike[str]) -> None:
         raise InputError(f"Cannot write '{path}': it is a folder. Give a file's name.")
     if not os.access(path if Path(path).exists() else folder, os.W_OK):
         raise InputError(f"Cannot write '{path}': permission denied.")
+
+
+def require_unused(path: Path, in_use: Iterable[Path]) -> None:
+    """Refuse to write to `path` if it is one of the files that a command has `in_use`."""
+    if any(path.resolve() == other.resolve() for other in in_use):
+        raise InputError(f"'{path}' is already in use by this command. Write to another file.")
 
 
 def require_writable_folder(folder: Path) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cfx_core.commands.progress import note, show_progress
 from cfx_core.errors import InputError, listing
+from cfx_core.whole_files import require_unused, require_writable, write_whole
 
 _FORMATS = (".csv", ".xlsx", ".html")
 
@@ -42,10 +43,13 @@ def run(options: Namespace) -> int:
     from cfx_core.ads.exports.worklist import make_worklist
     from cfx_core.ads.wording import Wishes
     from cfx_core.export import to_csv, to_csv_file
+    from cfx_core.tables.reader import split_sheet
 
     output: Path | None = options.output
-    if output and output.resolve() == Path(options.file).resolve():
-        raise InputError("--output would overwrite the report. Give it another name.")
+    if output:
+        require_writable(output)
+        report = Path(split_sheet(options.file)[0])
+        require_unused(output, filter(None, (report, options.pages)))
     analysis = analyse(
         options.file,
         columns=_columns(options.column),
@@ -59,9 +63,12 @@ def run(options: Namespace) -> int:
         note(sentence)
     if output is None:
         sys.stdout.buffer.write(to_csv(worklist.table).encode())
+    elif output.suffix.lower() == ".xlsx":
+        write_whole(output, worklist.to_excel())
+    elif output.suffix.lower() == ".html":
+        write_whole(output, worklist.to_brief())
     else:
-        writers = (lambda: to_csv_file(worklist.table), worklist.to_excel, worklist.to_brief)
-        output.write_bytes(writers[_FORMATS.index(output.suffix.lower())]())
+        write_whole(output, to_csv_file(worklist.table))
     return 0
 
 

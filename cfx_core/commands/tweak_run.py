@@ -47,7 +47,7 @@ from cfx_core.tabular import (
     wording,
     working_values,
 )
-from cfx_core.whole_files import require_writable, write_whole
+from cfx_core.whole_files import require_unused, require_writable, write_whole
 
 
 def tweak(options: Namespace) -> int:
@@ -134,8 +134,8 @@ def _check_outputs(options: Namespace) -> None:
         require_writable(path)
         # A saved model may be saved again in place, with new rules.
         is_resaved = path is options.save and path.suffix == ".cfx"
-        if not is_resaved and any(path.resolve() == other.resolve() for other in taken):
-            raise InputError(f"'{path}' is already in use by this command. Write to another file.")
+        if not is_resaved:
+            require_unused(path, taken)
         taken.append(path)
 
 

@@ -13,6 +13,7 @@ from cfx_core.ads.exports.stored import STORED_ANALYSIS
 from cfx_core.ads.exports.worklist import make_worklist
 from cfx_core.ads.wording import Wishes, find_plans, shipped_model
 from cfx_core.cli import main
+from cfx_core.export import to_excel
 from tests.ads.reports import ads_with_pages, as_file, zipped
 
 TITLES = ["Need new boots?", "Wanderschuhe für jeden Tag", "Boots that last, rain or shine"]
@@ -38,6 +39,16 @@ def test_the_command_takes_corrections_and_writes_files(tmp_path, capsys):
     assert list(read_table(tmp_path / "a.xlsx", sheet="Worklist")["title"]) == ["Dr"]
     for mistake in (["--output", str(report)], ["--column", "name=A"], ["--outcome", "clicks"]):
         assert main(["ads", str(report), *mistake]) == 1
+
+
+def test_the_command_never_writes_over_its_report_and_checks_before_the_work(tmp_path, capsys):
+    content = to_excel({"Ads": pd.DataFrame({"title": TITLES})})
+    (report := tmp_path / "ads.xlsx").write_bytes(content)
+    for output, cause in ((report, "already in use"), (tmp_path / "gone" / "a.csv", "no folder")):
+        assert main(["ads", f"{report}#Ads", "--output", str(output)]) == 1
+        (message,) = capsys.readouterr().err.splitlines()
+        assert cause in message
+    assert report.read_bytes() == content
 
 
 def test_ads_are_ranked_by_extra_clicks_and_a_headline_counts_for_its_share():
