@@ -37,6 +37,22 @@ def no_progress(share: float, doing: str) -> None:
     """The `Progress` of work that nobody watches."""
 
 
+def part_of(progress: Progress, start: float, end: float, name: str = "") -> Progress:
+    """Give one piece of work its own stretch of a progress bar.
+
+    Args:
+        progress: The whole bar.
+        start: The share of the bar at which the piece starts.
+        end: The share at which it ends.
+        name: Put before each of the piece's descriptions.
+
+    Returns:
+        The `Progress` for the piece, which runs from 0 to 1.
+    """
+    lead = f"{name}: " if name else ""
+    return lambda share, doing: progress(start + share * (end - start), lead + doing)
+
+
 class Job(Generic[T]):
     """Starts `work` at once. Its progress is in `share` and `doing`, and its outcome in `future`.
 

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.errors import InputError
-from cfx_core.experiments.progress import part_of
 from cfx_core.experiments.report import Report, versions
 from cfx_core.experiments.sampling import SEED, sample
 from cfx_core.experiments.tweaking import EPSILONS, measure_record
-from cfx_core.jobs import Progress, no_progress
+from cfx_core.jobs import Progress, no_progress, part_of
 from cfx_core.tabular import (
     TALK_COSTS,
     Bundle,

@@ -12,6 +12,7 @@ from cfx_core.tabular.question.question import Question
 
 _ROWS_TO_DRAW, _ROWS_TO_ANSWER = 300, 16
 _SECONDS_FOR_A_ROW = 0.1
+_MOST_FEATURES = 6
 _PLANS = 2  # the second shows what would be used once the first is ruled out
 
 
@@ -20,7 +21,6 @@ def features_in_use(
     table: pd.DataFrame,
     question: Question,
     *,
-    most: int = 6,
     progress: Progress = no_progress,
 ) -> list[Hashable]:
     """Answer a few rows quickly, and see which features the answers change.
@@ -29,11 +29,10 @@ def features_in_use(
         explainer: For the model.
         table: Records, such as the training rows. Up to 16 that lack the wanted outcome are drawn.
         question: The target and the rules, such as a result's `question`.
-        most: How many features to name.
         progress: Called before each row.
 
     Returns:
-        The features' names, the most used first.
+        The names of up to six features, the most used first.
     """
     drawn = table.sample(min(len(table), _ROWS_TO_DRAW), random_state=0)
     lacking = explainer.rows_lacking(drawn, question.target, question.min_probability)
@@ -43,4 +42,4 @@ def features_in_use(
         progress(done / _ROWS_TO_ANSWER, "Seeing which features the answers use")
         result = explainer.ask(drawn.iloc[[at]], quick)
         uses.update(change.feature for tweak in result.tweaks for change in tweak.chosen)
-    return [name for name, _ in uses.most_common(most)]
+    return [name for name, _ in uses.most_common(_MOST_FEATURES)]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfx_core.jobs import Progress, no_progress
+from cfx_core.jobs import Progress, no_progress, part_of
 from cfx_core.status import Status
 from cfx_core.tabular.data.space import Record
 from cfx_core.tabular.explainer import TabularExplainer
@@ -38,7 +38,7 @@ def effort_curve(
         explainer: The one that gave `result`.
         result: Its question is asked again, with a quarter of its time limit for each point.
         probabilities: Those to aim for.
-        progress: Called before each point.
+        progress: Called with the share done and a description. It may raise to stop the search.
 
     Returns:
         A row for each point: `probability`, `cost`, `changes` in words and `status`.
@@ -47,13 +47,14 @@ def effort_curve(
     question = replace(result.question, alternatives=1, time_limit=result.question.time_limit / 4)
     points: list[tuple[float, float, str, Status]] = []
     reached = 0.0
-    for done, asked in enumerate([0.0, *sorted(probabilities)]):
-        progress(
-            done / (len(probabilities) + 1), f"Aiming for {asked:.0%}" if asked else "Starting"
-        )
-        if points and asked <= reached:
+    aims = [None, *sorted(probabilities)]  # None asks only for the class
+    for done, aim in enumerate(aims):
+        if aim is not None and aim <= reached:
             continue
-        answer = explainer.ask(result.record, replace(question, min_probability=asked or None))
+        doing = f"Aiming for {aim:.0%}" if aim else ""
+        part = part_of(progress, done / len(aims), (done + 1) / len(aims), doing)
+        part(0.0, "Searching")
+        answer = explainer.ask(result.record, replace(question, min_probability=aim), part)
         if answer.status is Status.ALREADY_MET:
             reached = answer.prediction.probabilities[answer.target]
             points.append((reached, 0.0, "", answer.status))
@@ -123,11 +124,12 @@ def working_values(
         values = _telling_values(method, bounds, at, row[at])
         rows = with_values(at, values)
         works = (bounds.allows(rows) & scores.passes(rows, row)) | (values == row[at])
-        if not space.is_category[at]:
-            run = np.cumsum(~works)
-            found[at] = values[works & (run == run[values == row[at]])][[0, -1]]
-        else:
+        if space.is_category[at]:
             found[at] = values[works]
+        else:
+            runs = np.cumsum(~works)  # each value that fails starts a new run
+            is_in_own_run = runs == runs[values == row[at]]
+            found[at] = values[works & is_in_own_run][[0, -1]]
     # The model itself has the last word on what is shown.
     rows = np.vstack([with_values(*each) for each in found.items()])
     verdicts = iter(meet_goal(method.predictor, rows, goal))

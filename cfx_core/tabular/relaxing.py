@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from math import comb
 
-from cfx_core.jobs import Progress, no_progress
+from cfx_core.jobs import Progress, no_progress, part_of
 from cfx_core.status import Status
 from cfx_core.tabular.explainer import TabularExplainer
 from cfx_core.tabular.question.question import Question
@@ -55,25 +55,28 @@ def rules_to_relax(
     Args:
         explainer: The one that gave `result`.
         result: Usually one that is `impossible`.
-        progress: Called before each try.
+        progress: Called with the share done and a description. It may raise to stop the search.
 
     Returns:
         The smallest sets of rules that stand in the way, the one with the cheapest answer first.
         Among very many rules, one set that has none to spare. Empty if no rule is at fault.
     """
     question = result.question
-    rules = question.rules.each() + [("min_probability", None)] * bool(question.min_probability)
+    rules = question.rules.each()
+    if question.min_probability:
+        rules.append(("min_probability", None))
     traits = [("locked", each.name) for each in explainer.features if each.is_personal]
     search = _Search(explainer, result, progress)
-    for candidates in dict.fromkeys(
-        [tuple(each for each in rules if each not in traits), tuple(rules)]
-    ):
+    without_traits = tuple(each for each in rules if each not in traits)
+    for candidates in dict.fromkeys([without_traits, tuple(rules)]):
         if candidates and (everything := search.working([candidates])):
             return search.smallest(everything[0])
     return []
 
 
 class _Search:
+    """Asks a result's question again without one set of rules after another."""
+
     def __init__(self, explainer: TabularExplainer, result: Result, progress: Progress) -> None:
         self._explainer, self._result, self._progress = explainer, result, progress
 
@@ -98,10 +101,13 @@ class _Search:
         """Those of `sets` without which there is an answer. They share the time limit."""
         found, limit = [], self._result.question.time_limit
         for done, rules in enumerate(sets):
-            self._progress(done / len(sets), "Trying without some of the rules")
+            part = part_of(
+                self._progress, done / len(sets), (done + 1) / len(sets), "With fewer rules"
+            )
+            part(0.0, "Searching")
             question = _without(self._result.question, rules)
             quick = replace(question, alternatives=1, time_limit=limit / min(len(sets), 10))
-            answer = self._explainer.ask(self._result.record, quick)
+            answer = self._explainer.ask(self._result.record, quick, part)
             if answer.tweaks or answer.status is Status.ALREADY_MET:
                 words = joined([self._words(*rule) for rule in rules])
                 found.append(Relaxation(rules, words, replace(answer, question=question)))

@@ -1,3 +1,4 @@
+from concurrent.futures import CancelledError
 from functools import partial
 
 import numpy as np
@@ -27,6 +28,21 @@ def test_the_curve_rises_and_each_point_is_the_least_cost_of_its_probability(len
     for point in curve.itertuples():
         result = explainer.explain(applicant, min_probability=point.probability - 1e-9)
         assert result.tweaks[0].cost == pytest.approx(point.cost)
+
+
+@pytest.mark.parametrize("follow_up", [cfx.effort_curve, cfx.rules_to_relax])
+def test_a_follow_up_can_be_cancelled_in_the_middle_of_a_search(lender, applicant, follow_up):
+    result = lender.explainer.explain(applicant, method="search", rules=cfx.Rules(locked=["rate"]))
+    shares = []
+
+    def cancel_once_under_way(share, doing):
+        shares.append(share)
+        if share > 0:
+            raise CancelledError
+
+    with pytest.raises(CancelledError):
+        follow_up(lender.explainer, result, progress=cancel_once_under_way)
+    assert shares[-1] < 0.1  # the share at which the curve's second search would start
 
 
 def test_working_values_are_exactly_the_unbroken_run_that_works(lender, applicant):

@@ -9,7 +9,7 @@ from cfx_core.ads.exports.outcomes import CLICKS, choose_outcome
 from cfx_core.ads.exports.report import MeasuredPage, Report, read_report
 from cfx_core.ads.exports.verdicts import Verdict
 from cfx_core.ads.wording import Wishes, WordingModel, shipped_model
-from cfx_core.jobs import Progress, no_progress
+from cfx_core.jobs import Progress, no_progress, part_of
 from cfx_core.tables.reader import TableFile
 
 _READING_SHARE = 0.8  # of the progress bar
@@ -72,13 +72,9 @@ def analyse(
     if zipped_pages is not None:
         from cfx_core.ads.exports.landing_pages import read_pages  # its parsers are slow to load
 
-        pages, page_notes = read_pages(
-            report, zipped_pages, lambda share, doing: progress(_READING_SHARE * share, doing)
-        )
-    done = _READING_SHARE * any(pages)
-    learnt = learn(
-        report.ads, chosen, pages, lambda share, doing: progress(done + (1 - done) * share, doing)
-    )
+        pages, page_notes = read_pages(report, zipped_pages, part_of(progress, 0, _READING_SHARE))
+    done = _READING_SHARE if any(pages) else 0
+    learnt = learn(report.ads, chosen, pages, part_of(progress, done, 1))
     if any(pages):
         page_notes += _notes_on_page_plans(learnt.model)
     notes = (*learnt.verdict.notes, *report.notes, *page_notes)
