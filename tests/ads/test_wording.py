@@ -156,6 +156,13 @@ def test_a_plan_ticks_itself_off_and_the_brief_says_the_same():
     assert "✓ Done" in brief and "&lt;b&gt;" in brief and "Ruled out: a moment." in brief
 
 
+def test_only_words_that_can_go_are_said_to_hurt():
+    assert MODEL.word_effects(BOOTS)["boots"] < -0.05
+    assert set(dict(review_headline(MODEL, BOOTS).hurting)) == {"Our", "!"}
+    branded = review_headline(MODEL, "Yahoo! has all the news", wishes=Wishes(("yahoo!",)))
+    assert branded.hurting == ()
+
+
 def test_variants_are_ranked_and_near_ties_are_not_called():
     good = "See how these boots kept a hiker dry for 12 hours"
     near = good.replace("kept", "keep")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from cfx_core.ads.wording.model import Page, WordingModel, lift, signed
 from cfx_core.ads.wording.plans import NO_WISHES, Plan, Wishes, find_plans, quoted
+from cfx_core.ads.wording.tokens import TOKEN, tidy
 from cfx_core.ads.wording.variants import USUAL_RATE, clear_gap, impressions_needed
 
 _MOST_WORDS, _SMALLEST_EFFECT = 6, 0.015
@@ -95,9 +96,9 @@ def review_headline(
         )
     effects = model.word_effects(newest)
     ranked = sorted(effects, key=lambda word: -abs(effects[word]))
-    protected = " ".join(wishes.kept_in(newest)).split()
+    removable = _removable_words(model, newest, wishes)
     helping = [w for w in ranked if effects[w] > _SMALLEST_EFFECT and w not in padding]
-    hurting = [w for w in ranked if effects[w] < -_SMALLEST_EFFECT and w not in protected]
+    hurting = [w for w in ranked if effects[w] < -_SMALLEST_EFFECT and w in removable]
     verdict, *notes = (
         _comparison(model, title, rewrite, rate) if rewrite else _outlook(model, checklists)
     )
@@ -109,6 +110,16 @@ def review_headline(
         helping=tuple((word, signed(lift(effects[word]))) for word in helping[:_MOST_WORDS]),
         hurting=tuple((word, signed(lift(effects[word]))) for word in hurting[:_MOST_WORDS]),
     )
+
+
+def _removable_words(model: WordingModel, title: str, wishes: Wishes) -> set[str]:
+    """The words and marks that switch a lever on, and that the writer has not protected.
+
+    Any other word may name the product, which has to stay however it did in news headlines.
+    """
+    of_levers = [word for lever in model.levers.values() for word in lever.found_in(tidy(title))]
+    protected = TOKEN.findall(" ".join(wishes.kept_in(title)))
+    return set(TOKEN.findall(" ".join(of_levers))) - set(protected)
 
 
 def _outlook(model: WordingModel, checklists: tuple[Checklist, ...]) -> list[str]:
