@@ -22,7 +22,16 @@ _TEMPLATES = Path(__file__).with_name("briefs")
 def headline_brief(
     review: Review, text: str = "", address: str = "", facts: Sequence[Fact] = ()
 ) -> bytes:
-    """The brief for a headline's `review`, with the ad's `text` and any `facts` about its page."""
+    """The brief for a headline.
+
+    Args:
+        review: What is said about it.
+        text: The ad's text.
+        address, facts: Its landing page's address, and what was found there.
+
+    Returns:
+        The HTML file.
+    """
     return render(
         _TEMPLATES / "headline.html",
         title=review.title,

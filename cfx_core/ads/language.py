@@ -55,16 +55,15 @@ def listed_words(text: str) -> dict[str, list[str]]:
 def _shouted(own: list[str]) -> list[str]:
     """Words in capitals, if they stand together. One alone is mostly a name, such as IKEA."""
     known = shipped_model().weights
-    loud = [
-        False,
-        *(w.isupper() and len(w) > 1 and word_term(w.lower()) in known for w in own),
-        False,
+    is_loud = [
+        word.isupper() and len(word) > 1 and word_term(word.lower()) in known for word in own
     ]
-    return [
-        word
-        for word, before, itself, after in zip(own, loud, loud[1:], loud[2:], strict=False)
-        if itself and len(word) > 3 and (before or after or word.lower() in _SHOUTED_ALONE)
-    ]
+    shouted = []
+    for at, word in enumerate(own):
+        is_in_a_run = sum(is_loud[max(at - 1, 0) : at + 2]) > 1
+        if is_loud[at] and len(word) > 3 and (is_in_a_run or word.lower() in _SHOUTED_ALONE):
+            shouted.append(word)
+    return shouted
 
 
 def reading_grade(text: str) -> float:
@@ -76,7 +75,7 @@ def reading_grade(text: str) -> float:
         return math.nan
     # A title, heading or list item ends a sentence, though it has no full stop.
     lines = (" ".join(line.split()) for line in text[:_GRADED_CHARACTERS].splitlines())
-    prose = " ".join(line + "." * line[-1].isalnum() for line in lines if line)
+    prose = " ".join(f"{line}." if line[-1].isalnum() else line for line in lines if line)
     from textstat import textstat  # slow to import, and the record page never needs it
 
     return min(max(round(textstat.automated_readability_index(prose)), 0), _HIGHEST_GRADE)

@@ -148,20 +148,19 @@ def synthetic_ad(number: int) -> Ad:
 
 def appeal(features: pd.DataFrame) -> pd.Series:
     """The made-up effect of `features` on the logarithm of dwell time."""
-    of = features
     return (
-        0.45 * of["VIEW_PORT"]
-        + 0.30 * of["CLICK_TO_CALL"]
-        + 0.15 * of["MEDIA_QUERIES"]
-        + 0.07 * of["NUM_IMAGES"].clip(upper=6)
-        + 1.50 * of["SIMILARITY_WIKI_IDS"]
-        - 0.30 * np.log(of["LANDING_MAIN_TEXT_LENGTH"] / 350).abs()
-        - 0.015 * of["LINKS_TOTAL_COUNT"]
-        - 0.05 * of["READABILITY_SUMMARY_SCORE"]
-        - 0.04 * of["NUM_INPUT_TOTAL"]
-        - 0.02 * of["NUM_SCRIPTS"]
-        - 0.14 * of["SPAM_SCORE"]
-        - 0.30 * (of["ADULT_SCORE"] + of["HATE_SCORE"])
+        0.45 * features["VIEW_PORT"]
+        + 0.30 * features["CLICK_TO_CALL"]
+        + 0.15 * features["MEDIA_QUERIES"]
+        + 0.07 * features["NUM_IMAGES"].clip(upper=6)
+        + 1.50 * features["SIMILARITY_WIKI_IDS"]
+        - 0.30 * np.log(features["LANDING_MAIN_TEXT_LENGTH"] / 350).abs()
+        - 0.015 * features["LINKS_TOTAL_COUNT"]
+        - 0.05 * features["READABILITY_SUMMARY_SCORE"]
+        - 0.04 * features["NUM_INPUT_TOTAL"]
+        - 0.02 * features["NUM_SCRIPTS"]
+        - 0.14 * features["SPAM_SCORE"]
+        - 0.30 * (features["ADULT_SCORE"] + features["HATE_SCORE"])
     )
 
 

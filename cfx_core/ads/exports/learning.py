@@ -14,12 +14,14 @@ from cfx_core.ads.exports import verdicts
 from cfx_core.ads.exports.outcomes import CLICKS, Outcome
 from cfx_core.ads.exports.page_levers import levels_in_evidence, page_levers
 from cfx_core.ads.exports.regression import Comparisons, LeverTerms, fit_adjustment
+from cfx_core.ads.exports.report import distinct_headlines
 from cfx_core.ads.exports.verdicts import Verdict
 from cfx_core.ads.wording import Lever, WordingModel, shipped_model
 from cfx_core.ads.wording.model import Page, lever_term
 from cfx_core.jobs import Progress, no_progress
 
 FEWEST_GROUPS = 10
+_HEADLINES_TO_TELL_LANGUAGE = 500
 _SETS = 60  # to hold out, into which ads are split if they have too few groups
 
 
@@ -54,7 +56,7 @@ def learn(
     shown = ads.assign(measured=pages)[has_result]
     start = _starting_model(shown)
     scores = headline_scores(start, shown)
-    scored = shown["headlines"].map(lambda own: tuple(h for h in own if not math.isnan(scores[h])))
+    scored = shown["headlines"].map(lambda own: tuple(each for each in own if each in scores))
     compared = _in_groups(shown.assign(headlines=scored)[scored.map(len) > 0], outcome)
     basis = verdicts.Basis(
         outcome,
@@ -78,7 +80,8 @@ def learn(
 
     # The shipped model is about clicks, so for another outcome it has to earn its place.
     trust = comparisons.trust(adjustment.held_out, prior=float(outcome is CLICKS))
-    before, after = map(comparisons.pairs_right, (shipped, trust * shipped + adjustment.held_out))
+    before = comparisons.pairs_right(shipped)
+    after = comparisons.pairs_right(trust * shipped + adjustment.held_out)
     if after <= before:
         return Learnt(verdicts.not_improved(basis, comparisons))
     weights = {term: w for term, w in zip(design.word_names, adjustment.words, strict=True) if w}
@@ -92,23 +95,24 @@ def learn(
         outcome=outcome.name,
         english_only=start.english_only,
     )
-    levers = [design.levers[name].label for name in adjustment.levers]
-    findings = levers + ["the choice of words"] * bool(adjustment.words.any())
+    findings = [design.levers[name].label for name in adjustment.levers]
+    if adjustment.words.any():
+        findings.append("the choice of words")
     return Learnt(verdicts.improved(basis, before, after, findings), model)
 
 
 def headline_scores(model: WordingModel, ads: pd.DataFrame) -> dict[str, float]:
-    """The `model`'s score for each distinct headline of `ads`: NaN if it is declined."""
-    headlines = ads["headlines"].explode().dropna().unique().tolist()
-    return dict(zip(headlines, model.score(headlines).tolist(), strict=True))
+    """The `model`'s score for each distinct headline of `ads`, but for those that it declines."""
+    headlines = distinct_headlines(ads)
+    return pd.Series(model.score(headlines), headlines).dropna().to_dict()
 
 
 def _starting_model(ads: pd.DataFrame) -> WordingModel:
     """The shipped model, or one that knows nothing if the shipped one declines most headlines."""
     shipped = shipped_model()
     blank = shipped.adjusted({}, trust=0.0, english_only=False)
-    headlines = ads["headlines"].explode().dropna().unique()
-    sample = headlines[:: len(headlines) // 500 + 1]
+    headlines = distinct_headlines(ads)
+    sample = headlines[:: len(headlines) // _HEADLINES_TO_TELL_LANGUAGE + 1]
     as_english, as_any = (np.isfinite(model.score(sample)).sum() for model in (shipped, blank))
     return shipped if as_english >= as_any / 2 else blank
 

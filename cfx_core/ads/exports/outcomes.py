@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cfx_core.ads.wording.model import evidence_weight
 from cfx_core.errors import InputError
 
-_UNEXPLAINED = 0.04  # the variance in log rate between ads that more volume would not remove
 _VISITS_IF_UNKNOWN = 25
 
 
@@ -29,10 +29,12 @@ class Outcome:
 
     @property
     def is_count(self) -> bool:
+        """Whether it counts events, as clicks do, or is an average, as dwell time is."""
         return self.name == self.unit
 
     @property
     def needs(self) -> list[str]:
+        """The columns that a report must fill to be judged by it."""
         return [self.name, self.per] if self.is_count else [self.name]
 
     def volumes(self, ads: pd.DataFrame) -> pd.Series:
@@ -57,7 +59,7 @@ class Outcome:
             results = np.log((counts + 0.5) / (events + 0.5))
         else:
             events, results = volumes, np.log(ads[self.name])
-        return np.asarray(results), np.asarray(events / (1 + _UNEXPLAINED * events))
+        return np.asarray(results), np.asarray(evidence_weight(events))
 
 
 CLICKS = Outcome("clicks", "impressions", "clicks per impression", "clicks")
@@ -84,7 +86,10 @@ def choose_outcome(ads: pd.DataFrame, name: str | None, has_pages: bool) -> Outc
     """
     present = [each for each in OUTCOMES.values() if ads[each.needs].gt(0).any().all()]
     if name is None:
-        return min(present, key=lambda each: has_pages and each is CLICKS, default=None)
+        after_the_click = [each for each in present if each is not CLICKS]
+        if has_pages and after_the_click:
+            return after_the_click[0]
+        return present[0] if present else None
     if (outcome := OUTCOMES[name]) not in present:
         needs = " and ".join(outcome.needs)
         raise InputError(f"To judge by {outcome.label}, the report needs {needs} above 0.")

@@ -88,8 +88,13 @@ def read_report(file: TableFile, columns: Columns | None = None) -> Report:
     if not ads["headlines"].map(len).any():
         raise InputError(f"The column {listing(columns['title'], most=3)} has no titles.")
     guards.ADS.check(len(ads))
-    guards.HEADLINES.check(ads["headlines"].explode().nunique())
+    guards.HEADLINES.check(len(distinct_headlines(ads)))
     return Report(ads, tuple(notes), _platforms_limit(ads, columns))
+
+
+def distinct_headlines(ads: pd.DataFrame) -> list[str]:
+    """Every headline in the `ads` of a `Report`, once each."""
+    return ads["headlines"].explode().dropna().unique().tolist()
 
 
 def _read(file: TableFile, texts: list[str], numbers: list[str]) -> pd.DataFrame:

@@ -12,6 +12,11 @@ from cfx_core.text import counted, joined
 ENOUGH_GROUPS = 30
 _SMALL_EFFECT = 0.10  # a report that would have shown this is not thin
 _CLEAR_Z = 2.0
+_WHY_NO_RESULT = {
+    "clicks": "never shown",
+    "conversions": "never clicked",
+    "dwell time": "no dwell time",
+}
 
 
 class Finding(StrEnum):
@@ -53,20 +58,27 @@ class Basis:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        within = f" within {self.groups:,} groups" if self.groups > 1 else ""
-        lack = {"clicks": "never shown", "conversions": "never clicked"}
-        sentences = {
-            f"Compared {counted(self.ads, 'ad')}{within} by {self.outcome.label}, giving more "
-            "weight to those with more volume.": self.ads,
-            f"Left {counted(self.never_shown, 'ad')} out of the comparison: "
-            f"{lack.get(self.outcome.name, 'no dwell time')}.": self.never_shown,
-            f"Left {counted(self.not_compared, 'ad')} out of the comparison: no score, no other ad "
-            f"in the group, or no {self.outcome.name} in the whole group.": self.not_compared,
-        }
-        return tuple(sentence for sentence, count in sentences.items() if count)
+        """Sentences on which ads were compared, and which were left out."""
+        notes = []
+        if self.ads:
+            within = f" within {self.groups:,} groups" if self.groups > 1 else ""
+            notes.append(
+                f"Compared {counted(self.ads, 'ad')}{within} by {self.outcome.label}, giving more "
+                "weight to those with more volume."
+            )
+        if self.never_shown:
+            why = _WHY_NO_RESULT[self.outcome.name]
+            notes.append(f"Left {counted(self.never_shown, 'ad')} out of the comparison: {why}.")
+        if self.not_compared:
+            notes.append(
+                f"Left {counted(self.not_compared, 'ad')} out of the comparison: no score, no "
+                f"other ad in the group, or no {self.outcome.name} in the whole group."
+            )
+        return tuple(notes)
 
     @property
     def fallback(self) -> str:
+        """A sentence on where scores come from when nothing was learnt."""
         if not self.is_english:
             return "The shipped model knows only English, so other ads get no score."
         other = "" if self.outcome is CLICKS else f", and are for clicks, not {self.outcome.name}"

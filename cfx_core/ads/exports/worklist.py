@@ -95,17 +95,21 @@ class Worklist:
         """How to read the list, and the limits of its model."""
         model = self.analysis.model
         declined = int(self.ads["score"].isna().sum())
-        sentences = {
-            _SYNTHETIC: self.analysis.report.is_synthetic,
-            f"{counted(declined, 'ad')} got no score. The list says why.": declined,
-            "An ad with several headlines has the mean of their scores. Its plan is for the "
-            "weakest, and counts for that headline's share.": self.ads["all headlines"].any(),
-            **dict.fromkeys(self.wishes.in_words(model), True),
+        notes = [_SYNTHETIC] if self.analysis.report.is_synthetic else []
+        if declined:
+            notes.append(f"{counted(declined, 'ad')} got no score. The list says why.")
+        if self.ads["all headlines"].any():
+            notes.append(
+                "An ad with several headlines has the mean of their scores. Its plan is for the "
+                "weakest, and counts for that headline's share."
+            )
+        return [
+            *notes,
+            *self.wishes.in_words(model),
             f"The score compares an ad's expected {model.outcome} with a typical headline's. The "
-            "lift is what its plan should add. Test a plan before you rely on it.": True,
-            model.origin: True,
-        }
-        return [sentence for sentence, applies in sentences.items() if applies]
+            "lift is what its plan should add. Test a plan before you rely on it.",
+            model.origin,
+        ]
 
     @property
     def in_words(self) -> list[str]:
@@ -143,7 +147,7 @@ def make_worklist(
     model, ads, wishes = analysis.model, analysis.report.ads, analysis.within_limit(wishes)
     progress(0.0, "Scoring the headlines")
     scores = headline_scores(model, ads)
-    scored = [[h for h in own if not math.isnan(scores[h])] for own in ads["headlines"]]
+    scored = [[each for each in own if each in scores] for own in ads["headlines"]]
     weakest = [min(own, key=scores.__getitem__, default="") for own in scored]
     plans = _plans(model, weakest, analysis.pages, wishes, progress)
     rows = pd.DataFrame(
@@ -187,7 +191,7 @@ def _row(
     scores: Mapping[str, float],
 ) -> dict[str, str | float]:
     title, has_several = next(iter(headlines), ""), len(headlines) > 1
-    own = [scores[each] for each in headlines if not math.isnan(scores[each])]
+    own = [scores[each] for each in headlines if each in scores]
     words = plan.in_words if plan else ""
     if plan and has_several and any(step.lever in LEVERS for step in plan.steps):
         words = f"For “{weakest}”: {words}"
@@ -205,13 +209,14 @@ def _row(
 
 
 def _entry(ad: Mapping[Any, Any], gain: str) -> Entry:
-    figures = [ad["group"] or ad["campaign"]]
-    if not math.isnan(ad["score"]):
-        figures.insert(0, f"Score {signed(lift(ad['score']))}")
-    if ad["plan"]:
-        figures.insert(0, f"Lift {signed(ad['lift'])}")
+    figures = []
     if ad[gain] > 0:
-        figures.insert(0, f"About {_amount(ad[gain])} {gain}")
+        figures.append(f"About {_amount(ad[gain])} {gain}")
+    if ad["plan"]:
+        figures.append(f"Lift {signed(ad['lift'])}")
+    if not math.isnan(ad["score"]):
+        figures.append(f"Score {signed(lift(ad['score']))}")
+    figures.append(ad["group"] or ad["campaign"])
     return Entry(
         title=ad["all headlines"] or ad["title"],
         advice=" ".join(filter(None, [ad["plan"] and f"{ad['plan']}.", ad["how"], ad["note"]])),

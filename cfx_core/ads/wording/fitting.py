@@ -12,14 +12,13 @@ from sklearn.feature_extraction import DictVectorizer
 
 from cfx_core.ads.wording.archive import Archive
 from cfx_core.ads.wording.grammar import learn_grammar
-from cfx_core.ads.wording.model import WordingModel
+from cfx_core.ads.wording.model import WordingModel, evidence_weight, is_lever_term
 from cfx_core.ads.wording.tokens import tokens, word_term
 
 # How large each kind of weight is expected to be. They were chosen on folds 1 to 4 alone.
 _LEVER, _WORD, _MEANING, _LEVER_ALONE = 0.03, 0.02, 0.035, 0.04
 # A winner pair has no counts, so it stands for this gap in the log click rate, with this weight.
 _PAIR_GAP, _PAIR_WEIGHT = 0.4, 20.0
-_UNEXPLAINED = 0.04  # the variance between headlines that more clicks would not remove
 _FEWEST_STORIES = 2
 _DECIMALS = 4
 
@@ -65,7 +64,7 @@ def fit(archive: Archive, vectors: WordVectors) -> WordingModel:
     contrasts, gaps = _contrasts(archive, pd.Index(headlines["headline"]))
     design = (contrasts @ vectorizer.transform(rows)).tocsr()
 
-    is_lever = np.array([">=" in term for term in terms])
+    is_lever = np.array([is_lever_term(term) for term in terms])
     scales = np.where(is_lever, _LEVER, _WORD)
     weights = _ridge(design, gaps, _basis(scales, _meanings(terms, vectors)))
     alone = aslinearoperator(_LEVER_ALONE * np.eye(is_lever.sum()))
@@ -91,7 +90,7 @@ def _contrasts(archive: Archive, headlines: pd.Index) -> tuple[sparse.csr_array,
     centring = sparse.eye_array(len(arms)) - (groups / groups.sum(axis=0)) @ groups.T
     clicks = arms.groupby("group")["clicks"].transform("mean")
     pairs_in_group = pairs.groupby("group")["group"].transform("size").astype(float)
-    weights = np.r_[1 / (1 / (clicks + 0.5) + _UNEXPLAINED), _PAIR_WEIGHT / pairs_in_group**0.5]
+    weights = np.r_[evidence_weight(clicks + 0.5), _PAIR_WEIGHT / pairs_in_group**0.5]
     contrasts = sparse.vstack(
         [
             centring @ picking(arms["headline"], headlines),

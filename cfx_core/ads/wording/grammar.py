@@ -36,6 +36,7 @@ class Grammar:
         return 0.0 if row is None or column is None else self.fits[row][column]
 
     def is_common(self, word: str) -> bool:
+        """Whether `word` is one of the commonest, which are each a class by themselves."""
         return self._class_of.get(word, _COMMON) < _COMMON
 
 

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from cfx_core.ads.wording.english import is_english
 from cfx_core.ads.wording.grammar import Grammar
@@ -36,6 +37,7 @@ ORIGIN = (
 )
 LONGEST_TITLE = 200
 _NOTABLE_GAIN = 0.08
+_UNEXPLAINED = 0.04  # the variance in log rate between ads that more volume would not remove
 _ADDRESS = re.compile(r"(?:\w+://|www\.)\S+")
 
 Page = Mapping[str, float]
@@ -52,8 +54,19 @@ def signed(share: float) -> str:
     return f"{share:+.0%}".replace("-", "−") if round(100 * share) else "0%"
 
 
+def evidence_weight(events: pd.Series) -> pd.Series:
+    """The inverse variance of the log of a rate that rests on this many clicks or other events."""
+    return events / (1 + _UNEXPLAINED * events)
+
+
 def lever_term(name: str, level: float) -> str:
+    """The term for the lever `name` having reached `level`, such as "length>=45"."""
     return f"{name}>={level:g}"
+
+
+def is_lever_term(term: str) -> bool:
+    """Whether `term` is a lever's, rather than a word's or a pair's."""
+    return ">=" in term
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,12 +118,12 @@ class WordingModel:
     def values(self, title: str, page: Page | None = None) -> dict[str, float]:
         """Lever -> its value, for each lever that is known."""
         title, page = tidy(title), page or {}
-        values = {
-            name: measure(name, lever, title)
-            if lever.pattern or name == LENGTH
-            else page.get(name, math.nan)
-            for name, lever in self.levers.items()
-        }
+        values = {}
+        for name, lever in self.levers.items():
+            is_of_wording = bool(lever.pattern) or name == LENGTH
+            values[name] = (
+                measure(name, lever, title) if is_of_wording else page.get(name, math.nan)
+            )
         return {name: value for name, value in values.items() if not math.isnan(value)}
 
     def levels(self, title: str, page: Page | None = None) -> dict[str, int]:
@@ -180,12 +193,15 @@ class WordingModel:
             return scaled | {term: scaled.get(term, 0.0) + float(more[term]) for term in more}
 
         kept = {
-            n: each for n, each in self.levers.items() if english_only or not each.needs_english
+            name: lever
+            for name, lever in self.levers.items()
+            if english_only or not lever.needs_english
         }
+        of_levers = {term: weight for term, weight in weights.items() if is_lever_term(term)}
         return replace(
             self,
             weights=added(self.weights, weights),
-            effects=added(self.effects, {term: weights[term] for term in weights if ">=" in term}),
+            effects=added(self.effects, of_levers),
             levers={**kept, **(levers or {})},
             origin=origin or self.origin,
             outcome=outcome or self.outcome,
@@ -226,7 +242,9 @@ class WordingModel:
         if not is_english(title, self.weights):
             return title, "It does not read as English, which is all that the model knows."
         kept, is_list = without_padding(title, self.weights, self.grammar, self._gain)
-        return kept, "It reads as a list of words, not as a phrase or a sentence." * is_list
+        if is_list:
+            return kept, "It reads as a list of words, not as a phrase or a sentence."
+        return kept, ""
 
     def _gain(self, word: str) -> float:
         terms = (word_term(word), *_levers_switched_on(word))

@@ -98,7 +98,9 @@ class Plan:
 
     @property
     def in_words(self) -> str:
-        parts = [step.words for step in self.steps] + [self.fitting] * bool(self.fitting)
+        parts = [step.words for step in self.steps]
+        if self.fitting:
+            parts.append(self.fitting)
         return capital("; ".join(part[0].lower() + part[1:] for part in parts))
 
 
@@ -137,7 +139,17 @@ def first_plans(
     wishes: Wishes = NO_WISHES,
     pages: Sequence[Page | None] | None = None,
 ) -> list[Plan | None]:
-    """The first of `find_plans` for each title, or None. Like ads share one search."""
+    """The first of `find_plans` for many ads. Those that are alike share one search.
+
+    Args:
+        model: The shipped model, or a team's.
+        titles: The ads' titles.
+        wishes: What every plan must respect.
+        pages: For each ad, the values of the model's levers for its landing page, if known.
+
+    Returns:
+        Each ad's plan, or None where it has none.
+    """
     titles = list(titles)
     pages = [None] * len(titles) if pages is None else pages
     alike = defaultdict(list)

@@ -27,10 +27,12 @@ def tokens(title: str) -> list[str]:
 
 
 def word_term(token: str) -> str:
+    """The term for one `token`."""
     return f"word:{token}"
 
 
 def pair_term(first: str, second: str) -> str:
+    """The term for two tokens in a row."""
     return f"pair:{first} {second}"
 
 

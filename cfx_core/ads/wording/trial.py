@@ -102,7 +102,9 @@ def _plans(pairs: pd.DataFrame) -> Iterator[dict[str, object]]:
     for name, own in _by_folds(pairs):
         for followed in FOLLOWED:
             if len(rewrites := own[own["followed"] == followed]):
-                lifts = _lifts(rewrites) | ({} if followed == FOLLOWED[-1] else {"promised": None})
+                lifts = _lifts(rewrites)
+                if followed != FOLLOWED[-1]:
+                    lifts["promised"] = None
                 yield {"stories": name, "followed": followed, **lifts}
 
 
