@@ -14,12 +14,15 @@ from cfx_core.study.content import (
     About,
     Draft,
     Item,
+    Past,
+    Rater,
     Rating,
     Study,
     Suggestion,
+    Vote,
     one_line,
 )
-from cfx_core.study.store import Past, Rater, Store, Vote
+from cfx_core.study.store import Store
 
 ENDING = ".cfxstudy"
 FORMAT = 1

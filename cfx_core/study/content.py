@@ -164,6 +164,51 @@ class Invitation:
     is_synthetic: bool
 
 
+@dataclass(frozen=True)
+class RaterProgress:
+    """Which items of a study one rater has rated."""
+
+    study: Invitation
+    name: str
+    rated: set[int]  # items' numbers
+    last_sequence: int = 0  # the highest among their ratings: see `Store.rate`
+
+
+@dataclass(frozen=True)
+class Rater:
+    """Someone who has joined a study. `key` is the key of their personal link."""
+
+    number: int  # from 1, in order of joining; tells apart raters of the same name
+    name: str
+    key: str
+    joined: datetime
+    is_set_aside: bool  # their ratings are kept, but count nowhere
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (#{self.number})"
+
+
+@dataclass(frozen=True)
+class Vote:
+    """A stored rating, with its item's number, its rater and its time."""
+
+    item: int
+    rater: Rater
+    rating: Rating
+    time: datetime
+
+
+@dataclass(frozen=True)
+class Past:
+    """When a study was made, and all that its raters have done since."""
+
+    created: datetime
+    is_closed: bool
+    raters: list[Rater]
+    votes: list[Vote]
+
+
 def tidy(text: str, what: str, longest: int) -> str:
     """Clean typed text for storing, and refuse it if it is too long.
 

@@ -1,7 +1,13 @@
 """A study to practise on. Its ads and suggestions are made up, and it stores nothing."""
 
-from cfx_core.study.content import Advice, BeforeAfterRow, Invitation, Rating, Suggestion
-from cfx_core.study.store import RaterProgress
+from cfx_core.study.content import (
+    Advice,
+    BeforeAfterRow,
+    Invitation,
+    RaterProgress,
+    Rating,
+    Suggestion,
+)
 
 
 def _made_up(title: str, body: str, *changes: tuple[str, str, str, str]) -> Suggestion:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 from cfx_core.errors import InputError
 from cfx_core.storage.database import StorageError
-from cfx_core.study.content import Rating, Suggestion
-from cfx_core.study.store import RaterProgress, StudyClosed
+from cfx_core.study.content import RaterProgress, Rating, Suggestion
+from cfx_core.study.store import StudyClosed
 
 
 class RatingStore(Protocol):

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.study import statistics, talk
-from cfx_core.study.content import Item, Study, Verdict
-from cfx_core.study.store import Rater, Store, Vote
+from cfx_core.study.content import Item, Rater, Study, Verdict, Vote
+from cfx_core.study.store import Store
 
 _INTERVAL = ["low", "high"]
 _SYNTHETIC = "The model learnt from synthetic data."

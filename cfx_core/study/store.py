@@ -5,8 +5,6 @@ rater's requests. An unknown key raises `UnknownLink`.
 """
 
 import json
-import secrets
-from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -26,17 +24,20 @@ from sqlalchemy import (
 
 from cfx_core.errors import InputError
 from cfx_core.storage.database import Database, open_database
+from cfx_core.study import rows
 from cfx_core.study.content import (
     LONGEST_NAME,
     LONGEST_TITLE,
-    About,
     Draft,
     Invitation,
     Item,
+    Past,
+    Rater,
+    RaterProgress,
     Rating,
     Study,
     Suggestion,
-    Verdict,
+    Vote,
     one_line,
 )
 from cfx_core.study.schema import items, models, raters, ratings, studies
@@ -54,49 +55,6 @@ class UnknownLink(InputError):
         super().__init__("No study has this link. It may be cut short, or the study was deleted.")
 
 
-@dataclass(frozen=True)
-class RaterProgress:
-    """Which items of a study one rater has rated."""
-
-    study: Invitation
-    name: str
-    rated: set[int]  # items' numbers
-    last_sequence: int = 0  # the highest among their ratings: see `Store.rate`
-
-
-@dataclass(frozen=True)
-class Rater:
-    number: int  # from 1, in order of joining; tells apart raters of the same name
-    name: str
-    key: str
-    joined: datetime
-    is_set_aside: bool  # their ratings are kept, but count nowhere
-
-    @property
-    def label(self) -> str:
-        return f"{self.name} (#{self.number})"
-
-
-@dataclass(frozen=True)
-class Vote:
-    """A stored rating, with its item's number, its rater and its time."""
-
-    item: int
-    rater: Rater
-    rating: Rating
-    time: datetime
-
-
-@dataclass(frozen=True)
-class Past:
-    """When a study was made, and all that its raters have done since."""
-
-    created: datetime
-    is_closed: bool
-    raters: list[Rater]
-    votes: list[Vote]
-
-
 class Store:
     """The studies in `database`, which is open already or is named by its URL."""
 
@@ -108,7 +66,9 @@ class Store:
     def all_studies(self) -> list[Study]:
         """Every study with its keys, oldest first. Only the command line may show these."""
         with self.database.reading() as db:
-            return [_study(row) for row in db.execute(select(studies).order_by(studies.c.id))]
+            return [
+                rows.as_study(row) for row in db.execute(select(studies).order_by(studies.c.id))
+            ]
 
     # For owners
 
@@ -116,7 +76,7 @@ class Store:
         """The studies made by the browser with this hash, newest first. None has made none."""
         own = select(studies).where(_is_from(studies, browser)).order_by(studies.c.id.desc())
         with self.database.reading() as db:
-            return [_study(row) for row in db.execute(own)]
+            return [rows.as_study(row) for row in db.execute(own)]
 
     def create(
         self, title: str, draft: Draft, browser: str | None = None, past: Past | None = None
@@ -133,47 +93,28 @@ class Store:
             The study with its new keys.
         """
         past = past or Past(datetime.now(UTC), False, [], [])
-        row = {
-            "browser": browser,
-            "closed_at": _now() if past.is_closed else None,
-            "title": one_line(title, "A title", LONGEST_TITLE),
-            "rate_key": _new_key(),
-            "results_key": _new_key(),
-            "about": json.dumps(asdict(draft.about)),
-            "size": len(draft.items),
-            "created_at": _naive(past.created),
-        }
-        item_rows = [
-            {
-                "number": number,
-                "source_row": item.row,
-                "methods": json.dumps(item.methods),
-                "suggestion": json.dumps(asdict(item.suggestion)),
-            }
-            for number, item in enumerate(draft.items, 1)
-        ]
+        row = rows.of_study(title, draft, browser, past)
+        item_rows = [rows.of_item(number, item) for number, item in enumerate(draft.items, 1)]
         kept = {"records": json.dumps(draft.records), "file": draft.model}
         with self.database.writing() as db:
             made = db.execute(insert(studies).values(row).returning(studies)).one()
             db.execute(insert(items).values(study_id=made.id), item_rows)
             db.execute(insert(models).values(study_id=made.id, **kept))
-            _insert_ratings(db, made.id, past)
-        return _study(made)
+            _insert_past(db, made.id, past)
+        return rows.as_study(made)
 
     def study(self, results_key: str) -> Study:
         """The study that `results_key` opens."""
         with self.database.reading() as db:
-            return _study(_owned(db, results_key))
+            return rows.as_study(_owned(db, results_key))
 
     def items(self, results_key: str) -> dict[int, Item]:
         """The items of the study that `results_key` opens, by their number."""
         with self.database.reading() as db:
             own = select(items).where(items.c.study_id == _owned(db, results_key).id)
-            rows = db.execute(own.order_by(items.c.number)).all()
-        return {
-            row.number: Item(_suggestion(row), row.source_row, tuple(json.loads(row.methods)))
-            for row in rows
-        }
+            return {
+                row.number: rows.as_item(row) for row in db.execute(own.order_by(items.c.number))
+            }
 
     def raters(self, results_key: str) -> list[Rater]:
         """The raters of the study that `results_key` opens, in order of joining."""
@@ -188,13 +129,13 @@ class Store:
         with self.database.reading() as db:
             study_id = _owned(db, results_key).id
             own = select(ratings).join(raters).where(raters.c.study_id == study_id)
-            rows = db.execute(own.order_by(ratings.c.item_number, ratings.c.rater_id)).all()
+            stored = db.execute(own.order_by(ratings.c.item_number, ratings.c.rater_id)).all()
             team = _raters(db, study_id)  # read last, so that it has everyone who rated
-        if not team.keys() >= {row.rater_id for row in rows}:
+        if not team.keys() >= {row.rater_id for row in stored}:
             raise UnknownLink  # deleted between the two reads
         return [
-            Vote(row.item_number, team[row.rater_id], _rating(row), _utc(row.rated_at))
-            for row in rows
+            rows.as_vote(row, team[row.rater_id])
+            for row in stored
             if with_set_aside or not team[row.rater_id].is_set_aside
         ]
 
@@ -217,13 +158,13 @@ class Store:
             team = select(raters).where(raters.c.study_id == _owned(db, results_key).id)
             rater = _found(db, team, raters.c.rater_key, rater_key)
             own = update(raters).where(raters.c.id == rater.id)
-            db.execute(own.values(set_aside_at=_now() if is_set_aside else None))
+            db.execute(own.values(set_aside_at=rows.now() if is_set_aside else None))
 
     def set_closed(self, results_key: str, is_closed: bool) -> None:
         """Close or reopen the study that `results_key` opens. A closed one takes no ratings."""
         with self.database.writing() as db:
             own = update(studies).where(studies.c.id == _owned(db, results_key).id)
-            db.execute(own.values(closed_at=_now() if is_closed else None))
+            db.execute(own.values(closed_at=rows.now() if is_closed else None))
 
     def delete(self, results_key: str) -> None:
         """Delete the study that `results_key` opens, with its raters, ratings and model."""
@@ -235,7 +176,7 @@ class Store:
     def invitation(self, rate_key: str) -> Invitation:
         """What a rater may see of the study that `rate_key` opens."""
         with self.database.reading() as db:
-            return _invitation(_found(db, select(studies), studies.c.rate_key, rate_key))
+            return rows.as_invitation(_found(db, select(studies), studies.c.rate_key, rate_key))
 
     def raters_at(self, rate_key: str, browser: str | None) -> list[Rater]:
         """Those who joined the study of `rate_key` from the browser with this hash."""
@@ -248,8 +189,17 @@ class Store:
             return [rater for at, rater in _raters(db, study_id).items() if at in ids]
 
     def join(self, rate_key: str, name: str, browser: str | None = None) -> str:
-        """Add a rater called `name`, at `browser`, to the study of `rate_key`; return their key."""
-        row = {"name": one_line(name, "A name", LONGEST_NAME), "rater_key": _new_key()}
+        """Add a rater to a study.
+
+        Args:
+            rate_key: The key of the study's rating link.
+            name: The rater's name.
+            browser: The hash of their browser.
+
+        Returns:
+            The key of their personal link.
+        """
+        row = {"name": one_line(name, "A name", LONGEST_NAME), "rater_key": rows.new_key()}
         with self.database.writing() as db:
             study = _found(db, select(studies), studies.c.rate_key, rate_key)
             if study.closed_at:
@@ -258,7 +208,9 @@ class Store:
             if team.scalar_one() >= MOST_RATERS:
                 raise InputError(f"This study is full: it takes {MOST_RATERS:,} raters.")
             db.execute(
-                insert(raters).values(study_id=study.id, joined_at=_now(), browser=browser, **row)
+                insert(raters).values(
+                    study_id=study.id, joined_at=rows.now(), browser=browser, **row
+                )
             )
         return row["rater_key"]
 
@@ -271,7 +223,7 @@ class Store:
             rated = db.execute(own.where(ratings.c.rater_id == row.rater_id)).all()
         last_sequence = max((each.sequence for each in rated), default=0)
         numbers = {each.item_number for each in rated}
-        return RaterProgress(_invitation(row), row.name, numbers, last_sequence)
+        return RaterProgress(rows.as_invitation(row), row.name, numbers, last_sequence)
 
     def view(self, rater_key: str, number: int) -> tuple[Suggestion, Rating | None]:
         """Item `number`'s suggestion, and its rating by the rater with `rater_key`, if any."""
@@ -279,7 +231,7 @@ class Store:
             row = _item_for(db, rater_key, number)
             own = (ratings.c.rater_id == row.rater_id, ratings.c.item_number == number)
             rating = db.execute(select(ratings).where(*own)).first()
-        return _suggestion(row), _rating(rating) if rating else None
+        return rows.as_suggestion(row), rows.as_rating(rating) if rating else None
 
     def rate(self, rater_key: str, number: int, rating: Rating, sequence: int = 0) -> None:
         """Store a rating, in place of an earlier one of that item by that rater.
@@ -295,8 +247,8 @@ class Store:
             item = _item_for(db, rater_key, number)
             if item.closed_at:
                 raise StudyClosed
-            rating = rating.checked(_suggestion(item))
-            row = _rating_row(item.rater_id, number, rating, _now()) | {"sequence": sequence}
+            rating = rating.checked(rows.as_suggestion(item))
+            row = rows.of_rating(item.rater_id, number, rating, rows.now()) | {"sequence": sequence}
             is_later = ratings.c.sequence < sequence if sequence else None
             db.execute(self.database.upsert(ratings, row, only_if=is_later))
 
@@ -304,22 +256,6 @@ class Store:
 def open_store() -> Store:
     """The studies in the process's one database, at the configured address."""
     return Store(open_database())
-
-
-def _new_key() -> str:
-    return secrets.token_hex(16)  # no "-" or "_", which mail and chat programs cut or restyle
-
-
-def _now() -> datetime:
-    return _naive(datetime.now(UTC))
-
-
-def _naive(time: datetime) -> datetime:
-    return time.replace(tzinfo=None, microsecond=0)
-
-
-def _utc(stored: datetime) -> datetime:
-    return stored.replace(tzinfo=UTC)
 
 
 def _found(db: Connection, query: Select, column: Column, key: str) -> Any:
@@ -348,55 +284,18 @@ def _item_for(db: Connection, rater_key: str, number: int) -> Any:
 
 
 def _raters(db: Connection, study_id: int) -> dict[int, Rater]:
-    rows = db.execute(select(raters).where(raters.c.study_id == study_id).order_by(raters.c.id))
-    return {
-        row.id: Rater(number, row.name, row.rater_key, _utc(row.joined_at), bool(row.set_aside_at))
-        for number, row in enumerate(rows, 1)
-    }
+    team = db.execute(select(raters).where(raters.c.study_id == study_id).order_by(raters.c.id))
+    return {row.id: rows.as_rater(row, number) for number, row in enumerate(team, 1)}
 
 
-def _insert_ratings(db: Connection, study_id: int, past: Past) -> None:
+def _insert_past(db: Connection, study_id: int, past: Past) -> None:
     ids = {}
     for rater in past.raters:
-        row = {
-            "study_id": study_id,
-            "rater_key": _new_key(),
-            "name": rater.name,
-            "joined_at": _naive(rater.joined),
-            "set_aside_at": _now() if rater.is_set_aside else None,
-        }
-        ids[rater] = db.execute(insert(raters).values(row).returning(raters.c.id)).scalar_one()
-    if rows := [_rating_row(ids[v.rater], v.item, v.rating, _naive(v.time)) for v in past.votes]:
-        db.execute(insert(ratings), rows)
-
-
-def _rating_row(rater_id: int, number: int, rating: Rating, time: datetime) -> dict[str, Any]:
-    return {
-        "rater_id": rater_id,
-        "item_number": number,
-        "verdict": str(rating.verdict),
-        "blocked": json.dumps(rating.blocked),
-        "comment": rating.comment,
-        "rated_at": time,
-    }
-
-
-def _study(row: Any) -> Study:
-    about, is_closed = About(**json.loads(row.about)), row.closed_at is not None
-    return Study(row.title, row.rate_key, row.results_key, _utc(row.created_at), is_closed, about)
-
-
-def _invitation(row: Any) -> Invitation:
-    study = _study(row)
-    about = study.about
-    return Invitation(
-        study.title, row.size, study.is_closed, about.subject, about.goal, about.is_synthetic
-    )
-
-
-def _suggestion(row: Any) -> Suggestion:
-    return Suggestion.from_json(json.loads(row.suggestion))
-
-
-def _rating(row: Any) -> Rating:
-    return Rating(Verdict(row.verdict), tuple(json.loads(row.blocked)), row.comment)
+        joining = insert(raters).values(study_id=study_id, **rows.of_rater(rater))
+        ids[rater] = db.execute(joining.returning(raters.c.id)).scalar_one()
+    if past.votes:
+        given = [
+            rows.of_rating(ids[vote.rater], vote.item, vote.rating, vote.time)
+            for vote in past.votes
+        ]
+        db.execute(insert(ratings), given)
