@@ -59,7 +59,9 @@ def _exact(
         "covered": bool(answers),
         "proven": statuses <= {Status.OPTIMAL, Status.IMPOSSIBLE},
     }
-    for name in TALK_COSTS if answers else ():
+    if not answers:
+        return row
+    for name in TALK_COSTS:
         answer = answers.get(_EXACT_COSTS[name], next(iter(answers.values())))
         row[name] = explainer.cost(record, answer, replace(question, cost=name))
     return row

@@ -175,9 +175,10 @@ class LiveProject:
         def load(progress: Progress) -> Any:
             progress(0.0, "Opening your saved work")
             file = self._read(RESULT, slot)
+            content = file.content if file else None
             try:
                 with guards.refuse_if_damaged("It is damaged."):
-                    return codec.load(file.content or b"" if file else b"")
+                    return codec.load(content or b"")
             except InputError as error:
                 raise StoredResultError(f"The saved result cannot be opened. {error}") from error
 

@@ -91,7 +91,17 @@ class ProjectStore:
     def create(
         self, page: str, name: str, settings: Mapping[str, Any], own: Sequence[ProjectFile] = ()
     ) -> str:
-        """Store a new project with its `own` files, whole or not at all, and return its id."""
+        """Store a new project, whole or not at all.
+
+        Args:
+            page: One of `PAGES`.
+            name: What to call it.
+            settings: The values of the page's controls.
+            own: Its uploads and results.
+
+        Returns:
+            Its id.
+        """
         project_id = secrets.token_hex(8)
         row = {"id": project_id, "browser": self._browser, "page": page, "name": tidy_name(name)}
         row |= _settings_columns(settings)

@@ -38,9 +38,10 @@ def migrate(db: Connection) -> None:
     if found >= VERSION:
         return
     for added_in, columns in _NEW_COLUMNS.items():
-        for column in columns if 0 < found < added_in else ():
-            definition = CreateColumn(column).compile(db)
-            db.exec_driver_sql(f"ALTER TABLE {column.table.name} ADD COLUMN {definition}")
+        if 0 < found < added_in:  # a new database gets its tables whole, below
+            for column in columns:
+                definition = CreateColumn(column).compile(db)
+                db.exec_driver_sql(f"ALTER TABLE {column.table.name} ADD COLUMN {definition}")
     for schema in SCHEMAS:
         schema.create_all(db)
     db.execute(version.delete())

@@ -15,7 +15,8 @@ from cfx_core.tabular import Feature, Result, Rules, Schema, explain_batch, rule
 
 LOCKING_SHARE = 0.1  # of a feature's ratings, so that one stray tick locks nothing
 MOST_RETRIED = 30
-_HARDEST, _MOST_DIFFICULT = 5.0, 1000.0
+_FACTOR_RANGE = (1.1, 5.0)  # by which one study may make a feature harder
+_MOST_DIFFICULT = 1000.0
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def harder(results: Results, locked: Collection[str]) -> dict[str, float]:
     table = results.features.set_index("feature")
     table = table[~table.index.isin(list(locked))]
     odds = (table["ratings"] - table["helpful"] + 1) / (table["helpful"] + 1)
-    return odds[odds > 1].astype(float).clip(1.1, _HARDEST).round(1).to_dict()
+    return odds[odds > 1].astype(float).clip(*_FACTOR_RANGE).round(1).to_dict()
 
 
 def learnt_rules(results: Results, locked: Collection[str]) -> Rules:

@@ -49,13 +49,12 @@ class Headlines:
     is_synthetic: bool = False
 
 
-def draw_headline_study(source: Headlines, size: int, *, seed: int = 0) -> Draft:
+def draw_headline_study(source: Headlines, size: int) -> Draft:
     """Draw a study of first plans.
 
     Args:
         source: The ads.
         size: The most to take, at random, from those that have a plan. The own ad comes on top.
-        seed: Steers the draw.
 
     Returns:
         The study, ready to store.
@@ -64,7 +63,7 @@ def draw_headline_study(source: Headlines, size: int, *, seed: int = 0) -> Draft
     others = [ad for ad in source.ads if not source.own or ad.title != source.own.title]
     ads = [*others, source.own] if source.own else others
     plans = first_plans(model, [ad.title for ad in ads], wishes, [ad.page for ad in ads])
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     order = random.permutation(len(others)).tolist()
     drawn = [at for at in order if plans[at]][:size]
     asked = order.index(drawn[-1]) + 1 if len(drawn) == size else len(others)
@@ -85,8 +84,14 @@ def draw_headline_study(source: Headlines, size: int, *, seed: int = 0) -> Draft
         "derived": {},
         _WISHES: {"keep": wishes.keep, "most_characters": wishes.most_characters},
     }
-    goal = f"more {model.outcome}"
-    about = About("ad", goal, source.is_synthetic, [METHOD], asked + bool(source.own), setup)
+    about = About(
+        subject="ad",
+        goal=f"more {model.outcome}",
+        is_synthetic=source.is_synthetic,
+        methods=[METHOD],
+        asked=asked + 1 if source.own else asked,
+        setup=setup,
+    )
     records = {item.row: _record(ads[item.row - 1]) for item in items}
     is_shipped = model.weights == shipped_model().weights
     return Draft(about, items, records, None if is_shipped else model.to_json().encode())

@@ -32,9 +32,10 @@ def results_key_in(link: str) -> str:
 
 def both_links(site: str, study: Study) -> str:
     """The rating link and the results link of `study` on `site`, as text to save."""
+    state = ", now closed" if study.is_closed else ""
     return (
         f"Study: {study.title}\n"
-        f"Made on {study.created:%Y-%m-%d}{', now closed' * study.is_closed}\n"
+        f"Made on {study.created:%Y-%m-%d}{state}\n"
         f"For raters: {rating_link(site, study)}\n"
         f"Results (keep it private: it can also delete the study): {results_link(site, study)}\n"
     )

@@ -52,7 +52,14 @@ class Practice:
         self._ratings: dict[int, Rating] = {}
 
     def progress_of(self, rater_key: str) -> RaterProgress:
-        study = Invitation("Practice study", len(_SUGGESTIONS), False, "ad", "", False)
+        study = Invitation(
+            title="Practice study",
+            size=len(_SUGGESTIONS),
+            is_closed=False,
+            subject="ad",
+            goal="",
+            is_synthetic=False,
+        )
         return RaterProgress(study, "", set(self._ratings))
 
     def view(self, rater_key: str, number: int) -> tuple[Suggestion, Rating | None]:

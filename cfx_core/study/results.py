@@ -59,24 +59,17 @@ class Results:
         """Each kind of rating's share, with its interval and the talk's figure."""
         every = self.ratings
         non_helpful = every[every["kind"] == Verdict.NON_HELPFUL]
+        is_neutral = non_helpful["verdict"] == Verdict.NEUTRAL
         lines = [
-            ("Helpful", every, "kind", Verdict.HELPFUL, talk.HELPFUL),
-            ("Non-helpful", every, "kind", Verdict.NON_HELPFUL, talk.NON_HELPFUL),
-            ("Non-actionable", every, "kind", Verdict.NON_ACTIONABLE, talk.NON_ACTIONABLE),
-            (
-                "Neutral, of the non-helpful",
-                non_helpful,
-                "verdict",
-                Verdict.NEUTRAL,
-                talk.NEUTRAL_AMONG_NON_HELPFUL,
-            ),
+            ("Helpful", every["kind"] == Verdict.HELPFUL, talk.HELPFUL),
+            ("Non-helpful", every["kind"] == Verdict.NON_HELPFUL, talk.NON_HELPFUL),
+            ("Non-actionable", every["kind"] == Verdict.NON_ACTIONABLE, talk.NON_ACTIONABLE),
+            ("Neutral, of the non-helpful", is_neutral, talk.NEUTRAL_AMONG_NON_HELPFUL),
         ]
-        rows = []
-        for name, among, column, verdict, quoted in lines:
-            hits = among[column] == verdict
-            rows.append(
-                (name, hits.sum(), len(hits), *statistics.share(hits, among["row"]), quoted)
-            )
+        rows = [
+            (name, hits.sum(), len(hits), *statistics.share(hits, every["row"][hits.index]), quoted)
+            for name, hits, quoted in lines
+        ]
         return pd.DataFrame(rows, columns=["rating", "count", "of", "share", *_INTERVAL, "talk"])
 
     @cached_property

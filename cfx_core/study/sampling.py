@@ -18,7 +18,8 @@ from cfx_core.tabular import Result, explain_batch, wording
 from cfx_core.text import counted
 
 USUAL_SIZE, LARGEST_SIZE = 100, 1000
-_TRIES_FOR_EACH, _ROWS_AT_ONCE = 3, 256
+_TRIES_FOR_EACH, _FEWEST_TRIES = 3, 30  # rows to ask about, for each that is wanted and in all
+_ROWS_AT_ONCE = 256
 
 
 def draw_study(
@@ -26,7 +27,6 @@ def draw_study(
     methods: Sequence[str],
     size: int = USUAL_SIZE,
     *,
-    seed: int = 0,
     progress: Progress = no_progress,
 ) -> Draft:
     """Sample low-scoring rows, and find each method's suggestion for them.
@@ -38,7 +38,6 @@ def draw_study(
         population: The rows, the model and the question.
         methods: The names of the methods to compare.
         size: How many rows to sample. The owner's own ad is extra.
-        seed: Fixes the sample and its order.
         progress: Called with the share done and a description.
 
     Returns:
@@ -55,8 +54,8 @@ def draw_study(
     for method in methods:
         explainer.prepare(method, question.target, seed=question.seed, progress=progress)
     own = [] if population.own_row is None else _own_items(population, population.own_row, methods)
-    random = np.random.default_rng(seed)
-    waiting = islice(_low_scoring(population, random), max(_TRIES_FOR_EACH * size, 30))
+    random = np.random.default_rng(0)
+    waiting = islice(_low_scoring(population, random), max(_TRIES_FOR_EACH * size, _FEWEST_TRIES))
     answers: dict[int, dict[str, Result]] = {}
     asked = 0
     while rows := list(islice(waiting, size - len(answers))):
@@ -73,12 +72,12 @@ def draw_study(
         question.target, population.bundle.outcome if population.ads is None else None
     )
     about = About(
-        population.subject,
-        goal,
-        population.bundle.is_synthetic,
-        methods,
-        asked,
-        stored_model.setup(population),
+        subject=population.subject,
+        goal=goal,
+        is_synthetic=population.bundle.is_synthetic,
+        methods=methods,
+        asked=asked,
+        setup=stored_model.setup(population),
     )
     shuffled = [items[at] for at in random.permutation(len(items))]
     return Draft(about, shuffled, records, stored_model.model_file(population))

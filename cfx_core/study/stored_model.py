@@ -91,6 +91,8 @@ def _as_json(value: Any) -> Any:
     def plain(odd: Any) -> Any:
         if isinstance(odd, np.generic | np.ndarray):
             return odd.tolist()
-        return None if odd is pd.NA else list(odd) if isinstance(odd, set | frozenset) else str(odd)
+        if isinstance(odd, set | frozenset):
+            return list(odd)
+        return None if odd is pd.NA else str(odd)
 
     return json.loads(json.dumps(value, default=plain))

@@ -121,9 +121,11 @@ def _broken_rows(
     """The rows with `faults`. The fault replaces their values, which may be out of place."""
     rows = table.loc[table.index.intersection(list(faults))].copy()
     names = [name for name in needed if name in table]
-    if len(rows) and (not names or 2 * len(rows) > len(table)):  # then the header is at fault
+    if not len(rows):
+        return rows
+    if not names or 2 * len(rows) > len(table):  # then the header is at fault
         raise InputError(faults[rows.index[0]])
-    for name in names if len(rows) else ():
+    for name in names:
         rows[name] = [UNREADABLE + faults[line] for line in rows.index]
     return rows
 

@@ -76,13 +76,13 @@ def _other_values(bounds: Bounds, at: int) -> list[float]:
 
 def traits_in_words(traits: Sequence[Tweak], outcome_name: Hashable | None = None) -> str:
     """A sentence on the result of `deciding_traits`; empty if it found none."""
+    if not traits:
+        return ""
     changes = [tweak.chosen[0] for tweak in traits]
     ifs = [
         f"{each.label} were {show(each.after)} instead of {show(each.before)}" for each in changes
     ]
     said = dict.fromkeys(outcome_words(each.prediction.outcome, outcome_name) for each in traits)
-    if not traits:
-        return ""
     return (
         f"If {', or '.join(ifs)}, and nothing else changed, "
         f"the model would predict {joined(list(said), 'or')}."
@@ -111,6 +111,8 @@ class GroupComparison:
     def sentence(self) -> str:
         """For how many of each group nothing works, and for how many that is still open."""
         table = self.table[self.table["need_change"] > 0]
+        if table.empty:
+            return "No record needs a change."
         change = "sturdy change" if self.is_sturdy else "change"
 
         def counts(column: str) -> str:
@@ -126,8 +128,6 @@ class GroupComparison:
             parts.append(f"no allowed {change} works for {counts('impossible')}")
         if table["not_found"].any():
             parts.append(f"no {change} was found, but one may exist, for {counts('not_found')}")
-        if table.empty:
-            return "No record needs a change."
         found = "; ".join(parts) or f"all have an allowed {change} that works, in every group"
         return f"Of those who need a change, {found}."
 
@@ -155,7 +155,8 @@ class GroupComparison:
 def _estimate(form: str, value: float, low: float, high: float) -> str:
     if np.isnan(value):
         return ""
-    return f"{value:{form}} ({'too few' if np.isnan(low) else f'{low:{form}} to {high:{form}}'})"
+    interval = "too few" if np.isnan(low) else f"{low:{form}} to {high:{form}}"
+    return f"{value:{form}} ({interval})"
 
 
 def compare_groups(batch: Batch, by: Hashable) -> GroupComparison:

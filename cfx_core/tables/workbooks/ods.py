@@ -12,11 +12,11 @@ CONTENT = "content.xml"
 
 def survey(archive: ZipFile) -> dict[str, Formatting]:
     """Sheet name -> its formatting, for the workbook `archive`. Refuses one that is too large."""
-    walk, parser = _SheetScanner(), ParserCreate()
-    parser.StartElementHandler = walk.visit
+    scanner, parser = _SheetScanner(), ParserCreate()
+    parser.StartElementHandler = scanner.visit
     with archive.open(CONTENT) as content:
         parser.ParseFile(content)
-    return walk.sheets
+    return scanner.sheets
 
 
 class _SheetScanner:
@@ -29,18 +29,20 @@ class _SheetScanner:
         self._rows = self._columns = range(0)
         self._earlier_rows = self._last_filled_row = self._width = 0
 
-    def visit(self, tag: str, about: dict[str, str]) -> None:
+    def visit(self, tag: str, attributes: dict[str, str]) -> None:
         if tag in ("table:table-cell", "table:covered-table-cell"):
-            self._columns = _run_after(self._columns, about.get("table:number-columns-repeated"))
-            if kind := about.get("office:value-type"):
+            self._columns = _run_after(
+                self._columns, attributes.get("table:number-columns-repeated")
+            )
+            if kind := attributes.get("office:value-type"):
                 self._fill(kind)
-                self._merge_down(int(about.get("table:number-rows-spanned", 1)))
+                self._merge_down(int(attributes.get("table:number-rows-spanned", 1)))
         elif tag == "table:table-row":
-            self._rows = _run_after(self._rows, about.get("table:number-rows-repeated"))
+            self._rows = _run_after(self._rows, attributes.get("table:number-rows-repeated"))
             self._columns = range(0)
         elif tag == "table:table":
             self._per_cent, self._merged = defaultdict(list), []
-            self.sheets[about["table:name"]] = Formatting(self._per_cent, self._merged)
+            self.sheets[attributes["table:name"]] = Formatting(self._per_cent, self._merged)
             self._earlier_rows += self._last_filled_row  # all sheets are loaded at once
             self._rows, self._last_filled_row = range(0), 0
 

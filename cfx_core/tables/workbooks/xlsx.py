@@ -40,10 +40,10 @@ def _scan_usual_cells(content: bytes, styles: list[bytes]) -> PerCentCells:
 
 
 def _scan_any_cells(content: bytes, styles: list[bytes]) -> PerCentCells:
-    walk, parser = _SheetScanner({style.decode() for style in styles}), ParserCreate()
-    parser.StartElementHandler = walk.visit
+    scanner, parser = _SheetScanner({style.decode() for style in styles}), ParserCreate()
+    parser.StartElementHandler = scanner.visit
     parser.Parse(content, True)
-    return walk.per_cent
+    return scanner.per_cent
 
 
 class _SheetScanner:
@@ -55,13 +55,13 @@ class _SheetScanner:
         self._row, self._column = 0, -1
         self._height = self._width = 0
 
-    def visit(self, tag: str, about: dict[str, str]) -> None:
+    def visit(self, tag: str, attributes: dict[str, str]) -> None:
         tag = tag.rpartition(":")[2]
         if tag == "row":
-            self._row, self._column = int(about.get("r", self._row + 1)), -1
+            self._row, self._column = int(attributes.get("r", self._row + 1)), -1
         elif tag == "c":
-            self._style, self._column = about.get("s", "0"), self._column + 1
-            if address := _ADDRESS.fullmatch(about.get("r", "").upper()):
+            self._style, self._column = attributes.get("s", "0"), self._column + 1
+            if address := _ADDRESS.fullmatch(attributes.get("r", "").upper()):
                 self._row, self._column = int(address[2]), _column(address[1].encode())
         elif tag in ("v", "is"):  # the cell's value, or its text
             self._height = max(self._height, self._row)
@@ -89,8 +89,8 @@ def _per_cent_styles(archive: ZipFile) -> list[bytes]:
 
 def _sheet_part(archive: ZipFile, name: str) -> str:
     sheets = _xml(archive, "workbook.xml").iterfind("{*}sheets/{*}sheet")
-    about = {sheet.get("name"): sheet.attrib for sheet in sheets}[name]
-    link = next(value for key, value in about.items() if key.endswith("}id"))
+    attributes = {sheet.get("name"): sheet.attrib for sheet in sheets}[name]
+    link = next(value for key, value in attributes.items() if key.endswith("}id"))
     return linked_part(archive, "workbook.xml", link)
 
 

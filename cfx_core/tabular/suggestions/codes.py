@@ -12,9 +12,9 @@ _MOST_CODES, _FEWEST_AMOUNTS, _NEIGHBOURS = 4, 3, 5
 def special_codes(cells: np.ndarray) -> list[float]:
     """The values that look like codes and stand apart from the column's amounts, lowest first."""
     values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
-    low = _negative_codes(values, counts) or _far_nines(-values[::-1])
-    high = _far_nines(values[low:])
-    return [*values[:low].tolist(), *values[len(values) - high :].tolist()]
+    low_count = _negative_codes(values, counts) or _far_nines(-values[::-1])
+    high_count = _far_nines(values[low_count:])
+    return [*values[:low_count].tolist(), *values[len(values) - high_count :].tolist()]
 
 
 def _far_nines(values: np.ndarray) -> int:

@@ -25,8 +25,7 @@ def near_copies(features: Mapping[Hashable, pd.Series], outcomes: pd.Series) -> 
     if (sizes >= _FEWEST_OF_A_CLASS).sum() < 2:
         return {}
     reasons = {}
-    for name, cells in features.items():
-        column = cells
+    for name, column in features.items():
         most = len(sizes) + (_SPARE_CATEGORIES if holds_categories(column) else _SPARE_NUMBERS)
         if column.head(_ROWS_TO_SCREEN).nunique() > most or column.nunique() > most:
             if not column.hasnans:
