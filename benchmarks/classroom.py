@@ -37,8 +37,9 @@ PAGES = {
     "graph": (
         ".view:has(canvas)",
         """const { network } = element.view, ring = [530, 534, 533, 532, 531, 529];
-        const DOM = network.canvasToDOM(network.getPosition(ring[n % ring.length]));
-        network.emit('click', { pointer: { DOM } })""",
+        const { x, y } = network.canvasToDOM(network.getPosition(ring[n % ring.length]));
+        const { box } = element.view, { left, top } = box.getBoundingClientRect();
+        box.dispatchEvent(new MouseEvent('click', { clientX: left + x, clientY: top + y }))""",
         "element.view.component.data.focus",
     ),
     "rate": (

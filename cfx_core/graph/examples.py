@@ -16,6 +16,8 @@ from cfx_core.graph.layout import lay_out
 from cfx_core.graph.training import Trained
 from cfx_core.locations import ASSETS
 
+_OPENING_TRIES, _SMALL_ANSWER = 8, 3
+
 
 @dataclass(frozen=True)
 class Example:
@@ -92,7 +94,7 @@ def fresh_example(
 
 
 def telling_node(explainer: GraphExplainer) -> int:
-    """Choose a node for a page to open on: rightly predicted, and likely to have an answer.
+    """Choose a node for a page to open on: rightly predicted, and with a small answer.
 
     Args:
         explainer: The model and its graph.
@@ -107,9 +109,14 @@ def telling_node(explainer: GraphExplainer) -> int:
     if "motif" in graph:
         return int(np.argmax(suits & (graph.motif.numpy() >= 0)))
     margin = np.diff(np.sort(logits, axis=1)[:, -2:], axis=1).ravel()
-    return int(
-        np.lexsort((margin, ~suits))[suits.sum() // 10]
-    )  # a small margin, but not the smallest
+    # A small margin, but not the smallest, unless only that gives a small answer.
+    ranks = np.unique(np.linspace(0, suits.sum() // 10, _OPENING_TRIES, dtype=int))[::-1]
+    sizes = {}
+    for node in np.lexsort((margin, ~suits))[ranks].tolist():
+        sizes[node] = explainer.explain(explainer.nodes[node], time_limit=0.2).after.size or np.inf
+        if sizes[node] <= _SMALL_ANSWER:
+            break
+    return min(sizes, key=sizes.__getitem__)
 
 
 def warm_up() -> None:

@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 
 from benchmarks.driving import GRAPH_VIEW, choose, settle, spot, upload
 
-REMOVED = """(root) => Object.values(root.view.network.body.edges)
-    .filter((edge) => edge.options.dashes).map((edge) => [edge.fromId, edge.toId]).sort()"""
+REMOVED = """(root) => root.view.marks
+    .filter(({ state }) => state === "removed").map(({ ends }) => ends).sort()"""
 
 
 def open_graph(page, query=""):
@@ -27,12 +27,20 @@ def places(page):
     return page.locator(GRAPH_VIEW).evaluate("(root) => root.view.network.getPositions()")
 
 
+def download(page, button, path):
+    settle(page)
+    with page.expect_download() as started:
+        page.get_by_role("button", name=button).first.click()
+    started.value.save_as(path)
+    return path
+
+
 def test_clicking_a_node_highlights_its_edges_and_no_node_moves(page):
     open_graph(page)
     assert highlighted(page) == [[531, 532]]
     x, y = spot(page, 533)
     page.mouse.move(x, y)
-    expect(page.locator(".vis-tooltip").first).to_contain_text("Node 533")
+    expect(page.locator(".view .tooltip").first).to_contain_text("Node 533")
     page.mouse.down()
     page.mouse.move(x + 30, y + 10, steps=5)
     page.mouse.up()
@@ -53,7 +61,7 @@ def test_clicking_a_node_highlights_its_edges_and_no_node_moves(page):
 
 def test_clicking_an_edge_restores_or_cuts_it_and_the_probabilities_move(page):
     open_graph(page, "?graph=tree-cycles&node=529")
-    chart = page.locator(".st-key-graph_probabilities[data-stale=false]").first
+    chart = page.locator("[data-stale=false] .cfx-bars").first
     expect(chart).to_contain_text("78% after")
     page.mouse.click(*spot(page, 531, 532))
     expect(sentence(page)).to_have_text("The model predicts Cycle for node 529.")
@@ -68,18 +76,29 @@ def test_clicking_an_edge_restores_or_cuts_it_and_the_probabilities_move(page):
     assert highlighted(page) == [[531, 532]]
 
 
-def test_the_tabs_and_the_whole_graph(page):
-    open_graph(page)
+def test_the_tabs_and_a_proven_answer_from_them_downloads_as_proven(page, tmp_path):
+    open_graph(page, "?node=531")
     page.get_by_text("Show the true motif").first.click()
     expect(page.locator(GRAPH_VIEW).first).to_contain_text("True motif")
     page.get_by_role("tab", name="Compare").first.click()
     expect(page.locator(".view.small canvas")).to_have_count(6)
     expect(page.get_by_text("Equally small answers").first).to_be_visible()
+    page.get_by_role("button", name="Show above").nth(1).click()
+    expect(page.get_by_role("button", name="Back to the answer").first).to_be_visible()
+    table = pd.read_csv(download(page, "Download answer", tmp_path / "answer.csv"))
+    assert table[["source", "target"]].to_numpy().tolist() == highlighted(page)
+    assert set(table.status) == {"optimal"} and set(table.method) == {"exact"}
     page.get_by_role("tab", name="Graph and model").first.click()
     expect(page.get_by_text("Test accuracy").first).to_be_visible()
-    page.get_by_text("Whole graph").first.click()
-    settle(page)
-    assert len(places(page)) == 871
+
+
+def test_new_edges_that_were_not_asked_for_are_marked_in_both_downloads(page, tmp_path):
+    open_graph(page, "?graph=karate&node=11&keep=0-11")
+    expect(sentence(page)).to_contain_text("Add ")
+    table = pd.read_csv(download(page, "Download answer", tmp_path / "answer.csv"))
+    assert table.cfx_note.str.contains("so new edges are allowed").all()
+    picture = download(page, "Download picture", tmp_path / "answer.html")
+    assert "so new edges are allowed" in picture.read_text("utf-8")
 
 
 def test_a_padded_id_can_be_chosen_and_choices_outlast_another_column(page, tmp_path):
@@ -132,10 +151,8 @@ def test_an_uploaded_graph_stays_text_survives_a_visit_and_downloads(page, brows
     expect(page.get_by_text("Allow 1 refused change again").first).to_be_visible()
     edges = highlighted(page)
 
-    for label, name in (("Download answer", "answer.csv"), ("Download picture", "answer.html")):
-        with page.expect_download() as download:
-            page.get_by_role("button", name=label).first.click()
-        download.value.save_as(tmp_path / name)
+    download(page, "Download answer", tmp_path / "answer.csv")
+    download(page, "Download picture", tmp_path / "answer.html")
     assert set(pd.read_csv(tmp_path / "answer.csv").node) == {tricky[19]}
     with browser.new_context(offline=True) as elsewhere:
         picture, requests = elsewhere.new_page(), []
@@ -158,9 +175,7 @@ def test_the_downloaded_zip_gives_the_same_answer_and_names_its_model(page, tmp_
     settle(page)
     answer = sentence(page).text_content()
     page.get_by_role("tab", name="Graph and model").first.click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Graph and model").first.click()
-    download.value.save_as(tmp_path / "graph.zip")
+    download(page, "Graph and model", tmp_path / "graph.zip")
 
     upload(page, "graph_edges", tmp_path / "graph.zip")
     expect(page.get_by_text("Using the saved model in graph.zip").first).to_be_visible()

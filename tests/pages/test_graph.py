@@ -1,11 +1,15 @@
 import shutil
 import time
+from dataclasses import replace
 from pathlib import Path
 
+import networkx as nx
 import pytest
 
+from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.locations import ASSETS
-from pages.parts.graph.words import METHOD_TITLES
+from cfx_core.status import TIMED_OUT
+from pages.parts.graph.words import METHOD_TITLES, short_names
 
 
 def sentence(app):
@@ -59,16 +63,69 @@ def test_the_node_and_refusals_outlast_a_look_at_another_graph(open_page):
     assert sentence(app) == second
 
 
-def test_where_no_removal_works_new_edges_are_offered(open_page):
-    app = finish_jobs(open_page("graph", graph="karate", node="26"))
-    assert "for node 26. " in sentence(app) or "no allowed change" in sentence(app)
-    assert sentence(finish_jobs(press(app, "Allow new edges too"))).startswith(("Add", "Remove"))
+def test_where_no_removal_works_new_edges_are_shown_unless_they_are_refused(open_page):
+    app = finish_jobs(open_page("graph", graph="karate", node="26", time_limit="0.3"))
+    assert sentence(app).startswith("Add ") and "so new edges are allowed" in words(app)
+    first = next(part.value for part in app.markdown if " Add " in part.value)
+    finish_jobs(press(app, "I can't do that"))
+    assert " Add " in words(app) and first not in [part.value for part in app.markdown]
+
+    finish_jobs(press(app, "I can't add edges"))
+    assert sentence(app).startswith("The model predicts") and "new edges" not in words(app)
+    assert app.query_params["add_if_stuck"] == "no"
+    assert " Add " in words(finish_jobs(press(app, "Allow new edges too")))
+
+
+def test_it_says_when_the_clock_ended_the_search(open_page, monkeypatch):
+    assert TIMED_OUT not in [part.value for part in open_page("graph").caption]
+    explain = GraphExplainer.explain
+    monkeypatch.setattr(
+        GraphExplainer,
+        "explain",
+        lambda *args, **more: replace(explain(*args, **more), timed_out=True),
+    )
+    assert TIMED_OUT in [part.value for part in open_page("graph").caption]
+
+
+@pytest.mark.parametrize(
+    ("link", "badge"),
+    [
+        ({"by_hand": "532-533"}, "No smaller change exists"),
+        ({"by_hand": "532-533", "keep": "532-533"}, "Your own changes"),
+        ({"by_hand": "115-232"}, "Your own changes"),
+        ({"by_hand": "532-533|115-231"}, "Your own changes"),
+    ],
+)
+def test_other_changes_share_the_proof_only_if_they_are_as_good(open_page, link, badge):
+    app = open_page("graph", node="530", **link)
+    assert badge in words(app) and "Back to the answer" in [each.label for each in app.button]
+
+
+def test_a_dense_graph_opens_on_a_small_answer(open_page):
+    pairs = nx.planted_partition_graph(2, 150, 0.2, 0.05, seed=0).edges
+    edges = "from,to\n" + "".join(f"{one},{other}\n" for one, other in pairs)
+    nodes = "id,side\n" + "".join(f"{node},{'ab'[node // 150]}\n" for node in range(300))
+    app = open_page("graph", graph="own")
+    app.file_uploader(key="graph_nodes").upload("nodes.csv", nodes.encode())
+    app.file_uploader(key="graph_edges").upload("edges.csv", edges.encode()).run()
+    assert 1 <= [each.label for each in finish_jobs(app).button].count("I can't do that") <= 3
+
+
+def test_long_names_stay_distinct_when_shortened():
+    teams = [f"Department of {place} Studies, Main Campus" for place in ("North", "South")]
+    names = [*teams, "a" * 20 + "b" + "a" * 20, "a" * 41, "A name of quite another kind", 7]
+    labels = short_names(names, 14)
+    assert [labels[name] for name in teams] == ["…North…", "…South…"]
+    assert labels["A name of quite another kind"] == "A name…er kind"
+    assert len(set(labels.values())) == len(names)
 
 
 def test_a_class_to_reach(open_page):
     app = open_page("graph", graph="ba-shapes", node="303")
     target = next(box for box in app.selectbox if box.label == "Class to reach")
     assert sentence(target.select("House bottom").run()).endswith("already.")
+    app.session_state["graph_tab"] = "Compare"
+    assert "no method needs to change anything" in words(app.run())
 
 
 @pytest.mark.parametrize("method", list(METHOD_TITLES)[1:])

@@ -3,16 +3,16 @@
 import streamlit as st
 
 from cfx_core.graph.methods import EXACT, METHODS
-from cfx_core.graph.result import GraphResult
+from cfx_core.graph.result import GraphResult, Outcome
 from cfx_core.jobs import Progress
-from cfx_core.status import Status
-from cfx_core.text import capital, counted
+from cfx_core.status import TIMED_OUT, Status
+from cfx_core.text import capital
 from cfx_core.workers import here_if_quick
-from pages.parts.graph.options import GraphOptions
+from pages.parts.graph.options import GraphOptions, set_option
 from pages.parts.graph.scene import neighbourhood_frame, scene
 from pages.parts.graph.selection import Selection
 from pages.parts.graph.view import graph_view
-from pages.parts.graph.words import METHOD_TITLES, changes_in_words, probability_text, short
+from pages.parts.graph.words import METHOD_TITLES, changes_in_words, probability_text, short_names
 from pages.parts.jobs import job_result
 from pages.parts.text import plain, status_badge
 
@@ -22,9 +22,16 @@ _MOST_CHANGES_DRAWN = 8  # larger answers show only where they meet the picture
 
 def compare_tab(selection: Selection, options: GraphOptions) -> None:
     """Put the question to every method, and draw their answers side by side."""
+    if selection.result is None:
+        return
+    if selection.result.status == Status.ALREADY_MET:
+        st.markdown("The node has that class already, so no method needs to change anything.")
+        return
     explainer, node = selection.loaded.explainer, selection.node_id
     questions = {method: options.for_method(method) for method in METHOD_TITLES}
     questions[EXACT.name]["alternatives"] = _MOST_ANSWERS + 1
+    if selection.failed_removal:  # as in the answer above
+        questions[EXACT.name]["allow_additions"] = True
 
     def work(progress: Progress) -> list[GraphResult]:
         results: list[GraphResult] = []
@@ -54,6 +61,8 @@ def compare_tab(selection: Selection, options: GraphOptions) -> None:
                 graph_view(drawn, key=f"graph_view_{result.method}")
                 st.markdown(_summary(result))
                 status_badge(result.status)
+                if result.timed_out:
+                    st.caption(TIMED_OUT)
     _other_answers(selection, results[0])
 
 
@@ -61,8 +70,8 @@ def _summary(result: GraphResult) -> str:
     took = f"{result.seconds * 1000:,.0f} ms"
     if not result.answers:
         return f"No answer · {took}"
-    size = counted(result.after.size, "change" if result.added else "edge")
-    return f"**{size}** to reach {plain(short(result.after.predicted))} · {took}"
+    size = f"**{capital(changes_in_words(result.after, most_named=0))}**"
+    return f"{size} to reach {plain(_class_name(result.after))} · {took}"
 
 
 def _other_answers(selection: Selection, result: GraphResult) -> None:
@@ -82,12 +91,21 @@ def _other_answers(selection: Selection, result: GraphResult) -> None:
                     "Show above",
                     key=f"graph_show_{number}",
                     disabled=answer.changes == selection.shown.changes,
-                    on_click=selection.show,
-                    args=[answer],
+                    on_click=_show,
+                    args=[selection, answer],
                 )
                 words = changes_in_words(answer, most_named=6)
                 chance = probability_text(answer.probabilities[answer.predicted])
                 st.markdown(
-                    plain(f"{capital(words)}: {short(answer.predicted)} ({chance})"),
+                    plain(f"{capital(words)}: {_class_name(answer)} ({chance})"),
                     width="stretch",
                 )
+
+
+def _show(selection: Selection, answer: Outcome) -> None:
+    set_option("method", EXACT.name)  # whose answer it is, and whose status it has
+    selection.show([edge for _, edge in answer.changes])
+
+
+def _class_name(outcome: Outcome) -> str:
+    return short_names(outcome.probabilities)[outcome.predicted]

@@ -41,7 +41,7 @@ class LoadedGraph:
     @cached_property
     def start(self) -> int:
         """The position of the node to open on."""
-        return self.first_node or telling_node(self.explainer)
+        return telling_node(self.explainer) if self.first_node is None else self.first_node
 
     @cached_property
     def background(self) -> int | None:

@@ -9,10 +9,7 @@ import streamlit as st
 
 from cfx_core.graph.methods import EXACT, METHODS
 from cfx_core.graph.result import Edge
-from pages.parts.checks import (
-    number,
-    yes_or_no,
-)
+from pages.parts.checks import number, yes_or_no
 from pages.parts.controls import Choice, Control, mirror
 from pages.parts.graph.selection import Selection
 from pages.parts.graph.words import METHOD_TITLES, edge_name
@@ -36,6 +33,7 @@ _CONTROLS: dict[str, Control] = {
     for control in [
         _METHOD,
         Control("graph", "allow_additions", False, yes_or_no),
+        Control("graph", "add_if_stuck", True, yes_or_no),
         Control("graph", "show_motif", False, yes_or_no),
         *_number_controls(_TIME_LIMIT | _SEED, {"time_limit": 2.0, "seed": 0}),
         *chain(*(_number_controls(each.ranges, each.settings) for each in METHODS.values())),
@@ -70,9 +68,9 @@ def read_options(selection: Selection, address: Address) -> GraphOptions:
     return GraphOptions(values, target, tuple(selection.protected.value))
 
 
-def allow_additions() -> None:
-    """Let answers add edges too."""
-    _CONTROLS["allow_additions"].set(True)
+def set_option(name: str, value: Any) -> None:
+    """Change an option, in a callback."""
+    _CONTROLS[name].set(value)
 
 
 def options_tab(
@@ -91,6 +89,11 @@ def options_tab(
             disabled=not METHODS[method].adds_edges,
             help="Only the exact search can add edges.",
             **_CONTROLS["allow_additions"].widget(),
+        )
+        st.toggle(
+            "Add edges where no removal is found",
+            disabled=options["allow_additions"] or not METHODS[method].adds_edges,
+            **_CONTROLS["add_if_stuck"].widget(),
         )
         if selection.loaded.has_motifs:
             st.toggle(
@@ -117,7 +120,7 @@ def _protected_edges(selection: Selection, drawn_edges: list[tuple[int, int]]) -
     st.multiselect(
         "Edges that must stay as they are",
         list(dict.fromkeys(offered)),
-        format_func=lambda edge: edge_name(edge, str),
+        format_func=edge_name,
         placeholder="None",
         **mirror("graph_protected", list(protected.value), protected.set),
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pyvis.network import Network
@@ -10,10 +10,11 @@ from pyvis.network import Network
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.layout import edges_among, lay_out, nodes_to_draw
 from cfx_core.graph.result import Edge, Outcome
-from pages.parts.charts import RED, SLATE, VIOLET
+from pages.parts.charts import MUTED, SLATE, VIOLET
 from pages.parts.graph.loaded_graph import LoadedGraph
-from pages.parts.graph.words import edge_name, probability_text, short
+from pages.parts.graph.words import edge_name, probability_text, short_names
 
+Ends = tuple[int, int]  # an edge, as the positions of its nodes, the lower one first
 Places = dict[int, tuple[float, float]]
 
 _SHAPES = {
@@ -26,31 +27,53 @@ _SHAPES = {
     "hexagon": "⬢",
 }
 _COLOURS = ("#3b82f6", "#f59e0b", VIOLET, "#ec4899", "#06b6d4", "#84cc16", "#b45309", "#64748b")
-_BACKGROUND, _EDGE, _MOTIF = SLATE, "rgba(135, 145, 160, 0.6)", "rgba(250, 204, 21, 0.35)"
+_BAND = "rgba(250, 204, 21, 0.4)"
 _HOP = 80  # the length of an edge, in the picture's units
-# For each state of an edge: how it looks, its mark in the legend, and what a click does.
-_EDGES: dict[str, tuple[dict[str, Any], str, str]] = {
-    "plain": ({"color": _EDGE, "width": 1.5}, "", "cut it"),
-    "removed": ({"color": RED, "width": 4, "dashes": True}, "•••", "restore it"),
-    "added": ({"color": "#10b981", "width": 4, "label": "new"}, "━", "take it away"),
-    "protected": ({"color": None, "width": 3, "label": "kept"}, "━", "cut it"),
+_MOST_CLASSES_IN_LEGEND = 10
+# How an edge in each state is painted. Its badge is a white mark on the colour.
+_LOOKS: dict[str, dict[str, Any]] = {
+    "removed": {"color": "#dc2626", "mark": "×", "text": "Removed edge", "isDotted": True},
+    "added": {"color": "#04845e", "mark": "+", "text": "New edge"},
+    "protected": {"color": "#64748b", "mark": "=", "text": "Edge that must stay"},
 }
 
 
 @dataclass(frozen=True)
 class Frame:
-    """The part of a graph that is drawn. Nodes are positions in the graph."""
+    """The part of a graph that is drawn, whatever the question. Nodes are positions in it."""
 
     name: str  # pictures of one name share their coordinates
     places: Places
-    edges: list[tuple[int, int]]
-    neighbourhood_size: int = 0
+    edges: list[Ends]
+    network: Network  # the same nodes and edges, with their looks
+    neighbourhood_size: int
+
+
+class Band(NamedTuple):
+    """Edges to lay a wide yellow band under, and what the legend calls them."""
+
+    title: str
+    edges: Collection[Ends]
+
+
+def make_frame(
+    loaded: LoadedGraph, name: str, places: Places, edges: list[Ends], neighbourhood_size: int = 0
+) -> Frame:
+    """A frame of these nodes and edges."""
+    network = Network(directed=True)  # undirected, pyvis would search for each edge's reverse
+    _add_nodes(network, loaded, places)
+    names = loaded.explainer.nodes
+    for one, other in edges:
+        title = f"Edge {edge_name((names[one], names[other]))}"
+        network.add_edge(one, other, title=title, color=MUTED, arrows="")
+    return Frame(name, places, edges, network, neighbourhood_size)
 
 
 def whole_frame(loaded: LoadedGraph) -> Frame:
     """A frame with every node of the graph."""
     places = dict(enumerate(map(tuple, loaded.places.tolist())))
-    return Frame(f"{loaded.key} whole", places, _edges(loaded.explainer, np.array(list(places))))
+    edges = _edges(loaded.explainer, np.arange(loaded.size))
+    return make_frame(loaded, f"{loaded.key} whole", places, edges)
 
 
 def neighbourhood_frame(
@@ -64,17 +87,20 @@ def neighbourhood_frame(
     nodes, total = nodes_to_draw(explainer.adjacency, node, hops, wanted)
     edges = _edges(explainer, nodes)
     local = {position: at for at, position in enumerate(nodes.tolist())}
-    if last is None or node not in last.places:
-        last = Frame(f"{loaded.key} {node} {len(nodes)}", {}, [])
-    pinned = {
-        local[position]: place for position, place in last.places.items() if position in local
-    }
+    name, known = f"{loaded.key} {node} {len(nodes)}", {}
+    if last and node in last.places:
+        name, known = last.name, last.places
+    pinned = {local[position]: place for position, place in known.items() if position in local}
     new = [edge for edge in changed if set(edge) <= local.keys()]
     pairs = np.array([[local[end] for end in edge] for edge in {*edges, *new}], np.int64)
-    places = lay_out(len(nodes), pairs.reshape(-1, 2).T, pinned)
-    return Frame(
-        last.name, dict(zip(local, map(tuple, places.tolist()), strict=True)), edges, total
-    )
+    places = lay_out(len(nodes), pairs.reshape(-1, 2).T, pinned).tolist()
+    return make_frame(loaded, name, dict(zip(local, map(tuple, places), strict=True)), edges, total)
+
+
+def true_motif(loaded: LoadedGraph, frame: Frame, node: int) -> Band:
+    """The edges of the planted motif that the node is in, if any."""
+    motif = loaded.motif_of(node)
+    return Band("True motif", [ends for ends in frame.edges if motif.issuperset(ends)])
 
 
 def scene(
@@ -84,85 +110,56 @@ def scene(
     shown: Outcome,
     *,
     protected: Collection[Edge] = (),
-    show_motif: bool = False,
+    band: Band | None = None,
     small: bool = False,
 ) -> dict[str, Any]:
-    """The data that `view.js` draws."""
+    """The data that `view.js` draws: the frame, with a ring on `node` and the `shown` changes."""
     explainer = loaded.explainer
-    motif = loaded.motif_of(node) if show_motif else set()
-    states = dict.fromkeys(frame.edges, "plain")
-    states |= {
-        ends: "protected" for edge in protected if (ends := _ends(explainer, edge)) in states
-    }
-    states |= {_ends(explainer, edge): "removed" for edge in shown.removed}
-    states |= {_ends(explainer, edge): "added" for edge in shown.added}
-    states = {ends: state for ends, state in states.items() if set(ends) <= frame.places.keys()}
-    is_crowded = len(frame.places) > 150
-
-    network = Network(directed=True)  # undirected, pyvis would search for each edge's reverse
-    classes = _add_nodes(network, loaded, frame, node, size=3 if is_crowded else 5 if small else 9)
-    for (one, other), state in states.items():
-        look, _, action = _EDGES[state]
-        if state == "plain" and (is_crowded or small):
-            look = look | {"width": 0.7}
-        name = edge_name((explainer.nodes[one], explainer.nodes[other]))
-        network.add_edge(
-            one,
-            other,
-            # An edge is drawn anew when its state changes, since vis-network keeps old labels.
-            id=f"{one} {other} {state}",
-            title=f"Edge {name}\nClick to {action}",
-            arrows="",
-            inMotif={one, other} <= motif,
-            **{"dashes": False} | look,
-        )
-
-    legend: list[Mapping[str, Any]] = [{"mark": "", "text": "Predicted:"}]
-    legend += [_class_entry(loaded, label) for label in classes[:10]]
-    legend += [
-        {"mark": mark, "color": look["color"], "text": f"{state.capitalize()} edge"}
-        for state, (look, mark, _) in _EDGES.items()
-        if mark and state in states.values()
-    ]
-    if motif:
-        legend.append({"mark": "█", "color": _MOTIF, "text": "True motif"})
+    kept = [ends for edge in protected if (ends := _ends(explainer, edge)) in frame.edges]
+    legend = _class_legend(loaded, frame)
+    for state, edges in (("removed", shown.removed), ("added", shown.added), ("protected", kept)):
+        if edges:
+            legend.append(_LOOKS[state] | {"isBadge": True})
+    if band and band.edges:
+        legend.append({"mark": "█", "color": _BAND, "text": band.title})
     return {
+        "graph": loaded.key,
         "scene": frame.name,
-        "nodes": network.nodes,
-        "edges": network.edges,
+        # Copies, since frames are shared and a lesson may restyle its scene.
+        "nodes": list(map(dict, frame.network.nodes)),
+        "edges": list(map(dict, frame.network.edges)),
+        "hop": _HOP,
         "focus": node,
+        "changed": [_ends(explainer, edge) for _, edge in shown.changes],
+        "protected": kept,
+        "looks": _LOOKS,
+        "band": list(band.edges) if band else [],
+        "bandColor": _BAND,
         "legend": legend,
-        "motifColor": _MOTIF,
         "small": small,
         "height": 190 if small else 440,
         "description": f"The graph around node {explainer.nodes[node]}",
     }
 
 
-def _add_nodes(
-    network: Network, loaded: LoadedGraph, frame: Frame, focus: int, *, size: int
-) -> list[int]:
-    """Nodes look like their class as first predicted. Return the classes that occur."""
-    explainer, positions = loaded.explainer, list(frame.places)
-    logits = explainer.logits[positions]
+def _add_nodes(network: Network, loaded: LoadedGraph, places: Places) -> None:
+    """Nodes look like their class as first predicted."""
+    explainer = loaded.explainer
+    logits = explainer.logits[list(places)]
     classes = logits.argmax(axis=1).tolist()
     chances = 1 / np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)
-    for position, label, chance in zip(positions, classes, chances, strict=True):
-        shape, colour = _class_look(loaded, label)
-        x, y = frame.places[position]
-        is_focus = position == focus
+    labels = short_names([explainer.nodes[position] for position in places], 14)
+    for (position, (x, y)), predicted, chance in zip(places.items(), classes, chances, strict=True):
+        shape, colour = _class_look(loaded, predicted)
         network.add_node(
             position,
-            label=short(explainer.nodes[position], 14),
-            title=_about_node(explainer, position, label, chance),
+            label=labels[explainer.nodes[position]],
+            title=_about_node(explainer, position, predicted, chance),
             shape=shape,
             color=colour,
             x=round(x * _HOP),
             y=round(y * _HOP),
-            size=size + 2 * is_focus,
-            fontSize=15 if is_focus else 12 if size > 5 else 2,
         )
-    return sorted(set(classes))
 
 
 def _about_node(explainer: GraphExplainer, position: int, predicted: int, chance: float) -> str:
@@ -183,25 +180,28 @@ def _class_look(loaded: LoadedGraph, label: int) -> tuple[str, str]:
     if loaded.background is None:
         return shapes[label % len(shapes)], _COLOURS[label % len(_COLOURS)]
     if label == loaded.background:
-        return shapes[0], _BACKGROUND
+        return shapes[0], SLATE
     rank = label - (label > loaded.background)
     return shapes[1 + rank % (len(shapes) - 1)], _COLOURS[rank % len(_COLOURS)]
 
 
-def _class_entry(loaded: LoadedGraph, label: int) -> Mapping[str, str]:
-    shape, colour = _class_look(loaded, label)
-    return {
-        "mark": _SHAPES[shape],
-        "color": colour,
-        "text": short(loaded.explainer.classes[label]),
-    }
+def _class_legend(loaded: LoadedGraph, frame: Frame) -> list[Mapping[str, Any]]:
+    explainer = loaded.explainer
+    occurring = np.unique(explainer.logits[list(frame.places)].argmax(axis=1)).tolist()
+    names = short_names(explainer.classes.all)
+    legend: list[Mapping[str, Any]] = [{"text": "Predicted:"}]
+    for label in occurring[:_MOST_CLASSES_IN_LEGEND]:
+        shape, colour = _class_look(loaded, label)
+        text = names[explainer.classes[label]]
+        legend.append({"mark": _SHAPES[shape], "color": colour, "text": text})
+    return legend
 
 
-def _ends(explainer: GraphExplainer, edge: Edge) -> tuple[int, int]:
+def _ends(explainer: GraphExplainer, edge: Edge) -> Ends:
     one, other = sorted(map(explainer.nodes.position, edge))
     return one, other
 
 
-def _edges(explainer: GraphExplainer, nodes: np.ndarray) -> list[tuple[int, int]]:
+def _edges(explainer: GraphExplainer, nodes: np.ndarray) -> list[Ends]:
     ends = np.sort(nodes[edges_among(explainer.adjacency, nodes)], axis=0)
     return list(zip(*ends.tolist(), strict=True))

@@ -1,21 +1,25 @@
 """What a visitor has chosen on one graph: the node, the edges to keep, and changes by hand."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from cfx_core.graph.layout import MOST_NODES_IN_WHOLE_VIEW
+from cfx_core.graph.methods import METHODS
 from cfx_core.graph.result import Edge, GraphResult, Outcome
 from pages.parts.checks import PAIR_SEPARATOR, list_of
 from pages.parts.controls import Choice, Control, mirror
 from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.graph.scene import Frame
+from pages.parts.graph.view import Clicked
 from pages.parts.links import Address
 from pages.parts.memory import remembered
 from pages.parts.text import plain
 
 _MOST_NODES_IN_LIST = 5000
+_LONGEST_SHORT_ID = 12
 _SHOW = Choice("graph", "show", ["Neighbourhood", "Whole graph"])
 
 
@@ -26,11 +30,12 @@ class Selection:
         protected: The edges that an answer must leave as they are.
         by_hand: The edges that the visitor changed, shown in place of the answer, or None.
         question: What `result` answers.
+        failed_removal: The search without new edges, if it failed and `result` allows them.
         frame: The part of the graph that was last drawn.
     """
 
     def __init__(self, page: str, loaded: LoadedGraph) -> None:
-        self.loaded = loaded
+        self.page, self.loaded = page, loaded
         start, scope = loaded.explainer.nodes[loaded.start], loaded.graph_key
         edges = list_of(self._check_edge)
         self._node = Control(page, "node", start, self._check_node, scope=scope)
@@ -41,6 +46,7 @@ class Selection:
         self._subject: Hashable = None
         self.question: Hashable = None
         self.result: GraphResult | None = None
+        self.failed_removal: GraphResult | None = None
         self.frame: Frame | None = None
 
     @property
@@ -53,24 +59,45 @@ class Selection:
         return self.loaded.explainer.nodes.position(self.node_id)
 
     @property
-    def own_changes(self) -> Outcome | None:
-        """What the changes by hand do, unless there are none or they are the answer itself."""
-        if (edges := self.by_hand.value) is None:
-            return None
-        outcome = remembered(
-            f"{self.by_hand.page}_by_hand",
-            (self.loaded.key, self.node_id, *edges),
-            lambda: self.loaded.explainer.what_if(self.node_id, edges),
-        )
-        is_answer = self.result and set(outcome.changes) == set(self.result.after.changes)
-        return None if is_answer else outcome
-
-    @property
     def shown(self) -> Outcome:
         """The changes in the picture."""
-        if own := self.own_changes:
-            return own
-        return self.result.after if self.result else self.loaded.explainer.what_if(self.node_id, [])
+        edges = self.by_hand.value
+        if self.result and edges is None:
+            return self.result.after
+        return remembered(
+            f"{self.page}_by_hand",
+            (self.loaded.key, self.node_id, *(edges or [])),
+            lambda: self.loaded.explainer.what_if(self.node_id, edges or []),
+        )
+
+    @property
+    def is_off_answer(self) -> bool:
+        """Whether the picture shows other changes than the search's first answer."""
+        return self.result is not None and self.shown.changes != self.result.after.changes
+
+    @property
+    def timed_out(self) -> bool:
+        """Whether the clock ended a search for this answer."""
+        return any(each and each.timed_out for each in (self.failed_removal, self.result))
+
+    def shown_result(self, target: Hashable | None = None) -> GraphResult | None:
+        """The result with the shown changes as its answer, or None if they are no such answer.
+
+        What the exact search says of its answer holds for any other that is as small, reaches
+        the `target` and leaves the protected edges alone.
+        """
+        result, shown = self.result, self.shown
+        if result is None or not self.is_off_answer:
+            return result
+        has_flipped = shown.predicted != result.before.predicted
+        is_as_good = (
+            METHODS[result.method].is_exact
+            and shown.size == result.after.size
+            and has_flipped
+            and target in (None, shown.predicted)
+            and not any(edge in self.protected.value for _, edge in shown.changes)
+        )
+        return replace(result, answers=[shown]) if is_as_good else None
 
     def keep_question(self, address: Address) -> None:
         """Let the node and the protected edges follow the link."""
@@ -79,17 +106,21 @@ class Selection:
 
     def start_question(self, question: Hashable) -> None:
         """Drop the last answer. Changes by hand go only with their node, or for a new rule."""
-        subject = (self.node_id, *self.protected.value)
-        if self._subject not in (None, subject):
+        if self._subject not in (None, self._current_subject()):
             self.by_hand.reset()
-        self._subject = subject
-        self.question, self.result = question, None
+        self._subject = self._current_subject()
+        self.question, self.result, self.failed_removal = question, None, None
 
-    def show(self, outcome: Outcome) -> None:
-        """Show these changes in place of the answer."""
-        self.by_hand.set([edge for _, edge in outcome.changes])
-        if self.own_changes is None:
-            self.by_hand.reset()
+    def show(self, edges: list[Edge] | None) -> None:
+        """Show these changes in place of the answer, or the answer for None."""
+        is_answer = (
+            edges is not None
+            and self.result is not None
+            and self.result.node == self.node_id
+            and set(edges) == {edge for _, edge in self.result.after.changes}
+        )
+        self.by_hand.set(None if is_answer else edges)
+        self._subject = self._current_subject()
 
     def protect(self, edge: Edge) -> None:
         """Rule out changing this edge."""
@@ -104,17 +135,17 @@ class Selection:
         else:
             st.toast(f"This graph has no node {plain(name)}.", icon=":material/search_off:")
 
-    def click(self, positions: list[int]) -> None:
-        """A click on a node asks about it. A click on an edge cuts or restores it."""
-        explainer = self.loaded.explainer
-        if not all(0 <= position < self.loaded.size for position in positions):
-            return  # the click was on the graph before this one
-        if len(positions) == 1:
-            self._node.set(explainer.nodes[positions[0]])
-            return
-        edge = explainer.nodes[min(positions)], explainer.nodes[max(positions)]
-        toggled = {changed for _, changed in self.shown.changes} ^ {edge}
-        self.show(explainer.what_if(self.node_id, toggled))
+    def follow(self, clicked: Clicked) -> None:
+        """Ask about the node, and show the changes, that were clicked in the picture."""
+        names = self.loaded.explainer.nodes
+        self._node.set(names[clicked.node])
+        if clicked.changed is None:
+            self.show(None)
+        else:
+            self.show([(names[one], names[other]) for one, other in sorted(clicked.changed)])
+
+    def _current_subject(self) -> Hashable:
+        return (self.node_id, *self.protected.value)
 
     def _check_node(self, written: Any) -> Hashable:
         nodes = self.loaded.explainer.nodes
@@ -137,10 +168,11 @@ def choose_node(selection: Selection) -> None:
     """Draw the node's list, or a box to type its id in where a list would be too long."""
     names = selection.loaded.explainer.nodes.all
     widget = mirror("graph_node", str(selection.node_id), selection.go_to)
+    width = 145 if len(str(selection.node_id)) <= _LONGEST_SHORT_ID else 360
     if len(names) > _MOST_NODES_IN_LIST:
-        st.text_input("Node", width=145, **widget)
+        st.text_input("Node", width=width, **widget)
     else:
-        st.selectbox("Node", list(map(str, names)), width=145, **widget)
+        st.selectbox("Node", list(map(str, names)), width=width, **widget)
 
 
 def choose_whole_view(loaded: LoadedGraph, address: Address) -> bool:

@@ -6,4 +6,5 @@ from cfx_core.locations import ASSETS
 
 OPENING = ASSETS / "experiments" / "home-graph.json"
 
-Picture = dict[str, Any]  # its "sentence", its "status" (None for changes by hand), its "scene"
+# Its "scene", its "sentence", its "status" (None for changes by hand) and any "notes".
+Picture = dict[str, Any]

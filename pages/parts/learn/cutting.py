@@ -1,7 +1,6 @@
 """What the steps on graphs share: cutting edges by hand, and showing the prediction."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -9,14 +8,11 @@ import streamlit as st
 
 from cfx_core.graph.methods import EXACT
 from cfx_core.graph.result import Edge, GraphResult, Outcome
-from pages.parts.checks import (
-    list_of,
-    one_of,
-)
+from pages.parts.checks import list_of, one_of
 from pages.parts.graph.loaded_graph import LoadedGraph
-from pages.parts.graph.scene import Frame, neighbourhood_frame
+from pages.parts.graph.scene import Frame, make_frame, neighbourhood_frame
 from pages.parts.graph.sources import example_graph
-from pages.parts.graph.view import graph_view
+from pages.parts.graph.view import Clicked, graph_view
 from pages.parts.graph.words import edge_name, probability_text
 from pages.parts.learn.lessons.graphs import explain
 from pages.parts.learn.step_controls import StepControls
@@ -34,40 +30,41 @@ def frame_with(loaded: LoadedGraph, node: int, *edges: Edge) -> Frame:
     frame = neighbourhood_frame(loaded, node, [loaded.explainer.what_if(node, edges)], None)
     # The node goes in the upper half, where there is room for its large label below it.
     up = -1 if frame.places[node][1] > 0 else 1
-    return replace(frame, places={at: (x, up * y) for at, (x, y) in frame.places.items()})
+    places = {at: (x, up * y) for at, (x, y) in frame.places.items()}
+    return make_frame(loaded, frame.name, places, frame.edges)
 
 
 def choose_cuts(
     controls: StepControls, edges: Iterable[Edge], default: Iterable[Edge]
-) -> tuple[list[Edge], Callable[[list[int]], None]]:
+) -> tuple[list[Edge], Callable[[Clicked], None]]:
     """Draw the list of cut edges. Return them, and what a click in the picture should call."""
     by_name = {_spelt(edge): edge for edge in edges}
     control = controls.declare("cut", list(map(_spelt, default)), list_of(one_of(by_name)))
     cut = control.value
 
-    def toggle(ends: list[int]) -> None:
-        if (name := _spelt(sorted(ends))) in by_name:
-            control.set(sorted({*cut} ^ {name}))
+    def follow(clicked: Clicked) -> None:
+        control.set(sorted(by_name.keys() & map(_spelt, clicked.changed or [])))
 
     st.multiselect(
         "Cut edges",
         sorted(by_name),
         format_func=lambda name: edge_name(by_name[name]),
-        placeholder="Click one in the picture",
+        placeholder="None",
         select_all=False,
         **control.widget(),
     )
-    return [by_name[name] for name in cut], toggle
+    return [by_name[name] for name in cut], follow
 
 
 def draw_graph(
-    scene: dict[str, Any], height: int, on_click: Callable[[list[int]], None] | None = None
+    scene: dict[str, Any],
+    height: int,
+    on_click: Callable[[Clicked], None] | None = None,
+    *,
+    is_reset: bool = False,
 ) -> None:
-    """Draw the `scene`. Without `on_click`, its edges do not offer to be cut."""
-    if on_click is None:
-        for edge in scene["edges"]:
-            edge["title"] = edge["title"].partition("\nClick")[0]
-    graph_view(scene | {"height": height}, key="learn_graph", on_click=on_click)
+    """Draw the `scene`, as `graph_view` does. In a lesson, the ring stays on its node."""
+    graph_view(scene | {"height": height}, key="learn_graph", on_click=on_click, is_reset=is_reset)
 
 
 def verdict(outcome: Outcome) -> str:

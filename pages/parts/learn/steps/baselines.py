@@ -10,7 +10,7 @@ from cfx_core.graph.examples import EXAMPLES
 from cfx_core.graph.methods import CF_GNN, EXACT, METHODS
 from cfx_core.graph.result import GraphResult
 from cfx_core.workers import here_if_quick
-from pages.parts.graph.scene import scene
+from pages.parts.graph.scene import scene, true_motif
 from pages.parts.graph.sources import example_graph
 from pages.parts.graph.words import METHOD_TITLES, sentence
 from pages.parts.jobs import shared_job_result
@@ -61,7 +61,8 @@ def draw(controls: StepControls) -> None:
             frame = frame_with(
                 loaded, node, *results[CF_GNN.name].removed, *results[EXACT.name].removed
             )
-            draw_graph(scene(loaded, frame, node, result.after, show_motif=True), 400)
+            drawn = scene(loaded, frame, node, result.after, band=true_motif(loaded, frame, node))
+            draw_graph(drawn, 400, is_reset=controls.address.is_reset)
         with for_table.container(gap="xsmall"):
             headline(sentence(result, result.after, None))
             _draw_table(name, method, results)

@@ -8,7 +8,7 @@ from cfx_core.graph.result import Outcome
 from cfx_core.text import counted
 from pages.parts.charts import ACCENT
 from pages.parts.graph.loaded_graph import LoadedGraph
-from pages.parts.graph.scene import Frame, scene
+from pages.parts.graph.scene import make_frame, scene
 from pages.parts.graph.words import sentence
 from pages.parts.learn.cutting import choose_cuts, draw_graph, example, verdict
 from pages.parts.learn.layout import headline, html, notes
@@ -51,7 +51,7 @@ def draw(controls: StepControls) -> None:
     around = rings(loaded.explainer, _NODE)
     st.markdown(
         "This graph network tells nodes on a cycle from nodes in a tree, by the edges alone. "
-        "**Each layer lets it hear one hop further.** Click an edge to cut or restore it."
+        "**Each layer lets it hear one hop further.** Click or tap an edge to cut or restore it."
     )
     for_graph, for_matrices = st.columns([2, 3], gap="medium")
     with for_matrices.container(gap="xsmall"):
@@ -59,12 +59,14 @@ def draw(controls: StepControls) -> None:
             hops = controls.slider(
                 "Hops from the node", "hops", range(1, _LAYERS + 1), _LAYERS, width=200
             )
-            cut, toggle = choose_cuts(controls, around.edges, result.removed)
+            cut, on_click = choose_cuts(controls, around.edges, result.removed)
         outcome, matrices = loaded.explainer.what_if(_NODE, cut), around.matrices(hops, cut)
-        headline(sentence(result, outcome, None) if cut else "Nothing is cut, so P is all ones.")
         kept = matrices["P"].to_dict("list")
-        html("matrices.html", matrices=matrices, meanings=_MEANINGS, kept=kept)
         heard = f"With {counted(hops, 'layer')}, node {_NODE} hears {len(kept) - 1} others."
+        effect = sentence(result, outcome, None) if cut else "Nothing is cut, so P is all ones."
+        with_all_layers = f"With all {_LAYERS}, the model predicts {outcome.predicted}."
+        headline(effect if hops == _LAYERS else f"{heard} {with_all_layers}")
+        html("matrices.html", matrices=matrices, meanings=_MEANINGS, kept=kept)
         st.markdown(
             f"{heard} On A the model predicts {verdict(result.before)}; on P ⊙ A, "
             f"{verdict(outcome)}."
@@ -73,16 +75,18 @@ def draw(controls: StepControls) -> None:
         )
         synthetic_badge()
     with for_graph:
-        draw_graph(_scene(loaded, around, outcome, hops), 440, toggle)
+        drawn = _scene(loaded, around, outcome, hops)
+        draw_graph(drawn, 440, on_click, is_reset=controls.address.is_reset)
     notes(_NOTES)
 
 
 def _scene(loaded: LoadedGraph, around: Rings, outcome: Outcome, hops: int) -> dict[str, Any]:
-    drawn = scene(loaded, Frame("rings", around.places(), around.edges), _NODE, outcome)
+    frame = make_frame(loaded, "rings", around.places(), around.edges)
+    drawn = scene(loaded, frame, _NODE, outcome)
     for node in drawn["nodes"]:
         node["opacity"] = 1 if around.hops[node["id"]] <= hops else 0.25
     radii = {around.hops[node["id"]]: abs(complex(node["x"], node["y"])) for node in drawn["nodes"]}
     return drawn | {
-        "rings": [[radii[away]] * 2 for away in range(1, hops + 1)],
+        "rings": [radii[away] for away in range(1, hops + 1)],
         "ringColor": ACCENT,
     }
