@@ -1,13 +1,12 @@
 """The "Graph and model" tab."""
 
-import io
 from typing import cast
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from cfx_core.export import to_zip
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.io import folder_files, has_features
 from cfx_core.graph.models import GCN
@@ -65,9 +64,5 @@ def _class_counts(explainer: GraphExplainer) -> pd.DataFrame:
 
 def graph_zip(explainer: GraphExplainer) -> bytes:
     """The graph, its split and its model, as a zipped folder that the page opens."""
-    file = io.BytesIO()
     model = cast(GCN, explainer.model)  # the page trains or loads no other kind
-    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        for name, content in folder_files(explainer.graph, model).items():
-            archive.writestr(name, content)
-    return file.getvalue()
+    return to_zip(folder_files(explainer.graph, model))
