@@ -17,21 +17,40 @@ from cfx_core.tabular.suggestions.suggestion import Suggestion
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
+    """What `train` gives, and what a `.cfx` file holds. The fields' names are stored in that file.
+
+    Attributes:
+        model: The fitted model.
+        table: Its training table, with the outcome and any columns that were left out.
+        outcome: The table's column of true outcomes, if it has one.
+        description: The kind of model, in words.
+        left_out: Column -> why the model does not use it.
+        quality: Measures such as "accuracy", on held-out rows.
+        trials: Each model that was tried -> its cross-validated score.
+        schema, rules: What is known about the features, and what may change.
+        target: The outcome that is usually wanted.
+        is_synthetic: Whether the table is made up.
+        model_file: The file that an outside model came from.
+        settings: The other settings of `question`.
+        also_saved: Left-out columns that a saved file keeps all the same.
+        suggestions: What CFX proposed for `rules` and `schema`.
+    """
+
     model: Any
     table: pd.DataFrame
-    outcome: Hashable | None  # the table's column of true outcomes, if it has one
+    outcome: Hashable | None
     description: str
-    left_out: dict[Hashable, str] = field(default_factory=dict)  # column -> why
-    quality: dict[str, float] = field(default_factory=dict)  # on held-out rows
-    trials: dict[str, float] = field(default_factory=dict)  # model -> cross-validated score
+    left_out: dict[Hashable, str] = field(default_factory=dict)
+    quality: dict[str, float] = field(default_factory=dict)
+    trials: dict[str, float] = field(default_factory=dict)
     schema: Schema = field(default_factory=Schema)
     rules: Rules = field(default_factory=Rules)
-    target: Any = None  # the outcome that is usually wanted
+    target: Any = None
     is_synthetic: bool = False
-    model_file: ModelFile | None = field(default=None, repr=False)  # that the model came from
-    settings: Mapping[str, Any] = field(default_factory=dict)  # the rest of `question`
-    also_saved: tuple[Hashable, ...] = ()  # left-out columns that a saved file keeps all the same
-    suggestions: tuple[Suggestion, ...] = ()  # what CFX proposed for `rules` and `schema`
+    model_file: ModelFile | None = field(default=None, repr=False)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    also_saved: tuple[Hashable, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
 
     def __post_init__(self) -> None:
         if self.schema.one_hot is None:
@@ -39,6 +58,7 @@ class Bundle:
 
     @property
     def features(self) -> pd.DataFrame:
+        """The table's columns that the model learnt from."""
         unused = [name for name in (self.outcome, *self.left_out) if name is not None]
         return self.table.drop(columns=unused, errors="ignore")  # a saved file lacks some
 
@@ -48,6 +68,7 @@ class Bundle:
 
     @property
     def in_words(self) -> str:
+        """The description, and the quality on held-out rows."""
         forms = {
             "accuracy": ".0%",
             "mean error": ",.0f" if self.quality.get("mean error", 0) >= 100 else ".3g",
@@ -71,17 +92,19 @@ class Bundle:
 
     def with_rules(self, rules: Rules) -> "Bundle":
         """This bundle with other rules. Its explainer shares the set-up of this one's."""
-        bundle = replace(self, rules=rules)
-        vars(bundle)["explainer"] = self.explainer.with_default_rules(rules)
-        return bundle
+        return self._sharing_set_up(rules=rules)
 
     def with_question(self, question: Question) -> "Bundle":
         """This bundle with `question` as its own, to be saved with it."""
         settings = {each.name: getattr(question, each.name) for each in fields(question)}
         target, rules = settings.pop("target"), settings.pop("rules")
-        bundle = replace(self, target=target, rules=rules, settings=settings)
-        vars(bundle)["explainer"] = self.explainer.with_default_rules(rules)
-        return bundle
+        return self._sharing_set_up(target=target, rules=rules, settings=settings)
 
     def with_schema(self, schema: Schema) -> "Bundle":
+        """This bundle with another schema, for which its explainer is set up anew."""
         return self if schema == self.schema else replace(self, schema=schema)
+
+    def _sharing_set_up(self, **changes: Any) -> "Bundle":
+        bundle = replace(self, **changes)
+        vars(bundle)["explainer"] = self.explainer.with_default_rules(bundle.rules)
+        return bundle

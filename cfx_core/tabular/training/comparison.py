@@ -5,20 +5,21 @@ import pandas as pd
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular.training.bundle import Bundle
-from cfx_core.tabular.training.train import (
-    KINDS,
-    as_labels,
-    column_encoder,
-    cross_validate,
-    hold_out,
-    measure_quality,
-)
+from cfx_core.tabular.training.encoding import as_labels, column_encoder
+from cfx_core.tabular.training.quality import hold_out, measure_quality
+from cfx_core.tabular.training.train import KINDS, cross_validate
 
 
 def compare_models(bundle: Bundle, progress: Progress = no_progress) -> pd.DataFrame:
-    """A row for each kind of model and depth. Only each kind's best meets the held-out rows.
+    """Train the talk's three kinds of model at each depth, and score them.
 
-    The score is the AUC, or R² where the outcome is a number.
+    Args:
+        bundle: It gives the table. Its own model is not among those compared.
+        progress: Called with the share done and a description.
+
+    Returns:
+        A row for each kind and depth, with its AUC, or R² where the outcome is a number. Only each
+        kind's best is also tested on the held-out rows.
     """
     if bundle.outcome is None:
         raise InputError("The table has no outcome column to train other models on.")

@@ -62,6 +62,7 @@ def synthetic_patients(count: int = 2000, seed: int = 0) -> pd.DataFrame:
 
 
 def diabetes(kind: str = "forest", progress: Progress = no_progress) -> Bundle:
+    """A model of this `kind` for the synthetic patients, with rules that suit them."""
     return replace(
         train(synthetic_patients(), "outcome", kind, suggest=False, progress=progress),
         schema=Schema(

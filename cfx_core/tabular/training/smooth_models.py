@@ -26,7 +26,18 @@ _LAYERS, _ROWS_TO_LEARN_FROM = (32, 16), 100_000
 def fit_smooth(
     kind: str, rows: np.ndarray, outcomes: np.ndarray, is_regression: bool, progress: Progress
 ) -> tuple[Any, str]:
-    """The model and its description. `rows` are scaled, shuffled and have no empty cells."""
+    """Train one of `SMOOTH_KINDS`.
+
+    Args:
+        kind: Which.
+        rows: The training rows: scaled, shuffled and with no empty cells.
+        outcomes: Their true outcomes.
+        is_regression: Whether those are amounts rather than classes.
+        progress: Called with the share done and a description.
+
+    Returns:
+        The model, and its description.
+    """
     name = "Linear regression" if kind == "logistic" and is_regression else SMOOTH_KINDS[kind]
     progress(0.0, f"Training: {name}")
     if kind == "logistic":

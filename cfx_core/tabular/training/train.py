@@ -1,31 +1,29 @@
 """Trains the talk's three models, or one that is not trees, on a user's table."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import ensemble, metrics, tree
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn import ensemble, tree
+from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.pipeline import Pipeline
 
 from cfx_core.errors import InputError, require_choice
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular.data.categories import with_booleans
-from cfx_core.tabular.data.features import Feature, describe_features, holds_categories
+from cfx_core.tabular.data.features import describe_features
 from cfx_core.tabular.data.frames import as_frame, with_plain_types
 from cfx_core.tabular.data.schema import Schema
 from cfx_core.tabular.models.model import one_thread
 from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.suggestions.leaks import near_copies
 from cfx_core.tabular.suggestions.suggest import suggest_rules
-from cfx_core.tabular.suggestions.suggestion import Suggestion
 from cfx_core.tabular.training.bundle import Bundle
+from cfx_core.tabular.training.encoding import as_labels, column_encoder, require_modest_size
+from cfx_core.tabular.training.quality import hold_out, measure_quality
 from cfx_core.tabular.training.screening import columns_of_no_use, find_column, predicts_a_number
 from cfx_core.tabular.training.smooth_models import SMOOTH_KINDS, fit_smooth
 
@@ -37,14 +35,14 @@ KINDS = {
     **SMOOTH_KINDS,
 }
 _DEPTHS = {"tree": (6, 3, 10), "gbdt": (4, 2, 6), "forest": (10, 6, 16)}  # the default first
-MOST_VALUES = 200_000_000
 TREES, FOLDS = 100, 10
 _MOST_ROWS_TO_COMPARE, _MOST_ROWS_PER_TREE = 5000, 50_000
-_MOST_SWITCHES = 50  # a column's rarer categories share one 0/1 column
 
 
 @dataclass(frozen=True)
 class _Recipe:
+    """A kind of tree model with its depth, which is all that training chooses."""
+
     kind: str
     depth: int
     is_regression: bool
@@ -152,13 +150,12 @@ def train(
     left_out = _left_out(table, outcome, keep, near_copies_too=suggest)
     features = table.drop(columns=[outcome, *left_out])
     if features.empty:
-        unused = [f"'{name}' ({reason})" for name, reason in list(left_out.items())[:5]]
-        raise InputError(
-            f"The table has no column besides '{outcome}' that a model can learn from."
-            + f" Left out: {', '.join(unused)}." * bool(unused)
-        )
+        message = f"The table has no column besides '{outcome}' that a model can learn from."
+        if unused := [f"'{name}' ({reason})" for name, reason in list(left_out.items())[:5]]:
+            message += f" Left out: {', '.join(unused)}."
+        raise InputError(message)
     # Both refuse before the wait.
-    _require_modest_size(describe_features(features, Schema()), len(features))
+    require_modest_size(describe_features(features, Schema()), len(features))
 
     rules, schema, suggestions = (
         suggest_rules(features, table[outcome]) if suggest else (Rules(), Schema(), ())
@@ -176,17 +173,19 @@ def train(
     if kind in SMOOTH_KINDS:
         model, description = fit_smooth(kind, rows[seen], outcomes[seen], is_regression, progress)
     else:
-        usual = None if trials else _Recipe(kind, _DEPTHS[kind][0], is_regression)
-        recipe = usual or max(trials, key=trials.__getitem__)
+        if trials:
+            recipe = max(trials, key=trials.__getitem__)
+        else:
+            recipe = _Recipe(kind, _DEPTHS[kind][0], is_regression)
         model, description = recipe.fit(rows[seen], outcomes[seen], progress), str(recipe)
     return Bundle(
-        Pipeline([("columns", encoder), ("model", model)]),
-        table,
-        outcome,
-        description,
-        left_out,
-        measure_quality(model, rows[held_out], outcomes[held_out]),
-        {str(each): score for each, score in trials.items()},
+        model=Pipeline([("columns", encoder), ("model", model)]),
+        table=table,
+        outcome=outcome,
+        description=description,
+        left_out=left_out,
+        quality=measure_quality(model, rows[held_out], outcomes[held_out]),
+        trials={str(each): score for each, score in trials.items()},
         schema=schema,
         rules=rules,
         suggestions=suggestions,
@@ -203,84 +202,6 @@ def _left_out(
         others = {name: column for name, column in features.items() if name not in reasons}
         reasons |= near_copies(others, table[outcome])
     return reasons
-
-
-def _require_modest_size(features: list[Feature], rows: int) -> None:
-    width = sum(min(len(each.categories), _MOST_SWITCHES) or 1 for each in features)
-    if rows * width > MOST_VALUES:
-        raise InputError(
-            f"With a column for each category, the table has {rows * width:,} values; the limit "
-            f"is {MOST_VALUES:,}. Use fewer rows, or fewer columns of categories."
-        )
-
-
-def column_encoder(
-    features: pd.DataFrame, suggestions: Iterable[Suggestion] = (), scales: bool = False
-) -> ColumnTransformer:
-    """Suggested bands become their ranks, and other categories 0/1 columns."""
-    bands = {
-        features.columns.get_loc(each.feature): each.settings["ordered"]
-        for each in suggestions
-        if each.kind == "bands"
-    }
-    text = [
-        at
-        for at, name in enumerate(features)
-        if holds_categories(features[name]) and at not in bands
-    ]
-    switches = OneHotEncoder(
-        handle_unknown="infrequent_if_exist", max_categories=_MOST_SWITCHES, sparse_output=False
-    )
-    numbers = make_pipeline(SimpleImputer(), StandardScaler()) if scales else "passthrough"
-    steps = [("categories", switches, text)]
-    if bands:
-        ranks = OrdinalEncoder(  # an empty cell comes before the lowest band
-            categories=list(bands.values()), handle_unknown="use_encoded_value", unknown_value=-1
-        )
-        steps.append(
-            ("bands", make_pipeline(ranks, StandardScaler()) if scales else ranks, list(bands))
-        )
-    return ColumnTransformer(steps, remainder=numbers)
-
-
-def as_labels(outcomes: pd.Series, is_regression: bool) -> np.ndarray:
-    """Classes that are whole numbers stay whole, even where an empty cell made them floats."""
-    return outcomes.to_numpy(None if is_regression or holds_categories(outcomes) else int)
-
-
-def hold_out(outcomes: np.ndarray, is_regression: bool) -> list[np.ndarray]:
-    counts = pd.Series(outcomes).value_counts()
-    can_stratify = not is_regression and counts.min() >= 2 and len(counts) <= len(outcomes) // 5
-    strata = outcomes if can_stratify else None
-    seen, held_out = train_test_split(
-        np.arange(len(outcomes)), test_size=0.2, random_state=0, stratify=strata
-    )
-    # The model must meet every class, however rare.
-    is_new = np.zeros(len(held_out), bool)
-    if not is_regression:
-        # numpy's `isin` compares each text with every other.
-        is_new = ~pd.Index(outcomes[held_out]).isin(outcomes[seen])
-    return [np.concatenate([seen, held_out[is_new]]), held_out[~is_new]]
-
-
-def measure_quality(model: Any, rows: np.ndarray, outcomes: np.ndarray) -> dict[str, float]:
-    if len(rows) < 2:
-        return {}
-    with one_thread():
-        predicted = model.predict(rows)
-        if not hasattr(model, "classes_"):
-            error = metrics.mean_absolute_error(outcomes, predicted)
-            return {"R²": metrics.r2_score(outcomes, predicted), "mean error": float(error)}
-        quality = {"accuracy": float(np.mean(predicted == outcomes))}
-        if not hasattr(model, "predict_proba"):
-            return quality
-        chances = model.predict_proba(rows)
-    areas = [
-        metrics.roc_auc_score(outcomes == label, chances[:, at])
-        for at, label in enumerate(model.classes_)
-        if 0 < np.mean(outcomes == label) < 1
-    ]
-    return quality | ({"AUC": float(np.mean(areas))} if areas else {})
 
 
 def cross_validate(
