@@ -35,6 +35,7 @@ class PositivePaths:
         paths.failed(self.in_negative_trees(nothing, bins[:-1]), bins[:-1], nothing, bins)
 
     def in_negative_trees(self, paths: np.ndarray, bins: np.ndarray) -> np.ndarray:
+        """Those of `paths` whose tree votes against the outcome for the row in `bins`."""
         return paths[~self.is_positive[self.paths.taken_by(bins)][self.paths.tree(paths)]]
 
 
@@ -50,6 +51,7 @@ class Candidates:
     paths: np.ndarray  # the path that each candidate takes
 
     def rows(self, which: np.ndarray) -> np.ndarray:
+        """The candidates at the positions `which`, as whole rows."""
         counts = self.starts[which + 1] - self.starts[which]
         owner = np.repeat(np.arange(len(which)), counts)
         entries = np.arange(len(owner)) + (self.starts[which + 1] - np.cumsum(counts))[owner]
@@ -58,15 +60,14 @@ class Candidates:
         return self.question.bounds.space.follow(self.question.bounds.record, rows)
 
     def costs(self, name: str) -> np.ndarray:
+        """Each candidate's cost. An additive one is summed without making the rows."""
         cost, bounds, count = COSTS[name], self.question.bounds, len(self.starts) - 1
         if not isinstance(cost, AdditiveCost):
             pieces = np.array_split(np.arange(count), 1 + count * len(self.home) // CELLS_AT_ONCE)
             return np.concatenate([cost(bounds, self.rows(piece)) for piece in pieces])
-        size, at_home = (
-            sizes(bounds, self.feature, self.value),
-            sizes(bounds, slice(None), self.home),
-        )
-        at_home = cost.parts(at_home, at_home > 0, bounds.difficulty)
+        size = sizes(bounds, self.feature, self.value)
+        home_size = sizes(bounds, slice(None), self.home)
+        at_home = cost.parts(home_size, home_size > 0, bounds.difficulty)
         added = cost.parts(size, size > 0, bounds.difficulty[self.feature]) - at_home[self.feature]
         owner = np.repeat(np.arange(count), np.diff(self.starts))
         return cost.total(np.bincount(owner, added, count) + at_home.sum())

@@ -46,4 +46,5 @@ class LeafIndex:
 
 
 def indexed_features(space: FeatureSpace, forest: Forest) -> np.ndarray:
+    """Which features are axes of the R-tree: those that can be moved and are split at values."""
     return ~(forest.split_by_sets | space.is_derived)

@@ -22,7 +22,7 @@ from cfx_core.tabular.trees.copy import TreeCopy
 # Where the index measures faster than sorting every candidate: see benchmarks/table_speed.py.
 _MOST_DIMENSIONS, _FEWEST_PATHS = 8, 5000
 _WORK_PER_PATH = 80
-_FIRST_BATCH = 64
+_FIRST_BATCH, _FIRST_LOOKUP = 64, 512  # candidates to check, and paths to ask the R-tree for
 
 
 class FeatureTweaking(TreeMethod):
@@ -39,6 +39,7 @@ class FeatureTweaking(TreeMethod):
         self._paths: Cache[PositivePaths] = Cache(OUTCOMES_KEPT)
 
     def positive_paths(self, target: object, indexed: bool) -> PositivePaths:
+        """The paths that vote for `target`, with an R-tree if `indexed`. They are cached."""
         space = self.predictor.space
         return self._paths.get(
             (target, indexed), lambda: PositivePaths(self.trees, space, Goal(target), indexed)
@@ -56,7 +57,7 @@ class FeatureTweaking(TreeMethod):
 
 
 def index_pays(copy: TreeCopy, space: FeatureSpace, cost: str) -> bool:
-    """The distance to a leaf's box bounds only the Euclidean cost."""
+    """Whether the R-tree beats sorting. The distance to a box bounds only the Euclidean cost."""
     dimensions = indexed_features(space, copy.forest).sum()
     is_narrow = 2 <= dimensions == len(space) <= _MOST_DIMENSIONS
     is_large = len(copy.forest.nodes) / 2 >= _FEWEST_PATHS
@@ -116,7 +117,7 @@ def _nearest_paths(
     question: EncodedQuestion, positive: PositivePaths
 ) -> Iterator[tuple[np.ndarray, float]]:
     """Growing sets of paths, each with a cost that no candidate of any other path is below."""
-    record, count = question.bounds.record, 512
+    record, count = question.bounds.record, _FIRST_LOOKUP
     while (
         positive.index is not None and not np.isnan(record).any() and count < len(positive.all) / 8
     ):

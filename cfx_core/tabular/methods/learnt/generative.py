@@ -16,7 +16,7 @@ from torch.nn import functional
 from cfx_core.jobs import Progress
 from cfx_core.tabular.methods.black_box.scores import ModelScores
 from cfx_core.tabular.methods.black_box.trials import Trials
-from cfx_core.tabular.methods.learnt.networks import Learner, Network, computing, tensor
+from cfx_core.tabular.methods.learnt.networks import Network, Optimiser, computing, tensor
 from cfx_core.tabular.methods.learnt.training_data import TrainingData
 from cfx_core.tabular.methods.moves import Moves
 from cfx_core.tabular.question.bounds import Bounds
@@ -31,6 +31,8 @@ _DRAFTS, _MOST_TRIES = 48, 3
 
 
 class Detector(nn.Module):
+    """A denoising autoencoder of the rows that have the wanted outcome. It trains when made."""
+
     def __init__(self, data: TrainingData) -> None:
         super().__init__()
         encoding, random = data.encoding, data.random
@@ -40,11 +42,11 @@ class Detector(nn.Module):
         narrow = int(np.clip(len(data.space) // 6, 1, 4))
         self._squeeze = Network([encoding.width, 32, narrow], random)
         self._rebuild = Network([narrow, 32, encoding.width], random)
-        learner = Learner(self)
+        optimiser = Optimiser(self)
         for _ in range(DETECTOR_STEPS):
             rows = real[random.integers(len(real), size=_BATCH)]
             noisy = rows + 0.3 * tensor(random.standard_normal(rows.shape, np.float32))
-            learner.lower(self._errors(rows, noisy).mean())
+            optimiser.step(self._errors(rows, noisy).mean())
         self.requires_grad_(False)
         self._usual = float(self._errors(real, real).quantile(0.25)) + 1e-3
 
@@ -65,6 +67,8 @@ class _Drafts(NamedTuple):
 
 
 class Generator:
+    """Drafts changes to a row, given which values may move and how far past the line to aim."""
+
     def __init__(self, data: TrainingData, detector: Detector) -> None:
         self._encoding = encoding = data.encoding
         self._detector = detector
@@ -81,12 +85,23 @@ class Generator:
         bounds: Bounds,
         random: np.random.Generator,
     ) -> _Drafts:
-        """A change to each row. Which features it changes is a draw, so drafts differ."""
+        """Draft a change to each row. Which features it changes is a draw, so drafts differ.
+
+        Args:
+            rows: The rows to change.
+            freedom: Whether each value may go down, and whether it may go up.
+            boldness: For each row, the margin to aim for.
+            bounds: The values that each feature may take.
+            random: For the draws.
+
+        Returns:
+            The changes and their costs, with gradients.
+        """
         encoding, at = self._encoding, self._encoding.numbers
         sizes, switches = encoding.sizes(rows[:, at]), encoding.switches(rows)
         asked = tensor(np.column_stack([*(freedom - 1.0), 2 * boldness]))
         outputs = self.network(torch.cat([encoding.inputs(sizes, switches), asked], dim=1))
-        amounts, pulls, gates, likings = outputs.split([*[len(at)] * 3, encoding.codes.size], dim=1)
+        amounts, pulls, gates, logits = outputs.split([*[len(at)] * 3, encoding.codes.size], dim=1)
 
         room = (np.array([bounds.low, bounds.high])[:, None, at] - rows[:, at]) / encoding.spread
         down, up = tensor(np.where(freedom[..., at], room, 0))
@@ -102,16 +117,17 @@ class Generator:
         for own, feature in enumerate(encoding.categories):
             is_allowed[own] = np.isin(encoding.codes[own], bounds.categories(feature))
         is_open = freedom[..., encoding.categories, None].all(axis=0) & is_allowed
-        likings = 3 * likings.reshape(switches.shape) + 3 * switches
-        likings = likings + tensor(random.gumbel(size=switches.shape))
-        chances = likings.masked_fill((switches + tensor(is_open)) == 0, -1e9).softmax(dim=2)
+        logits = 3 * logits.reshape(switches.shape) + 3 * switches
+        logits = logits + tensor(random.gumbel(size=switches.shape))
+        chances = logits.masked_fill((switches + tensor(is_open)) == 0, -1e9).softmax(dim=2)
         chosen = _straight_through(functional.one_hot(chances.argmax(2), chances.shape[2]), chances)
 
         effort, switched = ADDITIVE_COSTS["effort"], (chosen * (1 - switches)).sum(dim=(1, 2))
         costs = shifts.abs().sum(dim=1) + switched + effort.fee * (gates.sum(dim=1) + switched)
         return _Drafts(shifts, chosen, encoding.inputs(sizes + shifts, chosen), costs)
 
-    def written_out(self, rows: np.ndarray, drafts: _Drafts, bounds: Bounds) -> np.ndarray:
+    def as_rows(self, rows: np.ndarray, drafts: _Drafts, bounds: Bounds) -> np.ndarray:
+        """`rows` with the changes of `drafts` made, and rounded to values within `bounds`."""
         encoding, at, rows = self._encoding, self._encoding.numbers, rows.copy()
         shifts = drafts.shifts.detach().numpy()
         moved = bounds.nearest(at, rows[:, at] + shifts * encoding.spread)
@@ -148,7 +164,7 @@ class Generator:
             up = (bounds.high > homes) | (homes >= moves.space.high)
             freedom = is_open & (np.array([down, up]) | moves.space.is_category)
             drafts = self.draft(homes, freedom, boldness, bounds, random)
-            return moves.held(self.written_out(homes, drafts, bounds))
+            return moves.held(self.as_rows(homes, drafts, bounds))
 
         rows = drafted(moves.movable)
         if not moves.is_fit(rows).all():
@@ -167,19 +183,22 @@ def _straight_through(hard: Tensor, soft: Tensor) -> Tensor:
 
 
 class _StandIn:
+    """A surrogate network, which predicts the model's margin and has gradients."""
+
     def __init__(self, data: TrainingData) -> None:
         self._data, self._encode = data, data.encoding
         self.network = Network([self._encode.width, 96, 96, 1], data.random)
-        self._learner = Learner(self.network)
+        self._optimiser = Optimiser(self.network)
         self._inputs, self._margins = self._encode(data.rows), tensor(data.margins)
 
-    def study(self, rows: np.ndarray, lessons: int) -> None:
+    def fit(self, rows: np.ndarray, steps: int) -> None:
+        """Ask the model about `rows`, and train on all that it has been asked so far."""
         self._inputs = torch.cat([self._inputs, self._encode(rows)])
-        self._margins = torch.cat([self._margins, tensor(self._data.ask(rows))])
-        for _ in range(lessons):
+        self._margins = torch.cat([self._margins, tensor(self._data.margins_of(rows))])
+        for _ in range(steps):
             which = self._data.random.integers(len(self._margins), size=2 * _BATCH)
             guesses = self.network(self._inputs[which])[:, 0]
-            self._learner.lower(functional.smooth_l1_loss(guesses, self._margins[which], beta=0.3))
+            self._optimiser.step(functional.smooth_l1_loss(guesses, self._margins[which], beta=0.3))
 
 
 def _crossed(data: TrainingData, count: int) -> np.ndarray:
@@ -189,14 +208,24 @@ def _crossed(data: TrainingData, count: int) -> np.ndarray:
 
 
 def train(scores: ModelScores, seed: int, progress: Progress) -> Generator:
+    """Train the detector, the stand-in and then the generator.
+
+    Args:
+        scores: The model, and the outcome to reach.
+        seed: For the networks' first weights and every draw.
+        progress: Called with the share done and a description.
+
+    Returns:
+        The generator, which answers when it is called with a question's moves.
+    """
     with computing(learns=True):
         data = TrainingData(scores, seed)
         progress(0.02, "Learning what real rows look like")
         detector, stand_in = Detector(data), _StandIn(data)
         progress(0.1, "Learning to imitate the model")
-        stand_in.study(_crossed(data, 4 * _ROWS_A_ROUND), FIRST_STEPS)
+        stand_in.fit(_crossed(data, 4 * _ROWS_A_ROUND), FIRST_STEPS)
         generator, random = Generator(data, detector), data.random
-        learner = Learner(generator.network, rate=2e-3)
+        optimiser = Optimiser(generator.network, rate=2e-3)
 
         def drafted(count: int) -> tuple[np.ndarray, np.ndarray, _Drafts]:
             rows, boldness = data.rows[data.starts(count)], _BOLDEST * random.random(count) ** 2
@@ -206,12 +235,12 @@ def train(scores: ModelScores, seed: int, progress: Progress) -> Generator:
         for done in range(ROUNDS):
             progress(0.2 + 0.8 * done / ROUNDS, "Training the generator")
             # Charging the full cost at once would teach it to change nothing.
-            thrift = min(3 * (done + 0.3) / ROUNDS, 1.0)
+            cost_weight = min(3 * (done + 0.3) / ROUNDS, 1.0)
             for _ in range(STEPS_A_ROUND):
                 _, boldness, drafts = drafted(_BATCH)
                 misses = tensor(boldness + 0.1) - stand_in.network(drafts.inputs)[:, 0]
                 losses = _MISS_WEIGHT * misses.relu() + _ANOMALY_WEIGHT * detector(drafts.inputs)
-                learner.lower((losses + thrift * drafts.costs).mean())
+                optimiser.step((losses + cost_weight * drafts.costs).mean())
             rows, _, drafts = drafted(_ROWS_A_ROUND)
-            stand_in.study(generator.written_out(rows, drafts, data.bounds), STEPS_A_ROUND // 2)
+            stand_in.fit(generator.as_rows(rows, drafts, data.bounds), STEPS_A_ROUND // 2)
     return generator

@@ -26,10 +26,13 @@ def computing(learns: bool) -> Iterator[None]:
 
 
 def tensor(values: Any) -> Tensor:
+    """A copy of `values` in 32-bit floats."""
     return torch.from_numpy(np.array(values, np.float32))
 
 
 class Network(nn.Module):
+    """A multilayer perceptron with layers of these `sizes`, the inputs first."""
+
     def __init__(self, sizes: list[int], random: np.random.Generator, last_scale: float = 1.0):
         super().__init__()
         weights = [random.normal(0, (1 + a) ** -0.5, (a, b)) for a, b in pairwise(sizes)]
@@ -43,14 +46,15 @@ class Network(nn.Module):
         return values
 
 
-class Learner:
+class Optimiser:
     """Adam over some networks."""
 
     def __init__(self, *networks: nn.Module, rate: float = 3e-3) -> None:
         self._parameters = [each for network in networks for each in network.parameters()]
         self._adam = torch.optim.Adam(self._parameters, rate, fused=True)
 
-    def lower(self, loss: Tensor) -> None:
+    def step(self, loss: Tensor) -> None:
+        """Take one step of gradient descent on `loss`."""
         self._adam.zero_grad()
         loss.backward(inputs=self._parameters)
         nn.utils.clip_grad_norm_(self._parameters, 5.0, foreach=True)
@@ -88,11 +92,13 @@ class Encoding:
         ).nan_to_num()
 
     def switches(self, rows: np.ndarray) -> Tensor:
+        """One-hot, by row, category feature and switch."""
         is_on = rows[:, self.categories, None] == self.codes
         is_on[..., -1] = ~is_on.any(axis=2)
         return tensor(is_on)
 
     def inputs(self, sizes: Tensor, switches: Tensor) -> Tensor:
+        """The two side by side, as a network takes them."""
         return torch.cat([self.curves(sizes).flatten(1), switches.flatten(1)], dim=1)
 
     @staticmethod

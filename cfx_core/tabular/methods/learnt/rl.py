@@ -1,6 +1,6 @@
 """`method="rl"`: an agent that picks a feature and an amount until the prediction changes.
 
-The setting is that of ReLAX (Chen, Silvestri et al., CIKM 2022). The learner is Q-learning: each
+The setting is that of ReLAX (Chen, Silvestri et al., CIKM 2022). The algorithm is Q-learning: each
 move is charged its cost, and an episode ends when the prediction changes, so the best policy
 flips it cheaply. A move's Q is its own cost, plus the learnt cost of closing the shortfall that
 the agent expects it to leave.
@@ -16,14 +16,14 @@ from torch.nn import functional
 from cfx_core.jobs import Progress
 from cfx_core.tabular.methods.black_box.scores import ModelScores
 from cfx_core.tabular.methods.black_box.trials import Trials
-from cfx_core.tabular.methods.learnt.networks import Learner, Network, computing, tensor
+from cfx_core.tabular.methods.learnt.networks import Network, Optimiser, computing, tensor
 from cfx_core.tabular.methods.learnt.training_data import LARGEST_MARGIN, TrainingData
 from cfx_core.tabular.methods.moves import Moves
 from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.costs import ADDITIVE_COSTS
 
 _AMOUNTS = np.outer([-1, 1], [0.1, 0.25, 0.5, 1, 2, 4, 8, 24]).ravel()  # standard deviations
-_EPISODES_AT_ONCE, TRAINING_TURNS, _LESSONS_A_TURN, _BATCH = 256, 100, 6, 256
+_EPISODES_AT_ONCE, TRAINING_TURNS, _UPDATES_A_TURN, _BATCH = 256, 100, 6, 256
 _LONGEST_EPISODE, _MOVE_CHARGE, _MOST_TO_GO = 8, 0.1, 40.0
 _DOUBT = 0.1  # how blurred an expected shortfall is, in the margin's unit
 _MOST_STEPS, _FEATURES_A_STEP, _EASINGS = 12, 4, 8
@@ -49,16 +49,17 @@ class Agent:
         owners = encoding.categories[self._named // encoding.codes.shape[1]]
         self.feature = np.append(np.tile(encoding.numbers, len(_AMOUNTS)), owners)
 
-    def think(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+    def slopes_and_prices(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """The margin's expected slope along each input, and the prices."""
         outputs = self.network(inputs)
         return outputs[:, :-2], functional.softplus(3 * outputs[:, -2:] + 1)
 
     def choices(self, rows: np.ndarray, bounds: Bounds) -> _Choices:
+        """Where each action would take each of `rows`, and what the agent expects of it."""
         encoding, count = self._encoding, len(rows)
         at, switches = encoding.numbers, encoding.switches(rows)
         sizes = encoding.sizes(rows[:, at])
-        slopes, prices = self.think(encoding.inputs(sizes, switches))
+        slopes, prices = self.slopes_and_prices(encoding.inputs(sizes, switches))
         strides = np.maximum(np.outer(np.abs(_AMOUNTS), encoding.spread), bounds.step[at])
         values = bounds.nearest(at, rows[:, None, at] + np.sign(_AMOUNTS)[:, None] * strides)
         curves = encoding.curves(sizes)
@@ -100,7 +101,9 @@ class _Episode:
                 break
             choices = self._agent.choices(row[None], moves.bounds)
             prices = choices.prices * _IMPATIENCE**step
-            actions, rows = self._favourites(row, margin, choices._replace(prices=prices), is_spent)
+            actions, rows = self._best_actions(
+                row, margin, choices._replace(prices=prices), is_spent
+            )
             if not len(rows):
                 break
             margins = self._trials.margins(rows)
@@ -113,7 +116,7 @@ class _Episode:
                 path.append(row)
         return self._eased(path) if margin >= 0 else []
 
-    def _favourites(
+    def _best_actions(
         self, row: np.ndarray, margin: float, choices: _Choices, is_spent: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each of a few features, the best move and the best of the bolder ones."""
@@ -150,7 +153,7 @@ class _Episode:
         return [*path[:-1], rows[np.where(works, moves.cost(rows), np.inf).argmin()]]
 
 
-class _Practice:
+class _TrainingEpisodes:
     """Many episodes side by side, so that each turn is one call of the model."""
 
     def __init__(self, data: TrainingData, agent: Agent) -> None:
@@ -184,44 +187,55 @@ class _Practice:
         to_go = _to_go(prices, -tensor(self.margins)[:, None] - gains).numpy()
         return values, np.where(is_open & (way != 0), costs + _MOVE_CHARGE + to_go, np.inf)
 
-    def move(self, values: np.ndarray, q_values: np.ndarray, curiosity: float) -> None:
+    def move(self, values: np.ndarray, q_values: np.ndarray, exploration: float) -> None:
+        """Take each episode's best action or, with the chance `exploration`, any allowed one."""
         random, each = self._data.random, np.arange(len(values))
-        whims = np.where(np.isfinite(q_values), random.random(q_values.shape, np.float32), 2)
-        is_curious = random.random(len(values)) < curiosity
-        actions = np.where(is_curious, whims.argmin(axis=1), q_values.argmin(axis=1))
+        draws = np.where(np.isfinite(q_values), random.random(q_values.shape, np.float32), 2)
+        explores = random.random(len(values)) < exploration
+        actions = np.where(explores, draws.argmin(axis=1), q_values.argmin(axis=1))
         can = np.isfinite(q_values[each, actions])
         self.rows[each[can], self._agent.feature[actions[can]]] = values[each, actions][can]
-        self.margins, self._ages = self._data.ask(self.rows), self._ages + 1
+        self.margins, self._ages = self._data.margins_of(self.rows), self._ages + 1
 
 
 def train(scores: ModelScores, seed: int, progress: Progress) -> Agent:
+    """Train an agent.
+
+    Args:
+        scores: The model, and the outcome to reach.
+        seed: For the networks' first weights and every draw.
+        progress: Called with the share done and a description.
+
+    Returns:
+        The agent, which answers when it is called with a question's moves.
+    """
     with computing(learns=True):
         data = TrainingData(scores, seed)
         agent, encode = Agent(data), data.encoding
         if not len(agent.feature):
             return agent
-        practice, learner = _Practice(data, agent), Learner(agent.network)
+        episodes, optimiser = _TrainingEpisodes(data, agent), Optimiser(agent.network)
         # Every move so far, as (row before, row after, margin gained).
         rows = np.zeros((2, TRAINING_TURNS * _EPISODES_AT_ONCE, len(data.space)))
         gains = tensor(np.zeros(rows.shape[1]))
         for turn in range(TRAINING_TURNS):
             progress(turn / TRAINING_TURNS, "The agent is practising")
             new = slice(turn * _EPISODES_AT_ONCE, (turn + 1) * _EPISODES_AT_ONCE)
-            values, q_values = practice.q_values()
-            rows[0, new], margins = practice.rows, practice.margins.copy()
+            values, q_values = episodes.q_values()
+            rows[0, new], margins = episodes.rows, episodes.margins.copy()
             # Bellman's equation: what is to go from here is the best move's Q.
-            inputs, shortfalls = encode(practice.rows), -tensor(margins)[:, None]
+            inputs, shortfalls = encode(episodes.rows), -tensor(margins)[:, None]
             best = tensor(q_values.min(axis=1).clip(max=_MOST_TO_GO))
-            practice.move(values, q_values, curiosity=max(1 - 2 * turn / TRAINING_TURNS, 0.3))
-            rows[1, new], gains[new] = practice.rows, tensor(practice.margins - margins)
-            for lesson in range(_LESSONS_A_TURN):
-                recalled = data.random.integers(new.stop, size=_BATCH)
-                before, after = encode(rows[0, recalled]), encode(rows[1, recalled])
-                expected = (agent.think(before)[0] * (after - before)).sum(dim=1)
-                loss = functional.smooth_l1_loss(expected, gains[recalled], beta=0.3)
-                if lesson % 2 == 0:
-                    to_go = _to_go(agent.think(inputs)[1], shortfalls)[:, 0]
+            episodes.move(values, q_values, exploration=max(1 - 2 * turn / TRAINING_TURNS, 0.3))
+            rows[1, new], gains[new] = episodes.rows, tensor(episodes.margins - margins)
+            for update in range(_UPDATES_A_TURN):
+                replayed = data.random.integers(new.stop, size=_BATCH)
+                before, after = encode(rows[0, replayed]), encode(rows[1, replayed])
+                expected = (agent.slopes_and_prices(before)[0] * (after - before)).sum(dim=1)
+                loss = functional.smooth_l1_loss(expected, gains[replayed], beta=0.3)
+                if update % 2 == 0:
+                    to_go = _to_go(agent.slopes_and_prices(inputs)[1], shortfalls)[:, 0]
                     loss = loss + 0.1 * functional.smooth_l1_loss(to_go.log1p(), best.log1p())
-                learner.lower(loss)
-            practice.restart()
+                optimiser.step(loss)
+            episodes.restart()
     return agent

@@ -11,6 +11,8 @@ LARGEST_MARGIN = 20.0
 
 
 class TrainingData:
+    """A sample of the training `rows` with their `margins`, and the one source of random draws."""
+
     def __init__(self, scores: ModelScores, seed: int) -> None:
         self._scores, predictor = scores, scores.predictor
         self.space, self.rows = predictor.space, predictor.sample
@@ -35,7 +37,8 @@ class TrainingData:
         is_free = (self.random.random(rows.shape) >= strictness) & ~np.isnan(rows)
         return is_free & (self.random.random((2, *rows.shape)) >= strictness / 3)
 
-    def ask(self, rows: np.ndarray) -> np.ndarray:
+    def margins_of(self, rows: np.ndarray) -> np.ndarray:
+        """Call the model on `rows`. A margin from 0 up means that the row has the outcome."""
         return _bounded(self._scores.margins(self.space.follow(self.rows[0], rows)))
 
 
