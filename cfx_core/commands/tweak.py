@@ -39,7 +39,12 @@ def _model_options(parser: ArgumentParser) -> None:
     add("--kind", default="forest", help=f"what to train: {kinds}")
     add("--as-number", action="store_true", help="predict an outcome of few values as an amount")
     add("--keep", action="append", default=[], metavar="COLUMN", help="do not leave it out")
-    add("--model", type=Path, metavar="FILE", help="a .cfx, skops, XGBoost or LightGBM file")
+    add(
+        "--model",
+        type=Path,
+        metavar="FILE",
+        help="a .cfx, skops, XGBoost, LightGBM or CatBoost file",
+    )
     add("--category", action="append", default=[], metavar="COLUMN", help="numbers that are codes")
     add("--no-one-hot", action="store_true", help="let a one-hot group's columns move apart")
     add("--save", type=Path, metavar="FILE", help="save the model, its table and the question")

@@ -108,8 +108,16 @@ def test_categories_that_the_file_does_not_know_are_refused_by_name(most, tmp_pa
     opened = load(file_of(model, tmp_path))
     with pytest.raises(cfx.InputError, match=r"'kind' holds .*'OWN'.*knows none"):
         adopt(opened, table.assign(kind=table.kind.str.upper()))
-    with pytest.raises(cfx.InputError, match="'kind' has empty cells"):
+    with pytest.raises(cfx.InputError, match="empty cells among the categories of 'kind'"):
         adopt(opened, table.assign(kind=table.kind.mask(table.index == 3)))
+
+
+def test_categories_that_make_no_difference_are_no_reason_to_refuse(tmp_path):
+    model, _, table = fitted(["own", "rent"], one_hot_max_size=1)
+    saved = json.loads(file_of(model, tmp_path))
+    for counter in saved["features_info"]["ctrs"]:
+        counter["shift"] = 100  # past every border
+    assert adopt(load(json.dumps(saved).encode()), table).table.kind.equals(table.kind)
 
 
 def test_files_that_cannot_be_opened_say_why(tmp_path, monkeypatch):

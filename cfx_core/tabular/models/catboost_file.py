@@ -1,6 +1,7 @@
 """Opens CatBoost's JSON file. CatBoost follows its indices unchecked, so they are checked here."""
 
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -15,6 +16,7 @@ from cfx_core.tabular.models.trees import Link, UnreadableModelError
 
 THRESHOLD = "binclass_probability_threshold"
 _MOST_CLASSES = 10_000
+_MIXER = 0x4906BA494954CB65  # by which CatBoost multiplies hashes to combine them
 # How many counts each kind of counter keeps for a category. The others keep one for each class.
 _COUNTS = {"Counter": 1, "FeatureFreq": 1, "FloatTargetMeanValue": 2, "BinarizedTargetMeanValue": 2}
 
@@ -24,7 +26,6 @@ class CatBoostFile:
 
     Attributes:
         saved: The parts of the file that shape its predictions.
-        used_categories: The positions of the columns of categories that its trees ask about.
     """
 
     def __init__(self, saved: dict[str, Any]) -> None:
@@ -32,7 +33,6 @@ class CatBoostFile:
         self.saved = saved | {"model_info": _without_training_settings(saved["model_info"])}
         self._model = _loaded(self.saved)
         self.feature_names_, self.classes_ = self._model.feature_names_, self._model.classes_
-        self.used_categories = _used_categories(saved["features_info"])
         if loss_of(saved) in CLASSIFIERS:
             self.predict_proba = self._model.predict_proba
 
@@ -46,6 +46,17 @@ class CatBoostFile:
 
     def get_metadata(self) -> dict[str, Any]:
         return self.saved["model_info"]
+
+    def lacks_all(self, column: int, hashes: Collection[int]) -> bool:
+        """Whether the file names categories of this column, and none has one of these hashes."""
+        features = self.saved["features_info"]
+        at = self.get_cat_feature_indices().index(column)
+        keys = set(map(_lookup_key, features["categorical_features"][at].get("values", [])))
+        for counter in features.get("ctrs", []):
+            if [each.get("cat_feature_index") for each in counter["elements"]] == [at]:
+                table = self.saved["ctr_data"][counter["identifier"]]
+                keys.update(map(int, table["hash_map"][:: table["hash_stride"]]))
+        return bool(keys) and keys.isdisjoint(map(_lookup_key, hashes))
 
 
 def _without_training_settings(info: dict[str, Any]) -> dict[str, Any]:
@@ -64,17 +75,10 @@ def _loaded(saved: dict[str, Any]) -> Any:
         return model.load_model(path, format="json")
 
 
-def _used_categories(features: dict[str, Any]) -> list[int]:
-    counted = {
-        element.get("cat_feature_index")
-        for counter in features.get("ctrs", [])
-        for element in counter["elements"]
-    }
-    return [
-        each["flat_feature_index"]
-        for each in features.get("categorical_features", [])
-        if each.get("values") or each["feature_index"] in counted
-    ]
+def _lookup_key(category_hash: int) -> int:
+    """Under what a counter of one column keeps a category."""
+    signed = (category_hash + 2**31) % 2**32 - 2**31
+    return _MIXER * _MIXER * signed % 2**64
 
 
 def _check(saved: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """Gets from a CatBoost model its JSON form, its threshold and its hashes of categories."""
 
 import json
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -57,26 +58,26 @@ def read_catboost_model(model: Any) -> Ensemble:
 def with_hashes(model: Any, rows: Any) -> pd.DataFrame:
     """`rows` with each category as its hash, which is all that the model's trees know of it."""
     frame = pd.DataFrame(rows).astype(object)
-    texts = {
-        at: frame.iloc[:, at].map(_as_text, na_action="ignore")
-        for at in model.get_cat_feature_indices()
-    }
-    hashes = _hashes({text for column in texts.values() for text in column.dropna()})
-    for at, column in texts.items():
-        frame.isetitem(at, column.map(hashes))
+    columns = model.get_cat_feature_indices()
+    hashes = hashes_of(frame.iloc[:, columns].to_numpy().ravel())
+    for at in columns:
+        frame.isetitem(at, frame.iloc[:, at].map(hashes.get))
     return frame.where(frame.notna(), np.nan)
 
 
-def _as_text(category: Any) -> str:
-    return category if isinstance(category, str) else str(int(category))
-
-
-def _hashes(texts: set[str]) -> dict[str, int]:
+def hashes_of(categories: Iterable[Any]) -> dict[Any, int]:
     """CatBoost tells its hashes only in the file of a model that is saved together with a table."""
+    texts = {
+        each: each if isinstance(each, str) else str(int(each))
+        for each in set(categories)
+        if pd.notna(each)
+    }
     if not texts:
         return {}
     catboost = import_module("catboost")
     model = catboost.CatBoostRegressor(1, verbose=0, allow_writing_files=False, thread_count=1)
     model.fit([["a"], ["b"]], [0, 1], cat_features=[0])
-    saved = json_form(model, pool=catboost.Pool([[text] for text in texts], cat_features=[0]))
-    return {each["value"]: each["hash"] for each in saved["features_info"]["cat_features_hash"]}
+    table = catboost.Pool([[text] for text in texts.values()], cat_features=[0])
+    listed = json_form(model, pool=table)["features_info"]["cat_features_hash"]
+    hashes = {each["value"]: each["hash"] for each in listed}
+    return {category: hashes[text] for category, text in texts.items()}

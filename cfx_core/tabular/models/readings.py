@@ -13,6 +13,7 @@ from cfx_core.tables.per_cent import as_fractions
 from cfx_core.tabular.data.features import ANOTHER
 from cfx_core.tabular.models.boosters import BoosterModel
 from cfx_core.tabular.models.catboost_file import CatBoostFile
+from cfx_core.tabular.models.catboost_models import hashes_of
 from cfx_core.tabular.models.checks import best_reading, fit_to_outcomes, thresholds_by_column
 from cfx_core.tabular.models.model import Model, Outputs
 
@@ -115,25 +116,35 @@ def in_models_spellings(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(model.estimator, CatBoostFile):
         return frame
     frame = frame.copy(deep=False)
-    for name in (model.columns.names[at] for at in model.estimator.used_categories):
-        column = frame[name]
-        if column.isna().any():
+    positions = {model.columns.names[at]: at for at in model.estimator.get_cat_feature_indices()}
+    if with_gaps := [name for name in positions if frame[name].isna().any()]:
+        raise InputError(
+            f"CatBoost takes no empty cells among the categories of {listing(with_gaps)}. Fill "
+            "them with the word that the model was trained on."
+        )
+    for name, at in positions.items():
+        frame[name] = _spelling_that_matters(model, frame, name)
+        if model.estimator.lacks_all(at, hashes_of(frame[name].unique()).values()):
             raise InputError(
-                f"'{name}' has empty cells, and CatBoost takes none among categories. Fill them "
-                "with the word that the model was trained on."
-            )
-        frame[name] = ANOTHER
-        never_seen = _outputs(model, frame)
-        for spelling in _spellings(column):
-            frame[name] = spelling
-            if best_reading(model, [never_seen, _outputs(model, frame)], None) is None:
-                break
-        else:
-            raise InputError(
-                f"In the table, '{name}' holds {listing(column.unique())}, and the model knows "
-                "none of these. Write its categories as the model got them."
+                f"In the table, '{name}' holds {listing(frame[name].unique())}, and the model "
+                "knows none of these. Write its categories as the model got them."
             )
     return frame
+
+
+def _spelling_that_matters(model: Model, frame: pd.DataFrame, name: Hashable) -> pd.Series:
+    """The column, spelt so that the model tells it from a category that it has never seen."""
+
+    def outputs_with(values: Any) -> Outputs:
+        changed = frame.copy(deep=False)
+        changed[name] = values
+        return _outputs(model, changed)
+
+    never_seen = outputs_with(ANOTHER)
+    for spelling in _spellings(frame[name]):
+        if best_reading(model, [never_seen, outputs_with(spelling)], None) is None:
+            return spelling
+    return frame[name]
 
 
 def _spellings(column: pd.Series) -> Iterator[pd.Series]:
