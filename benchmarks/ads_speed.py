@@ -8,7 +8,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from benchmarks.driving import COMMAND, launch_chromium, serve, settle
-from benchmarks.printing import milliseconds, print_table
+from benchmarks.printing import milliseconds, print_table, timed
 from cfx_core.ads import phrases
 from cfx_core.ads.example import example_model
 from cfx_core.ads.features import read_ad
@@ -31,12 +31,6 @@ REDRAW = """async box => {
   while (shown() === old || !isDrawn()) await new Promise(requestAnimationFrame);
   return (performance.now() - started) / 1000;
 }"""
-
-
-def timed(work, *arguments) -> float:
-    started = perf_counter()
-    work(*arguments)
-    return perf_counter() - started
 
 
 def made_up_titles() -> list[str]:
@@ -72,11 +66,11 @@ def main() -> None:
     unseen = (read_ad(synthetic_ad(number)).features for number in range(COUNT, COUNT + 4 * EDITS))
     low = [ad for ad in unseen if talk.bundle.explainer.predict(ad).probabilities[GOOD] < AIM]
     seconds = {
-        f"Score {len(titles):,} titles": [timed(wording.score, titles)],
-        "A plan for each": [timed(first_plans, wording, titles)],
+        f"Score {len(titles):,} titles": [timed(wording.score, titles)[0]],
+        "A plan for each": [timed(first_plans, wording, titles)[0]],
         **in_the_browser(titles[:: TITLES // EDITS + 1]),
         "Case study: the first plan": [
-            timed(next_plan, talk, ad, talk.question()) for ad in low[:EDITS]
+            timed(next_plan, talk, ad, talk.question())[0] for ad in low[:EDITS]
         ],
     }
     print_table(

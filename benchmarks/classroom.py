@@ -9,7 +9,7 @@ import shutil
 from argparse import ArgumentParser
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -19,11 +19,9 @@ import psutil
 from playwright.async_api import Error, Page, async_playwright
 
 from benchmarks.driving import COMMAND, database_in, serve
+from benchmarks.example_study import example_study
 from benchmarks.printing import print_table
-from cfx_core.ads.example import example_model
 from cfx_core.study.links import personal_link
-from cfx_core.study.population import EXAMPLE_ADS, Population
-from cfx_core.study.sampling import draw_study
 from cfx_core.study.store import Store
 from cfx_core.tabular import examples
 
@@ -183,10 +181,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=180)
     parser.add_argument("--busy", action="store_true", help="one more trains and runs a batch")
     options = parser.parse_args()
-    drawn = draw_study(Population.of_ads(example_model(), EXAMPLE_ADS), ["exact"], 10)
     with TemporaryDirectory() as folder:
         store, table = Store(database_in(folder)), Path(folder) / "patients.csv"
-        study = store.create("Class", replace(drawn, items=drawn.items * 10))
+        study = store.create("Class", example_study())
         examples.synthetic_patients(50_000).to_csv(table, index=False)
         with serve(COMMAND, folder) as site:
             raters = [store.join(study.rate_key, f"Rater {n}") for n in range(options.visitors)]

@@ -1,4 +1,14 @@
-"""How the benchmarks print their figures."""
+"""How the benchmarks take and print their figures."""
+
+from collections.abc import Callable
+from time import perf_counter
+
+
+def timed(call: Callable, *given, **settings) -> tuple[float, object]:
+    """The seconds that a call takes, and what it returns."""
+    started = perf_counter()
+    result = call(*given, **settings)
+    return perf_counter() - started, result
 
 
 def print_table(rows: list[dict[str, object]]) -> None:

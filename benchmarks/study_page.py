@@ -1,16 +1,13 @@
 """How long /rate takes in Chromium, from a rating to the next item, in a study of example ads."""
 
-from dataclasses import replace
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from playwright.sync_api import sync_playwright
 
 from benchmarks.driving import COMMAND, database_in, launch_chromium, ready, serve
-from cfx_core.ads.example import example_model
+from benchmarks.example_study import example_study
 from cfx_core.study.links import personal_link
-from cfx_core.study.population import EXAMPLE_ADS, Population
-from cfx_core.study.sampling import draw_study
 from cfx_core.study.store import Store
 
 LAPS = 40
@@ -25,10 +22,9 @@ LAP = """(ballot) => new Promise((resolve) => {
 })"""
 
 if __name__ == "__main__":
-    drawn = draw_study(Population.of_ads(example_model(), EXAMPLE_ADS), ["exact"], 10)
     with sync_playwright() as playwright, TemporaryDirectory() as folder:
         store = Store(database_in(folder))
-        study = store.create("Benchmark", replace(drawn, items=drawn.items * 10))
+        study = store.create("Benchmark", example_study())
         page = launch_chromium(playwright).new_page(viewport={"width": 1280, "height": 720})
         with serve(COMMAND, folder) as site:
             page.goto(personal_link(site, store.join(study.rate_key, "Rater")))

@@ -11,16 +11,11 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from benchmarks.driving import database_in
+from benchmarks.example_study import example_study
 from benchmarks.printing import milliseconds, print_table
 from cfx_core.export import to_excel
 from cfx_core.study.content import (
-    About,
-    Advice,
-    BeforeAfterRow,
-    Draft,
-    Item,
     Rating,
-    Suggestion,
     Verdict,
 )
 from cfx_core.study.results import Results
@@ -30,18 +25,8 @@ RATERS, ITEMS = 30, 100
 RATINGS = [Rating(each) for each in (Verdict.HELPFUL, Verdict.NEUTRAL, Verdict.NON_HELPFUL)]
 
 
-def made_up_study() -> Draft:
-    advice = tuple(Advice(name, name, f"Cut {name} from 9 to 3") for name in ("links", "images"))
-    table = tuple(BeforeAfterRow(each.label, "9", "3", "yes") for each in advice)
-    items = [
-        Item(Suggestion(f"Ad {row}", "Its text", advice, table), row, ("exact",))
-        for row in range(1, ITEMS + 1)
-    ]
-    return Draft(About("ad", "“good”", True, ["exact"], ITEMS, {}), items, {}, None)
-
-
 def measure(store: Store) -> dict[str, object]:
-    study = store.create("Benchmark", made_up_study())
+    study = store.create("Benchmark", example_study())
 
     def rate(seed: int) -> list[float]:
         key, random, waits = store.join(study.rate_key, str(seed)), Random(seed), []

@@ -2,9 +2,7 @@
 
 import tracemalloc
 from argparse import ArgumentParser
-from collections.abc import Callable
 from pathlib import Path
-from time import perf_counter
 from unittest.mock import patch
 
 import numpy as np
@@ -12,19 +10,13 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 import cfx_core as cfx
-from benchmarks.printing import milliseconds, print_table
+from benchmarks.printing import milliseconds, print_table, timed
 from benchmarks.table_workloads import Workload, load_workload
 from cfx_core.tabular.methods.epsilon import method as tweaking
 from cfx_core.tabular.methods.epsilon.survey import all_candidates
 from cfx_core.tabular.training.examples import warm_up
 
 UNROUNDED = cfx.Rules(round_values=False)
-
-
-def timed(call: Callable, *given, **settings) -> tuple[float, object]:
-    started = perf_counter()
-    result = call(*given, **settings)
-    return perf_counter() - started, result
 
 
 def set_up(work: Workload) -> cfx.TabularExplainer:
