@@ -85,8 +85,8 @@ def test_of_the_table_engine_only_the_learnt_methods_import_torch():
     ("code", "barred"),
     [
         ("import cfx_core.cli", "numpy"),
-        ("import cfx_core.commands.tweak_run, pages.parts.record.compare_tab", "torch"),
         (
+            "import cfx_core.commands.tweak_run, pages.parts.record.compare_tab; "
             "from cfx_core.tabular.training.examples import PATIENT, diabetes; "
             "diabetes('tree').explainer.explain(PATIENT, method='search')",
             "torch",

@@ -1,10 +1,11 @@
 """Files for the tests of a team's report."""
 
 import io
-import zipfile
 
 import numpy as np
 import pandas as pd
+
+from tests import bad_files
 
 
 def as_file(table):
@@ -14,11 +15,7 @@ def as_file(table):
 
 
 def zipped(files):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return file.getvalue()
+    return bad_files.zipped(files).getvalue()
 
 
 def ads_with_pages(count=120, pages=120):

@@ -2,26 +2,16 @@ from playwright.sync_api import expect
 
 from benchmarks.driving import ready, settle, upload
 from cfx_core.ads.exports.sample import sample_report, synthetic_ads
+from tests.browser.actions import download, press, sees
 
 REWRITE = "These boots come in 12 sizes"
 LANDING_PAGE = """<title>Boots</title><h1>404: page not found</h1>
 <img width=1 src="http://127.0.0.1:9/seen"><script>document.title="ran"</script>"""
 
 
-def see(page, text):
-    expect(page.get_by_text(text).first).to_be_visible()
-
-
-def click(page, name):
-    page.get_by_role("button", name=name).first.click()
-    settle(page)
-
-
 def downloaded(page, name):
     settle(page)
-    with page.expect_download() as download:
-        page.get_by_role("button", name=name).first.click()
-    return download.value.path().read_text("utf-8")
+    return download(page, name).read_text("utf-8")
 
 
 def test_from_an_export_to_a_worklist_an_edited_ad_a_brief_and_a_study(page, tmp_path):
@@ -29,25 +19,25 @@ def test_from_an_export_to_a_worklist_an_edited_ad_a_brief_and_a_study(page, tmp
     report.write_bytes(sample_report(synthetic_ads(8, headlines=1)))
     page.goto("/ads?view=report")
     upload(page, "ads_report", report)
-    see(page, "ads got a plan")
+    sees(page, "ads got a plan")
     settle(page)
-    click(page, "Edit")
+    press(page, "Edit")
 
     headline = page.get_by_role("textbox", name="Your headline")
     expect(headline).not_to_have_value("")
     title = headline.input_value()
     assert title in report.read_text("utf-16")
-    see(page, "Limit: 30 characters")
+    sees(page, "Limit: 30 characters")
     settle(page)
     page.get_by_role("textbox", name="Your rewrite").fill(REWRITE)
-    see(page, "against the earlier version")
+    sees(page, "against the earlier version")
     expect(page.locator("del").first).to_be_visible()
     page.get_by_text("Landing page and ad text").click()
     page.get_by_text("Paste HTML").click()
     settle(page)
     page.get_by_role("textbox", name="The page's HTML").fill(LANDING_PAGE)
     page.keyboard.press("Tab")
-    see(page, "1 problem with this page")
+    sees(page, "1 problem with this page")
     assert page.title() == "Improve an ad · CFX"
 
     settle(page)  # the work is saved at the end of a run
@@ -58,14 +48,14 @@ def test_from_an_export_to_a_worklist_an_edited_ad_a_brief_and_a_study(page, tmp
         assert words in brief
 
     page.get_by_role("link", name="Have a team rate").first.click()
-    see(page, "ads in your report")
+    sees(page, "ads in your report")
     settle(page)
     page.get_by_role("spinbutton", name="Ads from your report").fill("1")
-    click(page, "Make the study")
-    see(page, "No ratings yet")
+    press(page, "Make the study")
+    sees(page, "No ratings yet")
     page.goto(downloaded(page, "Download both links").splitlines()[-2].split()[-1])
     page.get_by_label("Your name").fill("Sam")
-    click(page, "Start rating")
+    press(page, "Start rating")
     rated = []
     for number in (1, 2):
         settle(ready(page, number))
@@ -73,5 +63,5 @@ def test_from_an_export_to_a_worklist_an_edited_ad_a_brief_and_a_study(page, tmp
         assert link.get_attribute("href").startswith("https://shop.example/")
         rated.append(page.locator(".cfx-item .subject b").first.inner_text())
         page.keyboard.press("1")
-    see(page, "All rated")
+    sees(page, "All rated")
     assert title in rated

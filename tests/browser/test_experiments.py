@@ -2,6 +2,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from benchmarks.driving import choose, settle
+from tests.browser.actions import download
 
 
 def test_a_run_can_be_cancelled_and_done_again_and_it_downloads(page):
@@ -26,9 +27,7 @@ def test_a_run_can_be_cancelled_and_done_again_and_it_downloads(page):
     run(1)
     expect(page.get_by_text("Your own run").first).to_be_visible(timeout=180_000)
     settle(page)
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Excel").first.click()
-    sheets = pd.read_excel(download.value.path(), sheet_name=None, engine="calamine")
+    sheets = pd.read_excel(download(page, "Excel"), sheet_name=None, engine="calamine")
     assert {name: len(sheets[name]) for name in ("nodes", "methods", "published")} == {
         "nodes": 18,
         "methods": 18,

@@ -3,15 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from benchmarks.driving import choose, settle
-
-
-def sentence(page):
-    return page.get_by_role("heading", level=3).first
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).first.click()
-    settle(page)
+from tests.browser.actions import press, sentence
 
 
 def test_the_shown_link_opens_the_same_page_and_back_and_reset_undo(page):

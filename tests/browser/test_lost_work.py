@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from benchmarks.driving import choose, settle, upload
 from cfx_core.tabular.training.examples import synthetic_patients
+from tests.browser.actions import button
 
 CONNECTED = "[data-test-connection-state=CONNECTED]"
 HEADLINE = "Why are these walking boots so comfortable?"
@@ -14,10 +15,6 @@ HEADLINE = "Why are these walking boots so comfortable?"
 
 def text(tab, words):
     return tab.get_by_text(words).first
-
-
-def button(tab, name):
-    return tab.get_by_role("button", name=name).first
 
 
 def answer(tab):

@@ -9,7 +9,8 @@ from benchmarks.driving import database_in, ready
 from cfx_core.study.content import Rating, Verdict
 from cfx_core.study.store import Store
 from cfx_core.tables import read_table
-from tests.browser.test_study import PHONE, button, join, sees
+from tests.browser.actions import button, sees
+from tests.browser.test_study import PHONE, join
 from tests.study.helpers import HELPFUL, NON_HELPFUL, draft
 
 KEPT = "Your rating is kept in this browser"

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 import cfx_core as cfx
 from benchmarks.driving import choose, settle, upload
 from cfx_core.tabular.training.examples import PATIENT, synthetic_patients
+from tests.browser.actions import download
 
 PROVEN = "No smaller change exists"
 
@@ -28,12 +29,6 @@ def before_after(page):
 def click(page, text):
     page.get_by_text(text, exact=True).first.click()
     settle(page)
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=name).first.click()
-    return started.value.path()
 
 
 def open_own_data(page, table):

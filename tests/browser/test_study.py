@@ -11,6 +11,7 @@ from benchmarks.driving import COMMAND, database_in, ready, serve, settle
 from cfx_core.study.content import Rating, Verdict
 from cfx_core.study.store import Store
 from cfx_core.tables import read_table
+from tests.browser.actions import button, download, sees
 from tests.study.helpers import FORMULA, HELPFUL, MARKUP, NEUTRAL, draft, item
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
@@ -39,14 +40,6 @@ def join(page, name):
     return ready(page, 1)
 
 
-def button(page, name):
-    return page.get_by_role("button", name=name).first
-
-
-def sees(page, text):
-    expect(page.get_by_text(text).first).to_be_visible()
-
-
 def shown_ad(page):
     settle(page)
     assert page.locator("img[src=x], a[href=b]").count() == 0
@@ -66,9 +59,7 @@ def test_from_the_case_study_to_results_with_two_raters(page, visit):
     button(page, "Make the study").click()
     expect(page.get_by_text("No ratings yet").first).to_be_visible(timeout=180_000)
     sees(page, "Links work on this computer alone")
-    with page.expect_download() as download:
-        button(page, "Download both links").click()
-    lines = download.value.path().read_text("utf-8").splitlines()
+    lines = download(page, "Download both links").read_text("utf-8").splitlines()
     for_raters, for_results = (line.split()[-1] for line in lines[-2:])
     assert for_results == page.url
 
@@ -102,9 +93,7 @@ def test_from_the_case_study_to_results_with_two_raters(page, visit):
     button(page, "Refresh").click()
     sees(page, "50% helpful, in 4 ratings by 2 raters")
     expect(page.get_by_test_id("stMetricValue")).to_have_text(["50.0%", "0.40"])
-    with page.expect_download() as download:
-        button(page, "CSV").click()
-    ratings = read_table(download.value.path())
+    ratings = read_table(download(page, "CSV"))
     assert list(ratings["rater"]) == [1, 2, 1, 2]
     assert list(ratings["rating"]) == ["helpful", "helpful", "non-helpful", "non-actionable"]
     assert list(ratings["comment"].dropna()) == ["1 or 2? r", "Unsure"]

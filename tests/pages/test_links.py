@@ -5,15 +5,7 @@ import pytest
 
 from cfx_core.locations import APP_FOLDER
 from cfx_core.tabular.training.examples import synthetic_patients
-
-
-def sentence(app):
-    assert not app.exception and not app.error
-    return app.subheader[0].value.replace("\\", "")
-
-
-def press(app, label):
-    return next(button for button in app.button if button.label.startswith(label)).click().run()
+from tests.pages.actions import press, sentence
 
 
 def test_a_records_link_restores_its_values_rules_and_settings_until_reset(open_page):

@@ -6,13 +6,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from cfx_core.tabular.training.examples import breast_cancer, synthetic_patients
+from tests.pages.actions import sentence
 from tests.pages.waiting import settled
 from tests.tabular.conftest import short_training  # noqa: F401
-
-
-def sentence(app):
-    assert not app.exception and not app.error
-    return app.subheader[0].value.replace("\\", "")
 
 
 def finish(app, **settings):

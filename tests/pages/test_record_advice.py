@@ -10,12 +10,8 @@ import pytest
 from cfx_core.status import TIMED_OUT
 from cfx_core.tabular import TabularExplainer
 from cfx_core.text import capital
-from tests.pages.test_record import finish, on_tab, sentence
-
-
-def labelled(widgets, words):
-    (widget,) = [each for each in widgets if words in each.label.replace("\\", "")]
-    return widget
+from tests.pages.actions import labelled, sentence
+from tests.pages.test_record import finish, on_tab
 
 
 def locks(app):

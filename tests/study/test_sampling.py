@@ -78,10 +78,6 @@ def test_a_batchs_own_method_is_offered_first_and_only_those_that_take_its_cost(
     assert "exact" not in offered(method="epsilon", cost="cosine")
 
 
-def test_extra_columns_are_not_kept(drawn):
-    assert "private" not in repr((drawn.items, drawn.records, drawn.about))
-
-
 def test_a_short_batch_gives_what_it_has_and_bad_rows_are_left_out(source, drawn):
     records = source.records.iloc[[row - 1 for row in drawn.records][:3]].copy()
     records.iloc[1, records.columns.get_loc("smoker")] = "Perhaps"

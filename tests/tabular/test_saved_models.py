@@ -24,6 +24,7 @@ from sklearn.preprocessing import OrdinalEncoder, StandardScaler
 from sklearn.svm import SVC
 
 import cfx_core as cfx
+from cfx_core.export import to_zip
 from cfx_core.tabular import Bundle, Question
 from cfx_core.tabular.portable.values import read_values, write_values
 from tests.bad_files import assert_some_damage_is_refused
@@ -70,13 +71,6 @@ def opened(data):
 def members(data):
     archive = zipfile.ZipFile(io.BytesIO(data))
     return {name: archive.read(name) for name in archive.namelist()}
-
-
-def zipped(files):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return file.getvalue()
 
 
 def scores(model, rows):
@@ -228,7 +222,7 @@ def test_format_1_is_read_without_building_its_objects(kind, monkeypatch):
     settings |= {"format": 1, "schema": {}, "rules": asdict(cfx.Rules())}
     files = {"cfx.json": json.dumps(settings), "model": skops.io.dumps(model)}
     monkeypatch.delattr(skops.io, "loads")
-    again = opened(zipped(files | {"table.parquet": bundle.table.to_parquet()}))
+    again = opened(to_zip(files | {"table.parquet": bundle.table.to_parquet()}))
     assert type(again.model[-1]) is type(bundle.model[-1])
     assert np.array_equal(scores(again.model, again.features), scores(model, bundle.features))
 
@@ -286,9 +280,9 @@ def test_damaged_arrays_are_refused_on_opening(kind, name, damage):
     member = json.loads(files["model.json"])["learnt"]["steps"][-1][name]["value"]
     np.save(file := io.BytesIO(), damage(np.load(io.BytesIO(files[member]))))
     with pytest.raises(cfx.InputError, match="damaged"):
-        opened(zipped(files | {member: file.getvalue()}))
+        opened(to_zip(files | {member: file.getvalue()}))
 
 
 def test_random_damage_gives_a_model_or_a_message():
-    data = zipped(members(saved(trained("tree"))))
+    data = to_zip(members(saved(trained("tree"))))
     assert_some_damage_is_refused(data, cfx.load_bundle, times=12)
