@@ -8,7 +8,8 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.driving import COMMAND, LEARN_VIEW, SPOT, launch_chromium, serve, settle
 from benchmarks.printing import print_table
 
-# For each step, a slider and the places along it to click in turn. None clicks an edge.
+# For each step, a slider and the places along it to click in turn, or a choice and its options.
+# None clicks an edge.
 MOVES = [
     ("why", "Age", [0.1, 0.3, 0.5, 0.7, 0.9, 0.2, 0.6]),
     ("trees", "Income", [0.1, 0.2, 0.3, 0.4, 0.6, 0.15, 0.45]),
@@ -19,8 +20,8 @@ MOVES = [
     ("mask", "the price of a cut", [0.02, 0.17, 0.5, 0.67, 0.83, 0.98]),
     ("flip", "Sugary drinks", [0.1, 0.3, 0.5, 0.7, 0.9, 0.2, 0.6]),
     ("cut", None, range(7)),
-    ("limits", "Bring the risk", [0.17, 0.33, 0.5, 0.67, 0.83, 0.98, 0.02]),
-    ("agent", "Move", [0.02, 0.98, 0.02, 0.98, 0.02, 0.98, 0.02]),
+    ("limits", "Answer", [1, 0, 1, 0, 1, 0, 1]),
+    ("agent", "Move", [0.98, 0.02, 0.98, 0.02, 0.98, 0.02, 0.98]),
 ]
 # Resolves with the milliseconds from the next release of the mouse to the step's last change,
 # once the script has run and the page has then been still for a while.
@@ -43,15 +44,18 @@ STOPWATCH = """() => {
 }"""
 
 
-def spot(page: Page, slider: str | None, share: float) -> list[float]:
-    if slider is None:
+def spot(page: Page, control: str | None, share: float) -> list[float]:
+    if control is None:
         return page.locator(LEARN_VIEW).evaluate(SPOT, [530, 531])
-    whole = page.get_by_test_id("stSlider").filter(has_text=slider).first
+    if (options := page.get_by_role("radiogroup", name=control).get_by_role("radio")).count():
+        box = options.nth(share).bounding_box()
+        return [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
+    whole = page.get_by_test_id("stSlider").filter(has_text=control).first
     box, thumb = whole.bounding_box(), whole.get_by_role("slider").bounding_box()
     return [box["x"] + 8 + share * (box["width"] - 16), thumb["y"] + thumb["height"] / 2]
 
 
-def laps(page: Page, step: str, slider: str | None, shares: list[float]) -> list[float]:
+def laps(page: Page, step: str, control: str | None, shares: list[float]) -> list[float]:
     page.goto(f"/learn?step={step}")
     page.locator(".st-key-learn_lesson").get_by_text("Synthetic data").first.wait_for()
     settle(page)
@@ -61,7 +65,7 @@ def laps(page: Page, step: str, slider: str | None, shares: list[float]) -> list
     for share in shares:
         before = page.url
         page.evaluate(STOPWATCH)
-        page.mouse.click(*spot(page, slider, share))
+        page.mouse.click(*spot(page, control, share))
         found.append(page.evaluate("() => window.lap"))
         assert page.url != before, f"The click did not move the control of '{step}'."
     return found
@@ -74,8 +78,8 @@ if __name__ == "__main__":
             page = browser.new_page(base_url=address, viewport={"width": 1280, "height": 720})
             page.set_default_timeout(120_000)
             times = {
-                f"{step}: {slider or 'an edge'}": laps(page, step, slider, shares)
-                for step, slider, shares in MOVES
+                f"{step}: {control or 'an edge'}": laps(page, step, control, shares)
+                for step, control, shares in MOVES
             }
     times["All"] = [lap for each in times.values() for lap in each]
     print_table(

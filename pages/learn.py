@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.parts.layout import page
+from pages.parts.learn.layout import add_style
 from pages.parts.learn.navigation import choose_step, load_step
 from pages.parts.learn.step_controls import StepControls
 from pages.parts.links import Address
@@ -13,6 +14,7 @@ with page("Learn"):
     navigation = st.container(horizontal=True, gap="xsmall", wrap=False, key="learn_navigation")
     address = Address("learn")
     with navigation:
+        add_style()
         step = choose_step(address)
     with st.container(key="learn_lesson", gap="xsmall"), input_errors():
         with loading("Loading this step"):

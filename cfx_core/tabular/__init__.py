@@ -31,6 +31,7 @@ from cfx_core.tabular.relaxing import rules_to_relax
 from cfx_core.tabular.reporting import report, wording
 from cfx_core.tabular.reporting.names import RecordNames
 from cfx_core.tabular.results import Change, Result, Tweak
+from cfx_core.tabular.robustness.refits import Holds
 from cfx_core.tabular.suggestions.suggest import suggest_rules
 from cfx_core.tabular.training import examples
 from cfx_core.tabular.training.adoption import adopt
@@ -54,6 +55,7 @@ __all__ = [
     "Feature",
     "Formula",
     "GroupComparison",
+    "Holds",
     "Prediction",
     "Question",
     "Record",

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import LEARN_VIEW, SPOT, choose, settle
@@ -64,6 +65,10 @@ def index(page):
 def ads(page):
     expect(headline(page)).to_contain_text("the model predicts “high quality”", timeout=180_000)
     expect(lesson(page)).to_contain_text("learnt from synthetic ads")
+    expect(lesson(page)).to_contain_text(re.compile(r"promised \+\d+% clicks.*got \+\d+%"))
+    expect(page.get_by_role("table", name="Real headline tests").first).to_contain_text(
+        "Every step"
+    )
     first = headline(page).inner_text()
     pick(page, "Poor ad", "2")
     expect(headline(page)).not_to_have_text(first)
@@ -82,12 +87,19 @@ def hops(page):
 def mask(page):
     expect(lesson(page)).to_contain_text("With 1 edge cut, the model flips to Tree")
     nudge(page, "the price of a cut", "Home")
-    expect(lesson(page)).to_contain_text("With 3 edges cut")
-    page.get_by_role("button", name="Play").first.click()
-    expect(lesson(page)).to_contain_text("With 0 edges cut, the model still predicts Grid")
-    expect(lesson(page)).to_contain_text("the model flips to Tree")
-    press(page, "Pause")
+    expect(headline(page)).to_contain_text("With 3 edges cut")
+    expect(lesson(page)).to_contain_text("remembers its smallest flip: 1 edge, at iteration")
+    charts = page.locator(".js-plotly-plot").element_handles()
+    page.get_by_role("button", name="Play").first.press("Enter")
+    expect(headline(page)).to_contain_text("With 0 edges cut, the model still predicts Grid")
+    expect(headline(page)).to_contain_text("the model flips to Tree")
+    page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile(r"beta=0&iteration=\d+"))
+    paused_at = int(page.url.rpartition("=")[2])
+    page.get_by_role("button", name="Play").first.click()
+    page.get_by_role("button", name="Pause").first.wait_for()
+    assert int(page.get_by_role("slider", name="Iteration").first.input_value()) >= paused_at > 0
+    assert [chart.evaluate("(chart) => chart.isConnected") for chart in charts] == [True, True]
 
 
 def baselines(page):
@@ -98,11 +110,11 @@ def baselines(page):
 
 
 def flip(page):
-    expect(headline(page)).to_have_text("The model predicts “diabetes”.")
+    expect(headline(page)).to_contain_text("The model predicts “diabetes”")
     nudge(page, "Exercise level", "ArrowRight")
     expect(headline(page)).to_contain_text("cost of 1.50: that is the proven minimum")
     pick(page, "Patient", "Hard")
-    expect(headline(page)).to_have_text("The model predicts “diabetes”.")
+    expect(headline(page)).to_contain_text("The model predicts “diabetes”")
     page.get_by_text("Show the proven minimum").first.click()
     expect(lesson(page)).to_contain_text("No smaller change exists")
 
@@ -124,18 +136,19 @@ def cut(page):
 
 
 def limits(page):
-    expect(headline(page)).to_contain_text(re.compile("Of 5 other models, [0-4] would agree"))
-    nudge(page, "Bring the risk under", "End")
-    expect(headline(page)).to_contain_text("Of 5 other models, 5 would agree")
+    expect(headline(page)).to_contain_text(re.compile(r"smallest .* holds in \d of 10"))
+    pick(page, "Answer", "Sturdy")
+    expect(headline(page)).to_contain_text(re.compile("sturdy .* holds in 10 of 10"))
+    expect(page.locator(".learn-votes .lit")).to_have_count(10)
 
 
 def agent(page):
-    expect(headline(page)).to_contain_text("the agent reaches “no diabetes”", timeout=180_000)
-    now = page.locator(".learn-table .marked")
-    page.get_by_role("button", name="Play").first.click()
-    expect(now.nth(1)).to_have_text("Start")
-    expect(page).to_have_url(re.compile(r"move=[2-9]"))
-    expect(now.nth(2)).to_have_text(re.compile(r"^[0-4]?\d(\.\d+)?%$"))
+    expect(headline(page)).to_contain_text("At the start", timeout=180_000)
+    nudge(page, "Move", "End")
+    expect(headline(page)).to_contain_text("the agent reaches “no diabetes”")
+    expect(page.locator(".learn-table .marked").nth(2)).to_have_text(
+        re.compile(r"^[0-4]?\d(\.\d+)?%$")
+    )
 
 
 def test_a_teacher_walks_every_step_and_both_challenges(page):
@@ -150,8 +163,69 @@ def test_a_teacher_walks_every_step_and_both_challenges(page):
         assert not page.locator(".katex-error, [data-testid=stException]").count()
 
 
-def test_the_widest_steps_fit_a_phone(page):
-    page.set_viewport_size({"width": 390, "height": 800})
+@pytest.fixture
+def phone(page):
+    """`page` on a small touch screen. It shares the scripts that the other tests have loaded."""
+    page.set_viewport_size({"width": 390, "height": 664})
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+
+    def touch(element, share, *, across=0, down=0):
+        """Land this `share` of the way across `element`, move, and lift. With no move, tap."""
+        box = element.first.bounding_box()
+        x, y = box["x"] + share * box["width"], box["y"] + 0.7 * box["height"]
+        moves = [("touchMove", x + across * at / 6, y + down * at / 6) for at in range(1, 7)]
+        for kind, left, top in [("touchStart", x, y), *(moves if across or down else [])]:
+            points = [{"x": left, "y": top}]
+            devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        if across or down:
+            page.wait_for_timeout(150)  # a finger that lifts while it moves flings the page
+        devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        settle(page)
+
+    return touch
+
+
+def slider(page, label):
+    return page.get_by_test_id("stSlider").filter(has_text=label)
+
+
+def scrolled(page):
+    return page.get_by_test_id("stMain").evaluate("(main) => main.scrollTop")
+
+
+def test_a_finger_solves_the_hard_patient_with_the_verdict_in_view(page, phone):
+    page.goto("/learn?step=flip&level=hard")
+    expect(page.get_by_role("slider")).to_have_count(6)
+    settle(page)
+    phone(slider(page, "Sugary drinks"), 0.5, across=-36)
+    expect(headline(page)).to_contain_text("still predicts")
+    expect(headline(page)).to_be_in_viewport(ratio=1)
+    phone(slider(page, "Hours of sleep"), 0.35)
+    expect(headline(page)).to_contain_text("that is the proven minimum")
+    expect(headline(page)).to_be_in_viewport(ratio=1)
+    assert scrolled(page) == 0
+
+
+def test_a_swipe_over_a_slider_or_a_chart_only_scrolls(page, phone):
+    page.goto("/learn?step=index")
+    chart = page.locator(".js-plotly-plot .nsewdrag")
+    expect(chart).to_have_count(1)
+    settle(page)
+    for element, share in [
+        (slider(page, "Trees"), 0.1),
+        (slider(page, "Income"), 0.3),
+        (chart, 0.5),
+    ]:
+        before = scrolled(page)
+        phone(element, share, across=10, down=-130)
+        assert scrolled(page) > before + 50
+    assert page.url.endswith("step=index")
+    expect(page.locator(".hovertext")).to_have_count(0)
+    expect(headline(page)).to_be_in_viewport(ratio=1)
+
+
+def test_the_widest_steps_fit_a_phone(page, phone):
     for step, widest in [("trees", ".learn-trees figure"), ("hops", ".learn-matrices table")]:
         page.goto(f"/learn?step={step}")
         expect(page.locator(widest)).to_have_count(3, timeout=180_000)
@@ -159,3 +233,4 @@ def test_the_widest_steps_fit_a_phone(page):
         boxes = [each.bounding_box() for each in page.locator(widest).all()]
         assert all(box["x"] >= 0 and box["x"] + box["width"] <= 390 for box in boxes)
         assert page.get_by_test_id("stMain").evaluate("(main) => main.scrollWidth") <= 390
+        expect(headline(page)).to_be_in_viewport(ratio=1)

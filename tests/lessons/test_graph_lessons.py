@@ -4,7 +4,7 @@ import pytest
 
 from cfx_core.graph.examples import load_example
 from cfx_core.graph.explainer import GraphExplainer
-from pages.parts.learn.lessons.graphs import ITERATIONS, every_beta, rings
+from pages.parts.learn.lessons.graphs import ITERATIONS, every_beta, rings, smallest_flip
 
 
 @pytest.fixture(scope="module")
@@ -32,3 +32,11 @@ def test_a_higher_beta_leaves_fewer_edges_cut(grid):
     assert [len(run.mask) for run in runs] == [ITERATIONS] * 3
     assert [(run.mask[-1] < 0.5).sum() for run in runs] == [3, 1, 0]
     assert [run.flipped.any() for run in runs] == [True, True, False]
+
+
+def test_the_smallest_flip_of_a_run_is_the_methods_answer(grid):
+    result = every_beta(grid, 549)[0.0]
+    cuts, when = smallest_flip(result.steps, ITERATIONS - 1)
+    assert cuts == result.after.size == 1
+    assert smallest_flip(result.steps, when) == (cuts, when)
+    assert smallest_flip(result.steps, when - 1) is None

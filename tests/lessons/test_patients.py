@@ -11,6 +11,12 @@ def test_the_chart_of_risks_holds_the_factual_and_the_counterfactual():
     assert risks.loc["Medium", "Average"] == pytest.approx(after["diabetes"])
 
 
+@pytest.mark.parametrize("age", [20, 25, 36, 64, 80])
+def test_the_first_step_advises_only_on_habits_that_it_shows(age):
+    changes = patients.advise_on_habits(PATIENT | {"age": age}).tweaks[0].changes
+    assert {change.feature for change in changes} <= set(patients.HABITS)
+
+
 @pytest.mark.parametrize("level", patients.CASES)
 def test_the_challenge_offers_the_proven_minimum_and_nothing_against_the_rules(level):
     patient = patients.CASES[level]
@@ -18,17 +24,13 @@ def test_the_challenge_offers_the_proven_minimum_and_nothing_against_the_rules(l
     assert best.status == "optimal"
     assert all(change.after in offered[change.feature] for change in best.tweaks[0].changes)
     assert all(patient[name] in values for name, values in offered.items())
+    assert max(map(len, offered.values())) <= 15  # so that a finger can pick each
     assert not {"age", "gender"} & offered.keys()
     assert max(offered["sugary drinks a week"]) == patient["sugary drinks a week"]
 
 
-def test_advice_with_a_margin_carries_to_other_models_and_the_nearest_does_not():
-    models = patients.other_models()
-    nearest, safe = (
-        patients.second_opinions(
-            models, patients.advise(patients.CASES["hard"], aim).tweaks[0].record
-        )
-        for aim in (0.5, 0.8)
-    )
-    assert (nearest > 0.5).any()
-    assert (safe < 0.5).all()
+def test_the_sturdy_answer_costs_more_and_holds_where_the_smallest_does_not():
+    smallest, sturdy = patients.smallest_and_sturdy()["hardest"].values()
+    assert sturdy.result.question.sturdy and not smallest.result.question.sturdy
+    assert sturdy.result.tweaks[0].cost > smallest.result.tweaks[0].cost
+    assert smallest.holds.accepting < sturdy.holds.accepting

@@ -62,3 +62,14 @@ def test_the_index_skips_many_paths_and_none_that_could_win(record):
     skipped = found.drop(paths_looked_up(bundle.explainer, result), errors="ignore")
     assert len(found) / 2 < len(skipped) < len(found)
     assert skipped["euclidean"].min() >= result.tweaks[0].cost
+
+
+@pytest.mark.parametrize("trees", [3, 30])
+@pytest.mark.parametrize("record", [(30, 30), (5, 90), (70, 10)])
+def test_the_marks_inside_the_ring_are_just_those_that_the_index_checks(trees, record):
+    bundle = loans.grown_forest(trees)
+    result, found = laid_open(bundle, *record)
+    spreads = [feature.spread for feature in bundle.explainer.features]
+    moves = (tweaking.nearest_points(bundle, result, found) - result.record.astype(float)) / spreads
+    is_inside = np.linalg.norm(moves, axis=1) < result.tweaks[0].cost
+    assert (is_inside == found.index.isin(paths_looked_up(bundle.explainer, result))).all()

@@ -65,3 +65,9 @@ def test_the_corners_of_the_plane_have_an_answer(open_page, step, value, words):
 def test_a_flip_that_costs_too_much_is_not_called_the_minimum(open_page):
     app = open_page("learn", step="flip", exercise_level="Medium", smoker="No")
     assert headline(app) == "#### Flipped at a cost of 3.00. It can be done for less."
+
+
+def test_the_first_step_speaks_of_the_age_that_is_set(open_page):
+    app = open_page("learn", age="25")
+    assert headline(app).startswith("#### At 25, his risk is")
+    assert not [each for each in app.markdown if "45" in each.value or "drinks" in each.value]

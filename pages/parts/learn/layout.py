@@ -1,35 +1,55 @@
-"""What the steps have in common: their layout, their notes and the chart of risks."""
+"""What the steps have in common: their layout, their notes and their bar charts."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 from jinja2 import Environment, FileSystemLoader
 from streamlit.delta_generator import DeltaGenerator
 
 from cfx_core.text import percent
-from pages.parts.charts import ACCENT, MUTED, draw_chart, vertical_line
 from pages.parts.text import synthetic_badge
 
-_TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+_FOLDER = Path(__file__).parent
+_TEMPLATES = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True)
+_SLIDERS = (_FOLDER / "sliders.js").read_text("utf-8")
+
+
+class Bar(NamedTuple):
+    """One row of a bar chart."""
+
+    name: str
+    share: float
+    value: str  # the share in words
+    is_lit: bool
+    mark: str = ""  # in bold, after the name
+
+
+def add_style() -> None:
+    """Add the page's style sheet, and the script that lets a swipe pass over a slider."""
+    st.html(_FOLDER / "learn.css")
+    st.html(f"<script>{_SLIDERS}</script>", unsafe_allow_javascript=True)
 
 
 def opening(words: str) -> tuple[DeltaGenerator, DeltaGenerator]:
     """Draw the step's first words. Return a column for its controls and one for its picture."""
     st.markdown(words)
     for_controls, for_picture = st.columns([1, 2.6], gap="medium")
-    return for_controls.container(gap="xsmall"), for_picture.container(gap="xsmall")
+    return for_controls.container(gap="xsmall", key="learn_controls"), for_picture.container(
+        gap="xsmall"
+    )
 
 
 def headline(words: str) -> None:
-    """The step's answer. It keeps the room of two lines, so that the picture holds still."""
+    """The step's answer to the last move. On a phone it stays at the foot of the screen."""
     st.container(key="learn_headline").markdown(f"#### {words}", anchors=False)
 
 
 def synthetic(words: str) -> None:
     """Mark the step's data as synthetic, and say in `words` what was made up."""
-    synthetic_badge()
-    st.caption(words)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        synthetic_badge()
+        st.caption(words, width="content")
 
 
 def notes(cards: dict[str, str]) -> None:
@@ -44,30 +64,11 @@ def html(template: str, **values: Any) -> None:
     st.html(_TEMPLATES.get_template(template).render(values))
 
 
-def risk_bars(
-    key: str, risks: dict[str, float], *, height: int, marks: dict[str, str] | None = None
-) -> None:
+def risk_bars(risks: dict[str, float], marks: dict[str, str] | None = None) -> None:
     """Predicted risks of diabetes, against the line at which the prediction flips."""
-    marks = marks or {}
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "y": [f"{name} " for name in risks],
-        "x": list(risks.values()),
-        "text": [f"{percent(risk)} <b>{marks.get(name, '')}</b>" for name, risk in risks.items()],
-        "textposition": "auto",
-        "textangle": 0,
-        "hoverinfo": "skip",
-        "marker": {"color": [ACCENT if risk < 0.5 else MUTED for risk in risks.values()]},
-    }
-    title = "Predicted risk of diabetes"
-    draw_chart(
-        f"learn_chart_{key}",
-        f"{title}. " + ", ".join(f"{name} {percent(risk)}" for name, risk in risks.items()),
-        [bars],
-        height=height,
-        margin={"r": 16, "t": 0, "b": 50},
-        xaxis={"range": [0, 1], "tickformat": ".0%", "dtick": 0.25, "title": {"text": title}},
-        yaxis={"autorange": "reversed", "tickfont": {"size": 13}},
-        shapes=[vertical_line(0.5)],
-    )
+    bars = [
+        Bar(name, risk, percent(risk), risk < 0.5, (marks or {}).get(name, ""))
+        for name, risk in risks.items()
+    ]
+    title = "Predicted risk of diabetes. It flips at the dotted line."
+    html("bars.html", title=title, bars=bars, is_halved=True)

@@ -1,7 +1,6 @@
 """The order of the steps, and the way from one to another."""
 
 from importlib import import_module
-from pathlib import Path
 from types import ModuleType
 
 import streamlit as st
@@ -31,7 +30,6 @@ _STEP = Choice("learn", "step", _ORDER, survives_reset=True)
 
 def choose_step(address: Address) -> str:
     """Draw the list of steps with Back and Next, and return the open step's name."""
-    st.html(Path(__file__).with_name("learn.css"))
     step = address.keep(_STEP)
     _STEP.draw(
         st.selectbox,

@@ -29,7 +29,7 @@ def points(name: str, rows: pd.DataFrame, symbol: str, colour: str, size: int) -
         "y": rows["savings"].tolist(),
         "marker": {"symbol": symbol, "color": colour, "size": size, "line": {"color": colour}},
         "cliponaxis": False,
-        "hovertemplate": "income %{x}, savings %{y}<extra></extra>",
+        "hoverinfo": "skip",  # on a touch screen a tooltip would stay
     }
 
 

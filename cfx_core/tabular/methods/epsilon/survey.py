@@ -41,14 +41,15 @@ def candidate_table(explainer: TabularExplainer, result: Result) -> pd.DataFrame
 
 
 def paths_looked_up(explainer: TabularExplainer, result: Result) -> np.ndarray:
-    """The paths that the R-tree yields before it can tell that no other beats the result."""
+    """The paths whose boxes the R-tree finds nearer than the answer. No other can beat it."""
     method = _method(explainer)
     positive = method.positive_paths(result.target, indexed=True)
     if positive.index is None or not result.tweaks:
         return positive.all
     nearest = partial(positive.index.nearest, method.predictor.encode(result.record))
-    counts, cost = range(len(positive.all)), result.tweaks[0].cost
-    return nearest(bisect_left(counts, cost, lo=1, key=lambda count: nearest(count)[1]))[0]
+    counts, cost = range(len(positive.all) + 1), result.tweaks[0].cost
+    first_too_far = bisect_left(counts, cost, lo=1, key=lambda count: nearest(count)[1])
+    return nearest(max(first_too_far - 1, 1))[0]
 
 
 def working_candidates(

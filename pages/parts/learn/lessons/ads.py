@@ -1,4 +1,4 @@
-"""The case study: the talk's method on a few of the synthetic ads that the model finds poor."""
+"""The case study: the talk's method on a few poor synthetic ads, and real tests of headlines."""
 
 from functools import cache
 
@@ -6,7 +6,9 @@ import pandas as pd
 
 from cfx_core.ads.example import example_model
 from cfx_core.ads.model import POOR
+from cfx_core.experiments.examples import FOLDER
 from cfx_core.experiments.published import COVERAGE
+from cfx_core.experiments.report import Report
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular import Result
 
@@ -22,6 +24,13 @@ def advise_all(progress: Progress = no_progress) -> list[dict[float, Result]]:
         results.append({epsilon: _advise(at, epsilon) for epsilon in COVERAGE})
         progress(len(results) / COUNT, "Tweaking the ads")
     return results
+
+
+@cache
+def real_tests() -> tuple[pd.DataFrame, str]:
+    """What real headlines gained by no, some and every step of a plan; and the data's credit."""
+    report = Report.load(FOLDER / "headlines")
+    return report.tables["plans"].query("stories == 'all'"), report.settings["credit"]
 
 
 @cache

@@ -11,7 +11,7 @@ import pandas as pd
 
 from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.methods import CF_GNN, METHODS
-from cfx_core.graph.result import Edge, GraphResult
+from cfx_core.graph.result import Edge, GraphResult, Steps
 from cfx_core.jobs import Progress, no_progress
 
 T = TypeVar("T")
@@ -68,6 +68,13 @@ def learn_mask(explainer: GraphExplainer, node: int, beta: float) -> GraphResult
     return explainer.explain(
         node, method=CF_GNN.name, beta=beta, steps=ITERATIONS, trace=True, time_limit=_AMPLE_SECONDS
     )
+
+
+def smallest_flip(steps: Steps, until: int) -> tuple[int, int] | None:
+    """The fewest cuts that flipped the node up to iteration `until`, and when they first did."""
+    cuts = (steps.mask < 0.5).sum(axis=1)
+    flips = np.flatnonzero(steps.flipped[: until + 1]).tolist()
+    return min(((int(cuts[at]), at) for at in flips), default=None)
 
 
 def every_beta(

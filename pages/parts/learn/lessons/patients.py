@@ -1,15 +1,17 @@
-"""The lessons on the talk's patient: his risk, a challenge, other models, and an agent."""
+"""The lessons on the talk's patient: his risk, a challenge, sturdy advice, and an agent."""
 
+from dataclasses import replace
 from functools import cache, partial
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular import Bundle, Feature, Record, Result, examples, train, wording
+from cfx_core.tabular import Bundle, Feature, Holds, Record, Result, examples, wording
 
 AT_RISK = "diabetes"
+HABITS = ["exercise level", "fat level"]  # those that the talk changes
 _DRINKS, _SLEEP = "sugary drinks a week", "hours of sleep"
 # The challenge's patients, from easy to hard.
 CASES: dict[str, dict[str, Any]] = {
@@ -20,10 +22,14 @@ CASES: dict[str, dict[str, Any]] = {
     | {"age": 58, "exercise level": "Medium", "fat level": "Average"}
     | {_DRINKS: 12, _SLEEP: 5.5, "smoker": "Yes"},
 }
-AGENT_CASES = CASES | {"hardest": examples.PATIENT | {"age": 66, _DRINKS: 9, "smoker": "Yes"}}
-_OTHERS = {"Decision tree": ("tree", 0), "Boosted trees": ("gbdt", 0)} | {
-    f"Forest, new sample {sample}": ("forest", sample) for sample in (1, 2, 3)
-}
+ALL_CASES = CASES | {"hardest": examples.PATIENT | {"age": 66, _DRINKS: 9, "smoker": "Yes"}}
+
+
+class CheckedAdvice(NamedTuple):
+    """An answer, and how many retrained models accept it too."""
+
+    result: Result
+    holds: Holds
 
 
 @cache
@@ -37,57 +43,65 @@ def features() -> dict[Any, Feature]:
     return {feature.name: feature for feature in clinic().explainer.features}
 
 
-def advise(patient: Record, min_probability: float | None = None) -> Result:
+def advise(patient: Record, *, sturdy: bool = False) -> Result:
     """The smallest change that makes the forest predict no diabetes for `patient`."""
     bundle = clinic()
-    return bundle.explainer.explain(
-        patient, bundle.target, rules=bundle.rules, min_probability=min_probability
-    )
+    return bundle.explainer.explain(patient, bundle.target, rules=bundle.rules, sturdy=sturdy)
+
+
+def advise_on_habits(patient: Record) -> Result:
+    """The smallest such change to `HABITS` alone."""
+    bundle = clinic()
+    rules = replace(bundle.rules, locked=[name for name in features() if name not in HABITS])
+    return bundle.explainer.explain(patient, bundle.target, rules=rules)
 
 
 def risks(patient: dict[str, Any]) -> pd.DataFrame:
     """The predicted risk at each exercise level (rows) and fat level (columns)."""
-    exercise, fat = (features()[name].categories for name in ("exercise level", "fat level"))
+    exercise, fat = (features()[name].categories for name in HABITS)
     versions = pd.DataFrame(
         patient | {"exercise level": one, "fat level": other}
         for one, other in product(exercise, fat)
     )
-    chances = _risk(clinic(), versions)
+    model = clinic().model
+    chances = model.predict_proba(versions)[:, list(model.classes_).index(AT_RISK)]
     return pd.DataFrame(chances.reshape(len(exercise), -1), list(exercise), list(fat))
 
 
 def open_values(patient: dict[str, Any]) -> dict[Any, list[Any]]:
-    """For each feature that the rules let change, the values that it may take."""
-    return clinic().explainer.allowed_values(patient, clinic().rules)
+    """For each feature that the rules let change, the values that the challenge offers."""
+    values = clinic().explainer.allowed_values(patient, clinic().rules)
+    # A finger cannot pick one of 60 tenths of an hour.
+    values[_SLEEP] = [each for each in values[_SLEEP] if each % 0.5 == 0 or each == patient[_SLEEP]]
+    return values
 
 
-@cache
-def _other_model(name: str) -> Bundle:
-    kind, sample = _OTHERS[name]
-    return train(examples.synthetic_patients(seed=sample), "outcome", kind, suggest=False)
+def smallest_and_sturdy(progress: Progress = no_progress) -> dict[str, dict[str, CheckedAdvice]]:
+    """For each of `ALL_CASES`, its "smallest" and its "sturdy" answer."""
+    bundle = clinic()
+    bundle.explainer.refit(progress)
 
+    def checked(result: Result) -> CheckedAdvice:
+        [holds] = bundle.explainer.holds([result.tweaks[0].record], bundle.target)
+        return CheckedAdvice(result, holds)
 
-def other_models(progress: Progress = no_progress) -> dict[str, Bundle]:
-    """Models that could as well have been chosen: other kinds, and other samples of patients."""
-    models: dict[str, Bundle] = {}
-    for name in _OTHERS:
-        progress(len(models) / len(_OTHERS), "Training other models")
-        models[name] = _other_model(name)
-    return models
-
-
-def second_opinions(models: dict[str, Bundle], patient: pd.Series) -> pd.Series:
-    """The risk that each model predicts."""
-    row = pd.DataFrame([patient.to_dict()])
-    return pd.Series({name: _risk(bundle, row)[0] for name, bundle in models.items()})
+    return {
+        name: {"smallest": checked(advise(case)), "sturdy": checked(advise(case, sturdy=True))}
+        for name, case in ALL_CASES.items()
+    }
 
 
 def agents_games(progress: Progress = no_progress) -> dict[str, tuple[Result, Result]]:
-    """For each of `AGENT_CASES`, the agent's result and the exact one. This imports torch."""
+    """For each of `ALL_CASES`, the agent's result and the exact one. This imports torch."""
     bundle = clinic()
     bundle.explainer.prepare("rl", bundle.target, progress=progress)
     play = partial(bundle.explainer.explain, method="rl", rules=bundle.rules, time_limit=10)
-    return {name: (play(case, bundle.target), advise(case)) for name, case in AGENT_CASES.items()}
+    return {name: (play(case, bundle.target), advise(case)) for name, case in ALL_CASES.items()}
+
+
+def description(patient: Record) -> str:
+    """Who the patient is, in a sentence."""
+    return f"{patient['gender']}, aged {patient['age']}."
 
 
 def difference(before: pd.Series, after: pd.Series) -> str:
@@ -96,7 +110,3 @@ def difference(before: pd.Series, after: pd.Series) -> str:
         f"{name}: {wording.show(before[name])} → {wording.show(after[name])}"
         for name in before.index[before != after]
     )
-
-
-def _risk(bundle: Bundle, rows: pd.DataFrame) -> Any:
-    return bundle.model.predict_proba(rows)[:, list(bundle.model.classes_).index(AT_RISK)]

@@ -1,4 +1,4 @@
-"""The talk's case study: advice that turns a poor ad into a good one."""
+"""The talk's case study: advice that turns a poor ad into a good one, and a test on real ones."""
 
 import streamlit as st
 
@@ -10,9 +10,8 @@ from cfx_core.study import talk
 from cfx_core.tabular import Result
 from cfx_core.text import joined
 from cfx_core.workers import here_if_quick
-from pages.parts.charts import ACCENT, MUTED, draw_chart
 from pages.parts.jobs import shared_job_result
-from pages.parts.learn.layout import headline, notes, opening, synthetic
+from pages.parts.learn.layout import Bar, headline, html, notes, opening, synthetic
 from pages.parts.learn.lessons import ads
 from pages.parts.learn.step_controls import StepControls
 from pages.parts.record.charts import draw_shift
@@ -39,8 +38,8 @@ $$
 {{|\text{{helpful}}(i)| + |\neg\text{{helpful}}(i)|}}
 $$
 
-Those ads are private, so these figures are quoted. You can [improve your own ad](ads),
-[run such a study](studies) or [repeat the experiments](experiments).
+Those ads are private, so these figures are quoted. You can [run such a study](studies) or
+[repeat the talk's experiments](experiments).
 """,
 }
 
@@ -54,7 +53,6 @@ def draw(controls: StepControls) -> None:
         at = controls.choice("Poor ad", "ad", range(1, ads.COUNT + 1), 1) - 1
         epsilon = controls.slider("ε: how far past a threshold", "epsilon", published.COVERAGE, 0.1)
         for_ad = st.container()
-        synthetic("This model learnt from synthetic ads, not from Yahoo's.")
     with for_picture:
         if results := shared_job_result("learn_ads", here_if_quick(ads.advise_all)):
             result = results[at][epsilon]
@@ -63,8 +61,10 @@ def draw(controls: StepControls) -> None:
             headline(_in_words(result))
             after = result.tweaks[0].prediction if result.tweaks else None
             draw_shift(result, after, key="learn_chart_shift")
+        synthetic("This model learnt from synthetic ads, not from Yahoo's.")
         _draw_coverage(epsilon)
     notes(_NOTES)
+    _draw_real_tests()
 
 
 def _in_words(result: Result) -> str:
@@ -76,24 +76,44 @@ def _in_words(result: Result) -> str:
 
 
 def _draw_coverage(epsilon: float) -> None:
-    shares = published.COVERAGE
-    bars = {
-        "type": "bar",
-        "x": [f"ε = {each:g}" for each in shares],
-        "y": list(shares.values()),
-        "text": [f"{share:.1%}" for share in shares.values()],
-        "hoverinfo": "skip",
-        "marker": {"color": [ACCENT if each == epsilon else MUTED for each in shares]},
-    }
-    st.markdown(
-        "**The talk's figures:** the share of Yahoo's poor ads that got advice. "
-        "It is highest at a middling ε."
+    bars = [
+        Bar(f"ε = {each:g}", share, f"{share:.1%}", each == epsilon)
+        for each, share in published.COVERAGE.items()
+    ]
+    title = "The talk's figures: the share of Yahoo's poor ads that got advice."
+    html("bars.html", title=title, bars=bars)
+
+
+def _draw_real_tests() -> None:
+    plans, credit = ads.real_tests()
+    followed = plans.iloc[-1]
+    rows = [
+        [
+            (text, "marked" if each.followed == followed.followed else "")
+            for text in (
+                each.followed,
+                f"{each.pairs:,}",
+                f"{each.measured:+.1%}",
+                f"{each.low:+.1%} to {each.high:+.1%}",
+            )
+        ]
+        for each in plans.itertuples()
+    ]
+    st.space("small")
+    st.subheader("Does such advice work on real readers?", anchor=False)
+    for_words, for_table = st.columns(2, gap="medium")
+    for_words.markdown(
+        "Only an experiment can tell. CFX also has a model of wording, learnt from randomised "
+        f"tests of news headlines. On stories that it never saw, **its plans promised "
+        f"{followed.promised:+.0%} clicks, and headlines that took every step got "
+        f"{followed.measured:+.0%}.** That is an average: {followed.won:.0%} of them beat the "
+        "original.\n\n[Plan a headline of your own](ads), or "
+        "[see all the results](experiments?data=headlines)."
     )
-    draw_chart(
-        "learn_chart_coverage",
-        "The talk's coverage for each ε",
-        [bars],
-        height=190,
-        margin={"t": 0, "b": 25},
-        yaxis={"visible": False},
+    with for_table:
+        columns = ["Took", "Headlines", "Clicks", "95% interval"]
+        html("table.html", title="Real headline tests", columns=columns, rows=rows)
+    st.caption(
+        "These are not product ads, and nobody was given a plan: a test's other headlines stand "
+        f"for rewrites. {credit}"
     )

@@ -1,14 +1,15 @@
 """What a counterfactual does and does not tell you."""
 
+import streamlit as st
+
 from cfx_core.tabular import wording
 from cfx_core.text import capital
-from cfx_core.workers import here_if_quick
 from pages.parts.jobs import shared_job_result
-from pages.parts.learn.layout import headline, notes, opening, risk_bars, synthetic
+from pages.parts.learn.layout import headline, html, notes, opening, risk_bars, synthetic
 from pages.parts.learn.lessons import patients
 from pages.parts.learn.step_controls import StepControls
+from pages.parts.text import status_badge
 
-_PATIENT = patients.CASES["hard"]
 _NOTES = {
     "It tells you": """
 - **What this model would say** about a changed case. That much is checked.
@@ -17,7 +18,8 @@ _NOTES = {
 """,
     "It does not tell you": """
 - **The cause.** A model learns what goes together. Acting on it may not change the real outcome.
-- **That it will last.** The nearest answer sits on the border, which moves with each retraining.
+- **That it will last.** The smallest answer sits on the border, which moves with each retraining.
+  A sturdy one is likely to last, but not sure to.
 - **The only way.** Another cost or another lock gives another answer.
 - **That the model is fair.** Locking a feature hides its effect, and does not remove it.
 """,
@@ -35,23 +37,34 @@ Try both under Compare in [Tweak a record](record).
 
 def draw(controls: StepControls) -> None:
     for_controls, for_picture = opening(
-        "**A counterfactual explains one model, not the world.** Here the advice comes from one "
-        "forest, and five other models of the same illness judge it. Ask for a safer margin."
+        "**A counterfactual explains one model, not the world.** Retrain the forest on other draws "
+        "of its patients, and it may refuse its own advice. Then ask for the sturdy answer."
     )
     with for_controls:
-        most = controls.slider(
-            "Bring the risk under", "risk", range(50, 15, -5), 50, format_func="{}%".format
+        level = controls.level("Patient", patients.ALL_CASES, "hardest")
+        kind = controls.choice(
+            "Answer", "answer", ["smallest", "sturdy"], "smallest", format_func=capital
         )
-        result = patients.advise(_PATIENT, 1 - most / 100)
-        synthetic("The patient is the hard one of the challenge. All patients are made up.")
     with for_picture:
-        if models := shared_job_result("learn_models", here_if_quick(patients.other_models)):
-            advice = result.tweaks[0]
-            others = patients.second_opinions(models, advice.record)
-            headline(
-                f"{capital(wording.all_advice(advice))}, at a cost of {advice.cost:.2f}. "
-                f"Of {len(others)} other models, {(others < 0.5).sum()} would agree."
+        # In the server: it is done once for everyone, and takes no longer than a worker's start.
+        if answers := shared_job_result("learn_sturdy", patients.smallest_and_sturdy):
+            _draw_answer(answers[level], kind)
+            synthetic(
+                f"{patients.description(patients.ALL_CASES[level])} All patients are made up."
             )
-            own = advice.prediction.probabilities[patients.AT_RISK]
-            risk_bars("opinions", {"<b>The advising forest</b>": own, **others}, height=340)
     notes(_NOTES)
+
+
+def _draw_answer(answers: dict[str, patients.CheckedAdvice], kind: str) -> None:
+    result, holds = answers[kind]
+    advice = result.tweaks[0]
+    headline(f"The {kind} answer costs {advice.cost:.2f}, and {holds}.")
+    st.markdown(f"**{capital(wording.all_advice(advice))}.**")
+    html("votes.html", title="Retrained forests that accept it. No search saw these.", holds=holds)
+    predictions = {"At first": result.prediction} | {
+        capital(name): each.result.tweaks[0].prediction for name, each in answers.items()
+    }
+    risk_bars({name: each.probabilities[patients.AT_RISK] for name, each in predictions.items()})
+    status_badge(result.status, wording.status_words(result.status, result.question))
+    if meaning := wording.sturdy_words(result):
+        st.caption(meaning)

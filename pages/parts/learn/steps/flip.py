@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from cfx_core.tabular import Result, Tweak, evaluate, wording
-from cfx_core.text import capital
+from cfx_core.text import capital, percent
 from pages.parts.learn.layout import headline, notes, risk_bars, synthetic
 from pages.parts.learn.lessons import patients
 from pages.parts.learn.step_controls import StepControls
@@ -31,29 +31,28 @@ When no box is left, nothing cheaper exists.
 
 def draw(controls: StepControls) -> None:
     st.markdown("**Make the model predict “no diabetes”, at as low a cost as you can.**")
-    for_controls, for_picture = st.columns([2, 3], gap="large")
+    for_controls, for_picture = st.columns([4, 5], gap="medium")
     with for_controls.container(gap="xsmall"):
         level = controls.level("Patient", patients.CASES)
         patient = patients.CASES[level]
-        st.markdown(f"{patient['gender']}, aged {patient['age']}.")
+        st.markdown(patients.description(patient))
         changed = patient | _choose_habits(controls, patient)
     best = remembered("learn_flip", level, lambda: patients.advise(patient))
     own, least = evaluate(patients.clinic().explainer, best, changed), best.tweaks[0]
     with for_picture.container(gap="xsmall"):
         headline(_score(own, best))
         shown = {"At first": best.prediction, "Yours": own.prediction}
-        if is_revealed := controls.switch("Show the proven minimum", "reveal"):
-            shown["Minimum"] = least.prediction
-        risks = {name: each.probabilities[patients.AT_RISK] for name, each in shown.items()}
-        risk_bars("flip", risks, height=190)
-        st.markdown(
-            f"**Yours costs {own.cost:.2f}.** {capital(wording.all_advice(own) or 'no change')}."
-        )
-        if is_revealed:
+        if controls.switch("Show the proven minimum", "reveal"):
             st.markdown(
                 f"**The minimum costs {least.cost:.2f}.** {capital(wording.all_advice(least))}."
             )
             status_badge(best.status)
+            shown["Minimum"] = least.prediction
+        risks = {name: each.probabilities[patients.AT_RISK] for name, each in shown.items()}
+        risk_bars(risks)
+        st.markdown(
+            f"**Yours costs {own.cost:.2f}.** {capital(wording.all_advice(own) or 'no change')}."
+        )
         synthetic("Made-up patients, and a made-up rule for their risk.")
     notes(_NOTES)
 
@@ -61,17 +60,18 @@ def draw(controls: StepControls) -> None:
 def _choose_habits(controls: StepControls, patient: dict[str, Any]) -> dict[str, Any]:
     """A control for each feature that may change, with the values that the rules allow."""
     chosen = {}
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, gap="xsmall", horizontal_alignment="distribute"):
         for name, values in patients.open_values(patient).items():
             key = name.replace(" ", "_")
-            chosen[name] = controls.slider(capital(name), key, values, patient[name], width=170)
+            chosen[name] = controls.slider(capital(name), key, values, patient[name], width=155)
     return chosen
 
 
 def _score(own: Tweak, best: Result) -> str:
     if own.prediction.outcome != best.target:
         predicts = "still predicts" if own.changes else "predicts"
-        return f"The model {predicts} “{own.prediction.outcome}”."
+        risk = percent(own.prediction.probabilities[patients.AT_RISK])
+        return f"The model {predicts} “{own.prediction.outcome}”, at a risk of {risk}."
     done = f"Flipped at a cost of {own.cost:.2f}"
     if own.cost <= best.tweaks[0].cost + 1e-9:
         return f":green[:material/trophy:] {done}: that is the proven minimum."

@@ -1,7 +1,6 @@
 """CF-GNNExplainer, one iteration at a time."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -9,22 +8,22 @@ import streamlit as st
 from cfx_core.graph.result import GraphResult, Steps
 from cfx_core.text import counted
 from cfx_core.workers import here_if_quick
-from pages.parts.charts import ACCENT, AMBER, MUTED, RED, draw_chart, horizontal_line, vertical_line
-from pages.parts.checks import (
-    number,
-)
+from pages.parts.charts import ACCENT, AMBER, MUTED, RED, horizontal_line
+from pages.parts.checks import number
 from pages.parts.graph.loaded_graph import LoadedGraph
 from pages.parts.graph.scene import scene
 from pages.parts.graph.words import edge_name
 from pages.parts.jobs import shared_job_result
 from pages.parts.learn.cutting import draw_graph, example, frame_with, verdict
-from pages.parts.learn.layout import notes
-from pages.parts.learn.lessons.graphs import BETAS, ITERATIONS, every_beta
-from pages.parts.learn.player import player
+from pages.parts.learn.layout import headline, notes
+from pages.parts.learn.lessons.graphs import BETAS, ITERATIONS, every_beta, smallest_flip
+from pages.parts.learn.player import draw_run_chart, move_cursor, player
 from pages.parts.learn.step_controls import StepControls
 from pages.parts.text import synthetic_badge
 
 _NODES = [549, 552, 551]
+_LAST = ITERATIONS - 1
+_ACROSS = {"title": {"text": "Iteration"}, "range": [0, _LAST]}
 _NOTES = {
     "Two losses pull against each other": r"""
 $$
@@ -60,30 +59,26 @@ def draw(controls: StepControls) -> None:
         beta = controls.slider("β: the price of a cut", "beta", BETAS, 0.1)
         node = controls.choice("Node of Tree-Grid", "node", _NODES, _NODES[0])
     loaded, fewest = example("tree-grid", node)
-    last = ITERATIONS - 1
-    chosen = controls.declare("iteration", last, number(0, last))
+    chosen = controls.declare("iteration", _LAST, number(0, _LAST))
     # All at once, so that moving β waits for nothing.
     work = here_if_quick(partial(every_beta, loaded.explainer, node))
     runs = shared_job_result(f"learn_masks_{node}", work)
     if runs is None or (steps := runs[beta].steps) is None:
         return
-    draw_iteration = partial(_draw_iteration, loaded, node, steps)
-    player(chosen, "Iteration", last, draw_iteration, stride=2, seconds=0.35)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(_summary(runs[beta], fewest), width="content")
+    for_graph, for_masks, for_losses = st.columns([9, 5, 5])
+    with for_graph:
+        draw_iteration = partial(_draw_iteration, loaded, fewest, steps)
+        player(chosen, "Iteration", _LAST, draw_iteration, stride=2, seconds=0.35)
+    with for_masks:
+        _draw_masks(steps)
         synthetic_badge()
+    with for_losses:
+        _draw_losses(steps)
     notes(_NOTES)
 
 
-def _summary(result: GraphResult, fewest: GraphResult) -> str:
-    kept = f"keeps a cut of {counted(result.after.size, 'edge')}"
-    return (
-        f"Over the whole run it **{kept if result.answers else 'finds nothing'}**. "
-        f"The proven minimum is {fewest.after.size}."
-    )
-
-
-def _draw_iteration(loaded: LoadedGraph, node: int, steps: Steps, at: int) -> None:
+def _draw_iteration(loaded: LoadedGraph, fewest: GraphResult, steps: Steps, at: int) -> None:
+    node = fewest.node
     masks = dict(zip(steps.edges, steps.mask[at].tolist(), strict=True))
     outcome = loaded.explainer.what_if(node, [edge for edge in masks if masks[edge] < 0.5])
     drawn = scene(loaded, frame_with(loaded, node, *masks), node, outcome)
@@ -92,64 +87,66 @@ def _draw_iteration(loaded: LoadedGraph, node: int, steps: Steps, at: int) -> No
         edge["title"] = f"Edge {edge_name((edge['from'], edge['to']))}\nMask: {mask:.2f}"
         if mask >= 0.5:
             edge["width"] = 1 + 12 * (mask - 0.5)
-    for_graph, for_masks, for_losses = st.columns([4, 3, 3])
-    with for_graph.container(gap="xsmall"):
-        st.markdown(
-            f"With {counted(outcome.size, 'edge')} cut, the model "
-            f"{'flips to' if steps.flipped[at] else 'still predicts'} {verdict(outcome)}."
-        )
-        draw_graph(drawn, 300)
-    across = {"title": {"text": "Iteration"}, "range": [0, ITERATIONS]}
-    with for_masks:
-        _draw_masks(steps, at, across)
-    with for_losses:
-        _draw_losses(steps, at, across)
+    now = "flips to" if steps.flipped[at] else "still predicts"
+    with st.container(gap="xsmall"):
+        headline(f"With {counted(outcome.size, 'edge')} cut, the model {now} {verdict(outcome)}.")
+        draw_graph(drawn, 250)
+        st.markdown(f"{_best_so_far(steps, at)} The proven minimum is {fewest.after.size}.")
+    move_cursor(at / _LAST)
 
 
-def _draw_masks(steps: Steps, at: int, across: dict[str, Any]) -> None:
-    # Two traces with gaps draw far sooner than one for each edge.
-    so_far = np.vstack([steps.mask[: at + 1], np.full(len(steps.edges), np.nan)]).T
-    is_cut = steps.mask[at] < 0.5
-    lines = [
-        {"type": "scatter", "mode": "lines", "name": name, "hoverinfo": "skip", "line": line}
-        | {"x": np.tile(np.arange(at + 2), which.sum()), "y": so_far[which].ravel()}
-        for name, which, line in [
-            ("kept edges", ~is_cut, {"color": MUTED, "width": 1}),
-            ("cut edges", is_cut, {"color": RED, "width": 3}),
-        ]
-    ]
-    draw_chart(
-        "learn_chart_masks",
-        "Each edge's mask at each iteration",
-        lines,
-        height=370,
-        showlegend=True,
-        xaxis=across,
-        yaxis={"range": [0, 1], "title": {"text": "Mask"}},
-        shapes=[horizontal_line(0.5), vertical_line(at)],
+def _best_so_far(steps: Steps, at: int) -> str:
+    if (best := smallest_flip(steps, at)) is None:
+        return "Nothing has flipped it so far."
+    cuts, when = best
+    return (
+        f"The method remembers its smallest flip: **{counted(cuts, 'edge')}**, at iteration {when}."
     )
 
 
-def _draw_losses(steps: Steps, at: int, across: dict[str, Any]) -> None:
+def _draw_masks(steps: Steps) -> None:
+    # Two traces with gaps draw far sooner than one for each edge.
+    masks = np.vstack([steps.mask, np.full(len(steps.edges), np.nan)]).T
+    is_cut = (steps.mask < 0.5).any(axis=0)
     lines = [
-        {"type": "scatter", "mode": "lines", "name": name, "y": loss[: at + 1], "yaxis": axis}
-        | {"line": {"color": colour}, "hovertemplate": "%{y:.2f}"}
+        {"type": "scatter", "mode": "lines", "hoverinfo": "skip", "line": line}
+        | {"x": np.tile(np.arange(ITERATIONS + 1), which.sum()), "y": masks[which].ravel()}
+        for which, line in [
+            (~is_cut, {"color": MUTED, "width": 1}),
+            (is_cut, {"color": RED, "width": 3}),
+        ]
+    ]
+    draw_run_chart(
+        "masks",
+        "Each edge's mask at each iteration",
+        lines,
+        height=420,
+        showlegend=False,
+        xaxis=_ACROSS,
+        yaxis={"range": [0, 1], "title": {"text": "Each edge's mask. Thick red: it gets cut"}},
+        shapes=[horizontal_line(0.5)],
+    )
+
+
+def _draw_losses(steps: Steps) -> None:
+    lines = [
+        {"type": "scatter", "mode": "lines", "name": name, "y": loss, "yaxis": axis}
+        | {"line": {"color": colour}, "hoverinfo": "skip"}
         for name, loss, colour, axis in [
             ("prediction", steps.prediction_loss, ACCENT, "y"),
             ("distance", steps.distance_loss, AMBER, "y2"),
         ]
     ]
     lowest, highest = float(steps.prediction_loss.min()), float(steps.distance_loss.max())
-    draw_chart(
-        "learn_chart_losses",
+    draw_run_chart(
+        "losses",
         "The prediction loss and the distance loss at each iteration",
         lines,
-        height=370,
+        height=420,
         showlegend=False,
-        xaxis=across | {"anchor": "y2"},
+        xaxis=_ACROSS | {"anchor": "y2"},
         yaxis={"domain": [0.55, 1], "range": [1.1 * lowest, -0.1 * lowest]}
         | {"title": {"text": "Prediction loss"}},
-        yaxis2={"domain": [0, 0.45], "range": [0, 1.1 * highest]}
+        yaxis2={"domain": [0, 0.45], "range": [0, 1.1 * highest], "fixedrange": True}
         | {"title": {"text": "Distance loss"}},
-        shapes=[vertical_line(at)],
     )

@@ -42,20 +42,18 @@ def draw(controls: StepControls) -> None:
     )
     with for_controls:
         bundle = loans.grown_forest(controls.slider("Trees", "trees", [3, 10, 30, 100], 30))
-        record = choose_applicant(controls, 30, 30)
+        with st.container(horizontal=True):
+            record = choose_applicant(controls, 30, 30)
         power = round(tweaking.leaf_choices(bundle))
         st.markdown(f"Ways to pick a leaf in every tree: about $10^{{{power}}}$")
-        synthetic(
-            f"A forest trained on {len(bundle.table)} made-up loans. Each mark is a candidate at "
-            f"ε = {_EPSILON}, and the dotted ring is the winner's distance."
-        )
     result = tweaking.tweak(bundle, record, _EPSILON)
     found = candidate_table(bundle.explainer, result)
+    boxes = tweaking.nearest_points(bundle, result, found)
     is_opened = found.index.isin(paths_looked_up(bundle.explainer, result))
     with for_picture:
         if result.status is Status.ALREADY_MET:
             headline("This loan is approved already. Lower the income or the savings.")
-            draw_plane(bundle, result, [], height=420)
+            draw_plane(bundle, result, [], height=390)
         else:
             skipped = (~is_opened).sum()
             headline(
@@ -66,8 +64,8 @@ def draw(controls: StepControls) -> None:
                 else f"None of the {len(found):,} candidates flips the forest, so none is skipped."
             )
             traces = [
-                points("skipped", found[~is_opened].drop_duplicates(loans.FEATURES), "x", MUTED, 5),
-                points("checked", found[is_opened], "circle", ACCENT, 7),
+                points("skipped", boxes[~is_opened].drop_duplicates(), "x", MUTED, 5),
+                points("checked", boxes[is_opened].drop_duplicates(), "circle", ACCENT, 7),
                 points("winner", answers(result), "star", VIOLET, 18),
             ]
             reach = [
@@ -77,7 +75,12 @@ def draw(controls: StepControls) -> None:
                 )
                 for tweak in result.tweaks
             ]
-            draw_plane(bundle, result, traces, height=420, shapes=reach)
+            draw_plane(bundle, result, traces, height=390, shapes=reach)
+        st.caption(
+            "Each mark is a path's box, at its nearest point to the applicant. The dotted ring is "
+            f"the winner's distance, at ε = {_EPSILON}."
+        )
+        synthetic(f"A forest trained on {len(bundle.table)} made-up loans.")
     notes(_NOTES)
 
 

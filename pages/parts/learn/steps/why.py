@@ -1,10 +1,9 @@
 """Why open the black box: the talk's patient, as he is and as he could be."""
 
 import pandas as pd
-import streamlit as st
 
 from cfx_core.tabular import examples, wording
-from cfx_core.text import percent
+from cfx_core.text import capital, percent
 from pages.parts.learn.layout import headline, notes, opening, risk_bars, synthetic
 from pages.parts.learn.lessons import patients
 from pages.parts.learn.step_controls import StepControls
@@ -32,41 +31,32 @@ The difference $x' - x$ is the explanation. The next steps find it for forests, 
 
 def draw(controls: StepControls) -> None:
     for_controls, for_picture = opening(
-        "A model predicts diabetes for the talk's patient, a man of 45. "
-        "**What would have to be different for it to say no?** Change his habits and see."
+        "A model judges the talk's patient. **What would have to be different for it to predict "
+        "“no diabetes”?** Change his habits or his age, and see."
     )
     with for_controls:
-        patient = examples.PATIENT | {
-            name: controls.choice(
-                name.capitalize(), name.split()[0], levels, examples.PATIENT[name]
-            )
-            for name in ("exercise level", "fat level")
-            if (levels := patients.features()[name].categories)
-        }
-        patient["age"] = controls.slider("Age", "age", range(20, 81), examples.PATIENT["age"])
-        synthetic("This forest learnt from made-up people.")
-    result = patients.advise(patient)
+        patient = dict(examples.PATIENT)
+        for name in patients.HABITS:
+            levels = patients.features()[name].categories
+            patient[name] = controls.choice(capital(name), name.split()[0], levels, patient[name])
+        patient["age"] = controls.slider("Age", "age", range(20, 81), patient["age"])
+    result = patients.advise_on_habits(patient)
     with for_picture:
-        headline(wording.sentence(result))
         risk = percent(result.prediction.probabilities[patients.AT_RISK])
-        st.markdown(f"As he is, it predicts **{result.prediction.outcome}**, at a risk of {risk}.")
+        headline(f"At {patient['age']}, his risk is {risk}. {wording.sentence(result)}")
         cases = {"factual": result.record}
         if result.tweaks:
             cases["counterfactual"] = result.tweaks[0].record
         _draw_risks(patients.risks(patient), cases)
+        synthetic("This forest learnt from made-up people.")
     notes(_NOTES)
 
 
 def _draw_risks(risks: pd.DataFrame, cases: dict[str, pd.Series]) -> None:
-    """A bar for each pair of habits. A case is named on its bar if it differs in nothing else."""
-    habits = ["exercise level", "fat level"]
-    names = {
-        tuple(case[habits]): name
-        for name, case in cases.items()
-        if case.drop(habits).equals(cases["factual"].drop(habits))
-    }
+    """A bar for each pair of habits, with the names of the `cases` on theirs."""
+    names = {tuple(case[patients.HABITS]): name for name, case in cases.items()}
     bars, marks = {}, {}
     for (exercise, fat), risk in risks.stack().items():
         label = f"{exercise} exercise, {fat.lower()} fat"
         bars[label], marks[label] = risk, names.get((exercise, fat), "")
-    risk_bars("risks", bars, height=390, marks=marks)
+    risk_bars(bars, marks)
