@@ -9,6 +9,7 @@ from cfx_core.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command in `arguments`, by default the process's own, and return its exit code."""
     parser = argparse.ArgumentParser(
         prog="cfx",
         description="Find the smallest change that flips a prediction. "

@@ -142,7 +142,7 @@ class LiveProject:
         return self._uploads.get(slot)
 
     def put_upload(self, slot: str, name: str, content: bytes) -> None:
-        """Keep a file. If that raises `NoRoomError`, the project is as it was."""
+        """Keep the file `name` in the upload box `slot`. A `NoRoomError` changes nothing."""
         file = ProjectFile(UPLOAD, slot, name, content)
 
         def save() -> None:
@@ -167,9 +167,15 @@ class LiveProject:
         self._remove(UPLOAD, slot)
 
     def job(self, slot: str, codec: Codec, inputs: str | None = None) -> KeptJob | None:
-        """The slot's work, unless it has none or that is for other `inputs`.
+        """Find a slot's work. A stored result is loaded as a job, since a large one takes seconds.
 
-        A stored result is loaded as a job, since a large one takes seconds.
+        Args:
+            slot: The work's name within the project.
+            codec: Reads its stored result.
+            inputs: If given, a fingerprint of what the work must have been started from.
+
+        Returns:
+            The work, or None if the slot has none or that is for other inputs.
         """
 
         def load(progress: Progress) -> Any:
@@ -191,7 +197,17 @@ class LiveProject:
             return self._jobs[slot]
 
     def start_job(self, slot: str, inputs: str, work: Work, codec: Codec) -> KeptJob:
-        """Start `work` in place of the slot's other work, and save its result when it ends."""
+        """Start `work` in place of the slot's other work, and save its result when it ends.
+
+        Args:
+            slot: The work's name within the project.
+            inputs: A fingerprint of what it is started from.
+            work: The work.
+            codec: Writes its result.
+
+        Returns:
+            The running job with its inputs.
+        """
         started = ProjectFile(RESULT, slot, inputs, None)  # shows, after a restart, that it ran
         with self._lock:
             job = Job(work)

@@ -148,7 +148,7 @@ class ProjectStore:
             return {(kind, slot): (label, is_whole) for kind, slot, label, is_whole in rows}
 
     def file(self, project_id: str, kind: str, slot: str) -> ProjectFile | None:
-        """The file in this slot, if there is one."""
+        """The project's file of this `kind` in this `slot`, if there is one."""
         query = select(files.c.label, files.c.content).join(projects)
         with self._database.reading() as db:
             row = db.execute(query.where(self._own(project_id), _at(kind, slot))).first()
@@ -165,7 +165,7 @@ class ProjectStore:
             db.execute(insert(files).values(_file_row(project_id, file)))
 
     def remove_file(self, project_id: str, kind: str, slot: str) -> None:
-        """Delete one file for good."""
+        """Delete the project's file of this `kind` in this `slot`, for good."""
         with self._database.erasing() as db:
             self._change(db, project_id, changed_at=_now())
             db.execute(delete(files).where(files.c.project_id == project_id, _at(kind, slot)))

@@ -123,6 +123,7 @@ class Database:
         )
 
     def close(self) -> None:
+        """Close every connection."""
         self._engine.dispose()
 
     def _wipe_files(self) -> None:

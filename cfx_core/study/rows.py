@@ -37,6 +37,7 @@ def now() -> datetime:
 
 
 def of_study(title: str, draft: Draft, browser: str | None, past: Past) -> dict[str, Any]:
+    """A row of `studies`, with new keys."""
     return {
         "browser": browser,
         "closed_at": now() if past.is_closed else None,
@@ -50,6 +51,7 @@ def of_study(title: str, draft: Draft, browser: str | None, past: Past) -> dict[
 
 
 def as_study(row: Any) -> Study:
+    """A row of `studies`, as its owner sees it."""
     return Study(
         title=row.title,
         rate_key=row.rate_key,
@@ -61,6 +63,7 @@ def as_study(row: Any) -> Study:
 
 
 def as_invitation(row: Any) -> Invitation:
+    """A row of `studies`, as a rater sees it."""
     study = as_study(row)
     return Invitation(
         title=study.title,
@@ -73,6 +76,7 @@ def as_invitation(row: Any) -> Invitation:
 
 
 def of_item(number: int, item: Item) -> dict[str, Any]:
+    """A row of `items`, but for its study."""
     return {
         "number": number,
         "source_row": item.row,
@@ -82,14 +86,17 @@ def of_item(number: int, item: Item) -> dict[str, Any]:
 
 
 def as_item(row: Any) -> Item:
+    """A row of `items`, as the owner sees it."""
     return Item(as_suggestion(row), row.source_row, tuple(json.loads(row.methods)))
 
 
 def as_suggestion(row: Any) -> Suggestion:
+    """A row of `items`, as a rater sees it."""
     return Suggestion.from_json(json.loads(row.suggestion))
 
 
 def of_rater(rater: Rater) -> dict[str, Any]:
+    """A row of `raters` with a new key, but for its study."""
     return {
         "rater_key": new_key(),
         "name": rater.name,
@@ -99,10 +106,12 @@ def of_rater(rater: Rater) -> dict[str, Any]:
 
 
 def as_rater(row: Any, number: int) -> Rater:
+    """A row of `raters`, for the one who joined in the place `number`."""
     return Rater(number, row.name, row.rater_key, _utc(row.joined_at), bool(row.set_aside_at))
 
 
 def of_rating(rater_id: int, number: int, rating: Rating, time: datetime) -> dict[str, Any]:
+    """A row of `ratings`, for the item `number`."""
     return {
         "rater_id": rater_id,
         "item_number": number,
@@ -114,10 +123,12 @@ def of_rating(rater_id: int, number: int, rating: Rating, time: datetime) -> dic
 
 
 def as_rating(row: Any) -> Rating:
+    """What a row of `ratings` says."""
     return Rating(Verdict(row.verdict), tuple(json.loads(row.blocked)), row.comment)
 
 
 def as_vote(row: Any, rater: Rater) -> Vote:
+    """A row of `ratings`, with the `rater` who gave it."""
     return Vote(row.item_number, rater, as_rating(row), _utc(row.rated_at))
 
 

@@ -46,11 +46,15 @@ MOST_RATERS = 1000
 
 
 class StudyClosed(InputError):
+    """The owner has closed the study. It may be reopened."""
+
     def __init__(self) -> None:
         super().__init__("This study is closed: it takes no more ratings.")
 
 
 class UnknownLink(InputError):
+    """The key opens nothing, or not for this purpose."""
+
     def __init__(self) -> None:
         super().__init__("No study has this link. It may be cut short, or the study was deleted.")
 

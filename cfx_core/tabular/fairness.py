@@ -193,7 +193,7 @@ def compare_groups(batch: Batch, by: Hashable) -> GroupComparison:
 
 
 def group_column(explainer: TabularExplainer, records: pd.DataFrame, by: Hashable) -> Hashable:
-    """The feature or the column that `by` names, however it is spelt. Refuses any other."""
+    """The feature or column of `records` that `by` names, however spelt. Refuses any other."""
     known = list(dict.fromkeys([*(feature.name for feature in explainer.features), *records]))
     name = match_names([by], known).get(by, by)
     if name not in known:

@@ -82,7 +82,16 @@ def evaluate(explainer: TabularExplainer, result: Result, changed: Record) -> Tw
 
 
 def forbidden_changes(explainer: TabularExplainer, result: Result, tweak: Tweak) -> list[Change]:
-    """The changes of `tweak`, as from `evaluate`, to values that the result's rules rule out."""
+    """Check your own version of a record against the rules.
+
+    Args:
+        explainer: The one that gave `result`.
+        result: It gives the record and the rules.
+        tweak: The version, from `evaluate`.
+
+    Returns:
+        Its changes to values that the rules do not allow.
+    """
     space = explainer.method_for(Question()).predictor.space
     rules = replace(result.question.rules, round_values=False)  # a typed value may be any number
     bounds, row = Bounds(space, rules, space.encode(result.record)), space.encode(tweak.record)

@@ -26,7 +26,10 @@ def page_levers(pages: Sequence[Page]) -> dict[str, Lever]:
 
 
 def levels_in_evidence(name: str, lever: Lever, pages: Sequence[Page]) -> list[float]:
-    """The levels that can get an effect: several of `pages` are there, and on the level below."""
+    """The levels of the `lever` for the feature `name` that can get an effect.
+
+    Several of `pages` must be at such a level, and several at the one below.
+    """
     values = _known(name, pages)
     uses = Counter(lever.levels[lever.level_of(value)] for value in values)
     shown = [

@@ -20,6 +20,8 @@ _WHY_NO_RESULT = {
 
 
 class Finding(StrEnum):
+    """The verdict's first sentence."""
+
     IMPROVED = "Your results improved the model."
     NOTHING_NEW = "Your results did not improve the model."
     TOO_THIN = "Your results are too thin to tell whether they improve the model."
@@ -119,7 +121,16 @@ def not_improved(basis: Basis, comparisons: Comparisons) -> Verdict:
 
 
 def improved(basis: Basis, before: float, after: float, findings: list[str]) -> Verdict:
-    """The verdict for a better model, from the shares of pairs in order and what was learnt."""
+    """The verdict for a better model.
+
+    Args:
+        basis: What it rests on.
+        before, after: The shares of held-out pairs that the shipped and the new model put in order.
+        findings: What was learnt to matter, in words.
+
+    Returns:
+        The verdict, which gives all three.
+    """
     rival = f"{before:.0%} for the shipped model" if basis.is_english else "50% by chance"
     reason = (
         f"On {_held_out(basis)}, it picked the better of two ads {after:.0%} of the time, against "

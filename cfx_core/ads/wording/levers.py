@@ -213,5 +213,5 @@ LEVERS = {
 
 
 def measure(name: str, lever: Lever, title: str) -> float:
-    """The value of a lever of wording for a tidy `title`."""
+    """The value of the `lever` of wording called `name`, for a tidy `title`."""
     return len(title) if name == LENGTH else float(bool(lever.regex.search(title)))

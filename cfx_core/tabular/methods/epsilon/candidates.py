@@ -76,7 +76,17 @@ class Candidates:
 def candidates(
     question: EncodedQuestion, options: Options, positive: PositivePaths, paths: np.ndarray
 ) -> Candidates:
-    """One for each of `paths` that is in a negative tree and that the rules leave open."""
+    """Move the record just inside each of some paths.
+
+    Args:
+        question: It gives the record, the rules and ε.
+        options: The values that the rules leave open.
+        positive: The paths that vote for the wanted outcome.
+        paths: Those of them to try.
+
+    Returns:
+        A candidate for each path that is in a negative tree and that the rules leave open.
+    """
     bounds, forest, home = question.bounds, positive.paths.forest, options.value[options.home]
     bins = forest.bins(home[None])[0]
     paths = positive.in_negative_trees(paths, bins)

@@ -64,6 +64,8 @@ class LearntMethod(PlainSearch):
 
 
 class Reinforcement(LearntMethod):
+    """The Q-learning agent of `rl`."""
+
     name, title = "rl", "Trained agent"
     summary = "Has practised making cheap moves."
     shows_moves = True
@@ -75,6 +77,8 @@ class Reinforcement(LearntMethod):
 
 
 class Generative(LearntMethod):
+    """The generator of `generative`."""
+
     name, title = "generative", "Generator"
     summary = "Has learnt what real rows look like."
 
