@@ -1,7 +1,6 @@
 """Runs `cfx tweak`. Its options are in tweak.py, so that `--help` need not import the engine."""
 
 import io
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,40 +13,30 @@ import pandas as pd
 from cfx_core import guards
 from cfx_core.commands.progress import note, show_progress
 from cfx_core.commands.tweak_notes import note_answers, note_model
+from cfx_core.commands.tweak_output import check_outputs, write_answers
 from cfx_core.errors import InputError, listing, require_choice
-from cfx_core.export import to_csv, to_csv_file, to_excel
 from cfx_core.jobs import Job
 from cfx_core.tables import parse_number, read_table, reader_notes
-from cfx_core.tables.reader import split_sheet
 from cfx_core.tables.spelling import match_names
 from cfx_core.tabular import (
     Batch,
     BatchInterrupted,
     Bundle,
-    GroupComparison,
     Question,
-    Result,
-    Tweak,
     adopt,
     compare_groups,
-    deciding_traits,
-    effort_curve,
     explain_batch,
     find_column,
     group_column,
     is_bundle,
     load_bundle,
     load_model,
-    report,
     rules_table,
     save_bundle,
     train,
-    traits_in_words,
     usual_target,
     wording,
-    working_values,
 )
-from cfx_core.whole_files import require_unused, require_writable, write_whole
 
 
 def tweak(options: Namespace) -> int:
@@ -59,7 +48,7 @@ def tweak(options: Namespace) -> int:
     Returns:
         The exit code: 1 if a row could not be read, though the others are still answered.
     """
-    _check_outputs(options)
+    check_outputs(options)
     bundle = _with_rules(_without_undone(_bundle(options), options.undo), options)
     note_model(bundle)
     records = _read(options.records, partial(read_table, like=bundle.features))
@@ -73,13 +62,13 @@ def tweak(options: Namespace) -> int:
         batch = _explain(bundle, records, question, options)
     except BatchInterrupted as stop:
         if stop.batch.results:
-            _write(bundle, stop.batch, options)
+            write_answers(bundle, stop.batch, options)
             note(f"Only the first {len(stop.batch.results):,} of {len(records):,} rows were done.")
         raise
     if options.save:
         save_bundle(bundle.with_question(replace(asked, target=question.target)), options.save)
     groups = compare_groups(batch, options.by) if options.by else None
-    _write(bundle, batch, options, groups)
+    write_answers(bundle, batch, options, groups)
     return note_answers(bundle, batch, groups)
 
 
@@ -120,23 +109,6 @@ def _question(bundle: Bundle, options: Namespace) -> Question:
     }
     chosen = {name: value for name, value in given.items() if value is not None}
     return replace(bundle.question, **chosen)
-
-
-def _check_outputs(options: Namespace) -> None:
-    if options.output:
-        endings = (
-            (".csv", ".xlsx") if options.curve or options.details else (".csv", ".xlsx", ".html")
-        )
-        require_choice("kind of output", options.output.suffix.lower(), endings)
-    given = filter(None, (options.records, options.train, options.rules, options.model))
-    taken = [Path(split_sheet(str(path))[0]) for path in given]
-    for path in filter(None, (options.output, options.save)):
-        require_writable(path)
-        # A saved model may be saved again in place, with new rules.
-        is_resaved = path is options.save and path.suffix == ".cfx"
-        if not is_resaved:
-            require_unused(path, taken)
-        taken.append(path)
 
 
 def _read(path: Path, read: Callable[[Path], pd.DataFrame] = read_table) -> pd.DataFrame:
@@ -215,53 +187,3 @@ def _wanted(bundle: Bundle, text: str | None) -> Any:
     if not colon or any(end.strip() and parse_number(end) is None for end in (low, high)):
         raise InputError(f"Give the wanted range as LOW:HIGH, LOW: or :HIGH, not '{text}'.")
     return parse_number(low), parse_number(high)
-
-
-def _write(
-    bundle: Bundle, batch: Batch, options: Namespace, groups: GroupComparison | None = None
-) -> None:
-    suffix = options.output.suffix.lower() if options.output else ".csv"
-    details = partial(_details, bundle) if options.details else None
-    if suffix == ".html":
-        write_whole(options.output, _page(bundle, batch, groups))
-    elif suffix == ".xlsx" and not options.curve:
-        write_whole(options.output, report.workbook(batch, bundle, groups=groups, details=details))
-    else:
-        table = _curves(bundle, batch) if options.curve else batch.table(details)
-        table = report.marked(table, bundle.is_synthetic)
-        if options.output is None:
-            sys.stdout.buffer.write(to_csv(table).encode())
-        else:
-            data = to_csv_file(table) if suffix == ".csv" else to_excel({"Answers": table})
-            write_whole(options.output, data)
-
-
-def _page(bundle: Bundle, batch: Batch, groups: GroupComparison | None) -> bytes:
-    """The report or, for a single record with at most one answer, its printable page."""
-    result = batch.results[0]
-    if len(batch.results) > 1 or isinstance(result, InputError) or len(result.tweaks) > 1:
-        return report.html_report(batch, bundle, groups=groups)
-    holds = next(iter(batch.holds), None)
-    return report.printable_page(bundle, result, batch.names[0], holds)
-
-
-def _curves(bundle: Bundle, batch: Batch) -> pd.DataFrame:
-    curves = {
-        row: effort_curve(bundle.explainer, result)
-        for row, result in enumerate(batch.results, 1)
-        if isinstance(result, Result)
-    }
-    return pd.concat(curves, names=["row"]).reset_index("row") if curves else pd.DataFrame()
-
-
-def _details(bundle: Bundle, result: Result, tweak: Tweak) -> dict[str, Any]:
-    explainer = bundle.explainer
-    values = working_values(explainer, result, tweak)
-    features = [feature for feature in explainer.features if feature.name in values]
-    return {
-        "also_works": "; ".join(
-            f"{each.label}: {wording.values_words(each, values[each.name])}" for each in features
-        ),
-        "typicality": explainer.typicality(tweak.record, result.target),
-        "deciding_traits": traits_in_words(deciding_traits(explainer, result), bundle.outcome),
-    }
