@@ -83,9 +83,10 @@ def test_a_json_file_answers_as_the_model_does(values, most, status, tmp_path):
         )
 
 
-def test_a_file_keeps_its_scale_bias_threshold_and_names_of_classes(tmp_path):
+def test_a_file_keeps_its_scale_bias_threshold_and_names(tmp_path):
     features, outcomes = table_with([1, 2], [2])
-    model = CatBoostClassifier(**SMALL).fit(features, outcomes.map({0: "no", 1: "yes"}))
+    features = features.rename(columns={"debt": "dette à payer"})
+    model = CatBoostClassifier(**SMALL).fit(features, outcomes.map({0: "refusé", 1: "承認"}))
     model.set_scale_and_bias(0.5, 0.3)
     model.set_probability_threshold(0.7)
     for each in (model, load(file_of(model, tmp_path))):

@@ -18,9 +18,9 @@ from sklearn.tree._tree import Tree
 
 from cfx_core import guards
 from cfx_core.errors import InputError, listing
-from cfx_core.tabular.models.averages import AVERAGES, read_average
+from cfx_core.tabular.models.libraries.averages import AVERAGES, read_average
+from cfx_core.tabular.models.libraries.sklearn_trees import splits_on_categories
 from cfx_core.tabular.models.model import read_ensemble
-from cfx_core.tabular.models.sklearn_trees import splits_on_categories
 from cfx_core.tabular.models.trees import DAMAGED_TREE, UnreadableModelError, check_structure
 from cfx_core.tabular.training.smooth_models import OWN_NETWORKS
 

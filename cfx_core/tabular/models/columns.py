@@ -14,10 +14,10 @@ from sklearn.exceptions import NotFittedError
 from cfx_core.errors import InputError, listing
 from cfx_core.tables import category_key
 from cfx_core.tabular.data.categories import Spellings, respelt
-from cfx_core.tabular.models.boosters import library_of, read_booster
-from cfx_core.tabular.models.catboost_models import is_catboost, with_hashes
+from cfx_core.tabular.models.libraries.boosters import library_of, read_booster
+from cfx_core.tabular.models.libraries.catboost_models import is_catboost, with_hashes
+from cfx_core.tabular.models.libraries.sklearn_trees import HISTOGRAM_MODELS
 from cfx_core.tabular.models.pipelines import Input, LostTrackError, trace
-from cfx_core.tabular.models.sklearn_trees import HISTOGRAM_MODELS
 from cfx_core.tabular.models.trees import CategoryCodes, Ensemble, UnreadableModelError
 from cfx_core.tabular.models.wrappers import column_names, inner_estimators, input_width, unwrap
 from cfx_core.tabular.training.smooth_models import OWN_NETWORKS

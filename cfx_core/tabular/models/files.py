@@ -14,12 +14,12 @@ import sklearn
 from cfx_core import guards
 from cfx_core.errors import InputError
 from cfx_core.tabular.models.audit import audit, refusal, trusted_types, try_each_part
-from cfx_core.tabular.models.boosters import library_of
-from cfx_core.tabular.models.catboost_file import CatBoostFile
-from cfx_core.tabular.models.catboost_models import is_catboost, json_form
-from cfx_core.tabular.models.lightgbm_trees import read_lightgbm
+from cfx_core.tabular.models.libraries.boosters import library_of
+from cfx_core.tabular.models.libraries.catboost_file import CatBoostFile
+from cfx_core.tabular.models.libraries.catboost_models import is_catboost, json_form
+from cfx_core.tabular.models.libraries.lightgbm_trees import read_lightgbm
+from cfx_core.tabular.models.libraries.xgboost_trees import read_xgboost, stop_at_best_round
 from cfx_core.tabular.models.trees import require_few_trees
-from cfx_core.tabular.models.xgboost_trees import read_xgboost, stop_at_best_round
 from cfx_core.tabular.portable.models import portable_form, rebuild
 from cfx_core.tabular.portable.skops_state import read_attributes
 

@@ -16,12 +16,12 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
 from cfx_core.errors import InputError, listing
-from cfx_core.tabular.models.averages import AVERAGES, read_average
-from cfx_core.tabular.models.boosters import BoosterModel, library_of, read_booster
-from cfx_core.tabular.models.catboost_models import is_catboost, read_catboost_model
 from cfx_core.tabular.models.columns import ModelColumns
+from cfx_core.tabular.models.libraries.averages import AVERAGES, read_average
+from cfx_core.tabular.models.libraries.boosters import BoosterModel, library_of, read_booster
+from cfx_core.tabular.models.libraries.catboost_models import is_catboost, read_catboost_model
+from cfx_core.tabular.models.libraries.sklearn_trees import read_sklearn
 from cfx_core.tabular.models.plain import PlainModel, one_each, probability_table
-from cfx_core.tabular.models.sklearn_trees import read_sklearn
 from cfx_core.tabular.models.trees import Ensemble, Link, UnreadableModelError
 from cfx_core.tabular.models.wrappers import layers, output_wrappers, unwrap
 
@@ -242,12 +242,16 @@ def read_ensemble(estimator: Any) -> Ensemble:
     wrappers = output_wrappers(estimator)
     if not wrappers or ensemble.has_one_score:
         return ensemble
+    return _with_temperature(ensemble, wrappers, final)
+
+
+def _with_temperature(ensemble: Ensemble, wrappers: list[Any], final: Any) -> Ensemble:
+    """The only calibrator for many classes at once is a temperature, which scales their sums."""
     if len(wrappers) > 1 or ensemble.link is not Link.SOFTMAX:
         wrapper = type(wrappers[0]).__name__
         raise UnreadableModelError(
             f"A {wrapper} of this {type(final).__name__} is no sum of trees."
         )
-    # The only calibrator for many classes at once is a temperature, which scales their sums.
     (calibrator,) = wrappers[0].calibrated_classifiers_[0].calibrators
     scale = ensemble.decision_scale if hasattr(final, "decision_function") else 1.0
     return ensemble.times(float(calibrator.beta_) * scale)

@@ -11,10 +11,10 @@ from pandas.api.types import is_numeric_dtype
 from cfx_core.errors import InputError, listing
 from cfx_core.tables.per_cent import as_fractions
 from cfx_core.tabular.data.features import ANOTHER
-from cfx_core.tabular.models.boosters import BoosterModel
-from cfx_core.tabular.models.catboost_file import CatBoostFile
-from cfx_core.tabular.models.catboost_models import hashes_of
 from cfx_core.tabular.models.checks import best_reading, fit_to_outcomes, thresholds_by_column
+from cfx_core.tabular.models.libraries.boosters import BoosterModel
+from cfx_core.tabular.models.libraries.catboost_file import CatBoostFile
+from cfx_core.tabular.models.libraries.catboost_models import hashes_of
 from cfx_core.tabular.models.model import Model, Outputs
 
 _ROWS = 5000  # of the table, as evidence

@@ -127,7 +127,7 @@ class Readout:
             is_met = self.meets(goal, self.inner.sums_for(sign * points), rounding)
             if not is_met.any():
                 return high, high
-            first = is_met.argmax()
+            first = int(is_met.argmax())
             low, high = points[max(first - 1, 0)], points[first]
         return float(low), float(high)
 

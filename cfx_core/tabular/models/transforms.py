@@ -4,8 +4,9 @@ Each function does its transformer's own arithmetic, so that the two agree bit f
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import special, stats
@@ -26,7 +27,8 @@ _ALWAYS_RISING = (np.exp, np.expm1, np.exp2, np.cbrt, np.arcsinh, np.sinh, np.ar
 _RISING_ABOVE_A_FLOOR = (np.log, np.log1p, np.log2, np.log10, np.sqrt)  # and NaN below it
 
 
-class Affine(NamedTuple):
+@dataclass(frozen=True)
+class Affine:
     """What a scaler does to one column."""
 
     centre: float

@@ -10,8 +10,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 
-from cfx_core.tabular.models.boosters import BoosterModel, library_of
-from cfx_core.tabular.models.catboost_models import is_catboost, own_threshold
+from cfx_core.tabular.models.libraries.boosters import BoosterModel, library_of
+from cfx_core.tabular.models.libraries.catboost_models import is_catboost, own_threshold
 from cfx_core.tabular.models.transforms import has_rising_inverse
 
 _THRESHOLDS = (FixedThresholdClassifier, TunedThresholdClassifierCV)

@@ -9,9 +9,9 @@ from cfx_core.errors import InputError
 from cfx_core.tabular.data.categories import with_booleans
 from cfx_core.tabular.data.features import ANOTHER, holds_categories
 from cfx_core.tabular.data.schema import Schema, with_one_hot_groups
-from cfx_core.tabular.models.boosters import library_of
-from cfx_core.tabular.models.catboost_models import is_catboost
 from cfx_core.tabular.models.files import ModelFile
+from cfx_core.tabular.models.libraries.boosters import library_of
+from cfx_core.tabular.models.libraries.catboost_models import is_catboost
 from cfx_core.tabular.models.model import Model, first_calls
 from cfx_core.tabular.models.readings import (
     accuracy_in_words,

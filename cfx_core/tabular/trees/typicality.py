@@ -6,9 +6,9 @@ from sklearn.ensemble._iforest import _average_path_length
 
 from cfx_core.tabular.cache import Cache
 from cfx_core.tabular.data.space import FeatureSpace
+from cfx_core.tabular.models.libraries.sklearn_trees import tree_with_values
 from cfx_core.tabular.models.model import one_thread
 from cfx_core.tabular.models.pipelines import Input
-from cfx_core.tabular.models.sklearn_trees import tree_with_values
 from cfx_core.tabular.models.trees import Ensemble, Link
 from cfx_core.tabular.trees.forest import Forest
 from cfx_core.tabular.trees.splits import read_splits

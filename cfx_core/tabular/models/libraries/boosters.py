@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import is_classifier
 
-from cfx_core.tabular.models.lightgbm_trees import read_lightgbm
+from cfx_core.tabular.models.libraries.lightgbm_trees import read_lightgbm
+from cfx_core.tabular.models.libraries.xgboost_trees import read_xgboost, stop_at_best_round
 from cfx_core.tabular.models.plain import probability_table
 from cfx_core.tabular.models.trees import Ensemble
-from cfx_core.tabular.models.xgboost_trees import read_xgboost, stop_at_best_round
 
 
 def library_of(model: Any) -> str | None:

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.ensemble import BaggingClassifier, BaggingRegressor, VotingClassifier, VotingRegressor
 
-from cfx_core.tabular.models.sklearn_trees import read_sklearn
+from cfx_core.tabular.models.libraries.sklearn_trees import read_sklearn
 from cfx_core.tabular.models.trees import Ensemble, Link, UnreadableModelError
 from cfx_core.tabular.models.wrappers import layers, output_wrappers, unwrap
 from cfx_core.tabular.trees.rounding import before_rounding

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from cfx_core.errors import InputError
-from cfx_core.tabular.models.catboost_file import THRESHOLD, CatBoostFile
-from cfx_core.tabular.models.catboost_trees import read_catboost
+from cfx_core.tabular.models.libraries.catboost_file import THRESHOLD, CatBoostFile
+from cfx_core.tabular.models.libraries.catboost_trees import read_catboost
 from cfx_core.tabular.models.trees import Ensemble, UnreadableModelError
 
 

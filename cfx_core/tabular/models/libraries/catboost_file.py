@@ -11,7 +11,12 @@ from typing import Any
 import numpy as np
 
 from cfx_core.errors import InputError
-from cfx_core.tabular.models.catboost_trees import CLASSIFIERS, REGRESSORS, loss_of, read_catboost
+from cfx_core.tabular.models.libraries.catboost_trees import (
+    CLASSIFIERS,
+    REGRESSORS,
+    loss_of,
+    read_catboost,
+)
 from cfx_core.tabular.models.trees import Link, UnreadableModelError
 
 THRESHOLD = "binclass_probability_threshold"
