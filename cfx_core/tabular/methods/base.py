@@ -10,6 +10,7 @@ import numpy as np
 
 from cfx_core.budget import Budget
 from cfx_core.jobs import Progress
+from cfx_core.tabular.copies import ModelCopy
 from cfx_core.tabular.data.space import differs
 from cfx_core.tabular.methods.reference import ReferenceData
 from cfx_core.tabular.models.model import CallCount
@@ -68,17 +69,17 @@ class Method(ABC):
     title: ClassVar[str]
     summary: ClassVar[str]  # how it works, in a sentence for the page
     costs: ClassVar[Collection[str]] = tuple(ADDITIVE_COSTS)
-    reads_trees: ClassVar[bool] = False  # if not, it searches by calling the model
+    reads_trees: ClassVar[bool] = False
     is_learnt: ClassVar[bool] = False  # whether `prepare` trains it
 
     def __init__(
-        self, predictor: Predictor, trees: TreeCopy | None, reference: ReferenceData
+        self, predictor: Predictor, copy: ModelCopy | None, reference: ReferenceData
     ) -> None:
         self.predictor, self.reference = predictor, reference
-        self.can_prove = self.reads_trees and trees is not None and trees.is_faithful
+        self.can_prove = False
 
     @classmethod
-    def why_not(cls, predictor: Predictor, trees: TreeCopy | None) -> str:
+    def why_not(cls, predictor: Predictor, copy: ModelCopy | None) -> str:
         """Why the method does not suit this model; empty if it does."""
         return ""
 
@@ -118,17 +119,20 @@ class TreeMethod(Method):
     """A method that searches CFX's copy of the trees, and so never calls the model."""
 
     reads_trees = True
+    needs: ClassVar[str] = "trees"
 
     def __init__(
-        self, predictor: Predictor, trees: TreeCopy | None, reference: ReferenceData
+        self, predictor: Predictor, copy: ModelCopy | None, reference: ReferenceData
     ) -> None:
-        super().__init__(predictor, trees, reference)
-        assert trees is not None
-        self.trees = trees
+        super().__init__(predictor, copy, reference)
+        assert isinstance(copy, TreeCopy)
+        self.trees, self.can_prove = copy, copy.is_faithful
 
     @classmethod
-    def why_not(cls, predictor: Predictor, trees: TreeCopy | None) -> str:
-        return "" if trees else f"{predictor.model.why_no_trees} The {cls.name} method needs trees"
+    def why_not(cls, predictor: Predictor, copy: ModelCopy | None) -> str:
+        if isinstance(copy, TreeCopy):
+            return ""
+        return f"{predictor.model.why_no_trees} The {cls.name} method needs {cls.needs}"
 
     def scores(
         self,

@@ -4,10 +4,10 @@ import numpy as np
 
 from cfx_core.errors import InputError
 from cfx_core.tabular.cache import Cache
+from cfx_core.tabular.copies import ModelCopy
 from cfx_core.tabular.models.predictor import Predictor
 from cfx_core.tabular.question.goal import Goal
 from cfx_core.tabular.question.rules import Rules
-from cfx_core.tabular.trees.copy import TreeCopy
 from cfx_core.tabular.trees.typicality import FEWEST_ROWS, Typicality
 
 OUTCOMES_KEPT = 4
@@ -16,8 +16,8 @@ OUTCOMES_KEPT = 4
 class ReferenceData:
     """What all methods share about the training data. It is worked out when first needed."""
 
-    def __init__(self, predictor: Predictor, trees: TreeCopy | None) -> None:
-        self._predictor, self._trees = predictor, trees
+    def __init__(self, predictor: Predictor, copy: ModelCopy | None) -> None:
+        self._predictor, self._copy = predictor, copy
         self._rows: Cache[np.ndarray] = Cache(OUTCOMES_KEPT)
         self._typicalities: Cache[Typicality | None] = Cache(OUTCOMES_KEPT)
 
@@ -26,8 +26,8 @@ class ReferenceData:
         predictor, goal = self._predictor, Goal(target)
 
         def find() -> np.ndarray:
-            if self._trees is not None:
-                return predictor.sample[self._trees.scores(goal).passes(predictor.sample)]
+            if self._copy is not None:
+                return predictor.sample[self._copy.scores(goal).passes(predictor.sample)]
             outputs = predictor.call_on_sample().outputs
             return predictor.sample[goal.met_in(outputs, predictor.model.classes)]
 

@@ -41,10 +41,9 @@ def read_splits(
     ensemble: Ensemble, inputs: list[Input], tree_inputs: TreeInputs, space: FeatureSpace
 ) -> Splits:
     nodes = _Nodes(ensemble)
-    owner = {name: at for at, each in enumerate(space.features) for name in each.columns}
-    feature_of = np.array([owner[space.columns[each.source]] for each in inputs])
-    by_category, marker = tree_inputs(_every_category(space))
-    when_empty = _when_empty(space, tree_inputs, feature_of)
+    feature_of = source_features(inputs, space)
+    by_category, marker = tree_inputs(every_category(space))
+    when_empty = inputs_when_empty(space, tree_inputs, feature_of)
     if marker is not None:
         nodes.take_as_empty(marker)
 
@@ -172,7 +171,7 @@ def _probe(
     tree_inputs: TreeInputs,
     space: FeatureSpace,
 ) -> np.ndarray:
-    rows = np.repeat(_every_category(space)[:1], len(thresholds), axis=0)
+    rows = np.repeat(every_category(space)[:1], len(thresholds), axis=0)
 
     def fits(values: np.ndarray) -> np.ndarray:
         rows[:, features] = values
@@ -182,16 +181,24 @@ def _probe(
     return last_that_fits(fits, -highest, highest)
 
 
-def _every_category(space: FeatureSpace) -> np.ndarray:
+def source_features(inputs: list[Input], space: FeatureSpace) -> np.ndarray:
+    """For each of a model's inputs, the feature that it comes from."""
+    owner = {name: at for at, each in enumerate(space.features) for name in each.columns}
+    return np.array([owner[space.columns[each.source]] for each in inputs])
+
+
+def every_category(space: FeatureSpace) -> np.ndarray:
     """Row k has every feature at its k-th category. Each tree input depends on one feature."""
     counts = np.array([len(feature.categories) for feature in space.features])
     codes = np.minimum(np.arange(max(counts.max(), 1))[:, None], counts - 1)
     return np.where(space.is_category, codes, space.low)
 
 
-def _when_empty(space: FeatureSpace, tree_inputs: TreeInputs, feature_of: np.ndarray) -> np.ndarray:
+def inputs_when_empty(
+    space: FeatureSpace, tree_inputs: TreeInputs, feature_of: np.ndarray
+) -> np.ndarray:
     """What each tree input is when its feature's cell is empty."""
-    filled = _every_category(space)[:1]
+    filled = every_category(space)[:1]
     with suppress(RefusedRowsError):
         return tree_inputs(filled * np.nan)[0][0]
     # Some encoder refuses empty cells, so try its columns one at a time.

@@ -43,7 +43,7 @@ class Typicality:
             lambda probes: (self.inputs(probes), None),
             space,
         )
-        self._forest = Forest(space, [self._splits])
+        self.forest = Forest(space, [self._splits])
         self._real_lengths = np.sort(self.path_lengths(rows))
 
     def inputs(self, rows: np.ndarray) -> np.ndarray:
@@ -53,7 +53,7 @@ class Typicality:
         return inputs
 
     def path_lengths(self, rows: np.ndarray) -> np.ndarray:
-        return self._forest.sums(rows, self._forest.leaf_values)[:, 0]
+        return self.forest.sums(rows, self.forest.leaf_values)[:, 0]
 
     def of(self, rows: np.ndarray) -> np.ndarray:
         """For each row, the share of the real rows that are at least as unusual."""
@@ -63,14 +63,15 @@ class Typicality:
     def demand(self, model: Forest, share: float) -> tuple[Forest, float]:
         """The model's forest joined with this one, and the path length that `share` asks for."""
         joined = self._joined.get(model, lambda: Forest(self._space, [*model.models, self._splits]))
-        return joined, self._least_length(share)
+        return joined, self.least_length(share)
 
     def margins(self, rows: np.ndarray, share: float) -> np.ndarray:
         """How far each row is past `share`, in standard deviations of the real rows' lengths."""
         lengths = self.path_lengths(rows) * (1 + 1e-10)
-        return (lengths - self._least_length(share)) / (self._real_lengths.std() or 1.0)
+        return (lengths - self.least_length(share)) / (self._real_lengths.std() or 1.0)
 
-    def _least_length(self, share: float) -> float:
+    def least_length(self, share: float) -> float:
+        """The path length that `share` asks for."""
         shares = np.arange(1, len(self._real_lengths) + 1) / len(self._real_lengths)
         return float(self._real_lengths[np.searchsorted(shares, share)])
 

@@ -1,5 +1,6 @@
 """`method="exact"`: the cheapest change, then the cheapest that does without each earlier one."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +23,8 @@ _SHARE_FOR_TIES = 0.7
 
 class ExactSearch(TreeMethod):
     name, title = "exact", "Exact search"
-    summary = "Reads the model's trees, and can prove."
+    summary = "Reads the model's trees or weights, and can prove."
+    needs = "trees or a linear model"
 
     def warm_up(self) -> None:
         """Have numba compile or load the kernels now, so that no time limit pays for it."""
@@ -37,19 +39,26 @@ class ExactSearch(TreeMethod):
         """It needs nothing for a particular target."""
 
     def propose(self, question: EncodedQuestion) -> Proposal:
-        proposal = Proposal()
-        excluded = np.zeros((0, len(question.bounds.record)), bool)
-        for rank in range(question.alternatives):
-            is_last = rank + 1 == question.alternatives
-            share = question.with_work(question.budget.left * (1 if is_last else 0.6))
-            row, proven, lower_bound = _solve(share, excluded)
-            if rank == 0:
-                proposal.proven, proposal.lower_bound = proven, lower_bound
-            if row is None:
-                break
-            proposal.rows.append(row)
-            excluded = np.vstack([excluded, question.changed(row)])
-        return proposal
+        return propose_in_turn(_solve, question)
+
+
+def propose_in_turn(
+    solve: Callable[[EncodedQuestion, np.ndarray], Solution], question: EncodedQuestion
+) -> Proposal:
+    """Ask `solve` for each alternative, given the sets of features that earlier ones changed."""
+    proposal = Proposal()
+    excluded = np.zeros((0, len(question.bounds.record)), bool)
+    for rank in range(question.alternatives):
+        is_last = rank + 1 == question.alternatives
+        share = question.with_work(question.budget.left * (1 if is_last else 0.6))
+        row, proven, lower_bound = solve(share, excluded)
+        if rank == 0:
+            proposal.proven, proposal.lower_bound = proven, lower_bound
+        if row is None:
+            break
+        proposal.rows.append(row)
+        excluded = np.vstack([excluded, question.changed(row)])
+    return proposal
 
 
 def is_plainly_impossible(question: EncodedQuestion) -> bool:
@@ -66,9 +75,8 @@ def _solve(question: EncodedQuestion, excluded: np.ndarray) -> Solution:
         return solve_untied(question, bounds, excluded)
     tied = Solution(None, False, 0.0)
     if is_sum and can_split(bounds):
-        tied = TiedSearch(
-            question.with_work(question.budget.left * _SHARE_FOR_TIES), excluded
-        ).solve()
+        part = question.with_work(question.budget.left * _SHARE_FOR_TIES)
+        tied = TiedSearch(part, excluded, solve_untied).solve()
     return tied if tied.proven else _search_locally(question, excluded, tied)
 
 

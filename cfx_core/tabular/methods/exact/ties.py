@@ -7,20 +7,26 @@ holds with the ties too, it is the box's answer; otherwise the box is split.
 """
 
 import heapq
+from collections.abc import Callable
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from cfx_core.tabular.data.formulas import Formula
+from cfx_core.tabular.data.space import FeatureSpace
 from cfx_core.tabular.methods.base import EncodedQuestion
-from cfx_core.tabular.methods.exact.search import Solution, solve_untied
+from cfx_core.tabular.methods.exact.search import Solution
 from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.costs import ADDITIVE_COSTS
+from cfx_core.tabular.trees.scoring import TreeScores
 
 _MOST_PARTS = 10  # that can move, in all formulas together; with more, the boxes are too many
 _WORK_PER_BOX = 60_000
 _GAP = 1e-9  # without steps, halving never ends, so a bound this near the answer is a proof
+
+Solver = Callable[[EncodedQuestion, Bounds, np.ndarray], Solution]
+"""Answers the easier question within a box, given the excluded sets of features."""
 
 
 class _Box(NamedTuple):
@@ -30,27 +36,41 @@ class _Box(NamedTuple):
     row: np.ndarray | None  # the easier answer in the box that this one was split from
 
 
-def can_split(bounds: Bounds) -> bool:
-    """Whether every derived feature is a formula of number features, few of which can move."""
-    space = bounds.space
-    formulas = [space.features[at].formula for at in space.derived]
-    parts: set[int] = set()
-    for order, formula in enumerate(formulas):
+def are_formulas(space: FeatureSpace) -> bool:
+    """Whether every derived feature is a formula of number features that are known before it."""
+    for order, at in enumerate(space.derived):
+        formula = space.features[at].formula
         if not (isinstance(formula, Formula) and formula.parts <= space.positions.keys()):
             return False
-        own = {space.positions[name] for name in formula.parts}
-        if space.is_category[list(own)].any() or own & set(space.derived[order:]):
+        parts = {space.positions[name] for name in formula.parts}
+        if space.is_category[list(parts)].any() or parts & set(space.derived[order:]):
             return False
-        parts |= own
+    return True
+
+
+def can_split(bounds: Bounds) -> bool:
+    """Whether there are only such formulas, and so few of their parts can move as suits trees."""
+    space = bounds.space
+    if not are_formulas(space):
+        return False
+    parts = {space.positions[name] for at in space.derived for name in formula_of(space, at).parts}
     return sum(bounds.low[at] < bounds.high[at] for at in parts) <= _MOST_PARTS
+
+
+def formula_of(space: FeatureSpace, at: int) -> Formula:
+    """The formula of derived feature `at`, where `are_formulas` holds."""
+    formula = space.features[at].formula
+    assert isinstance(formula, Formula)
+    return formula
 
 
 class TiedSearch:
     """Searches the cheapest box first. No answer changes all of an `excluded` set."""
 
-    def __init__(self, question: EncodedQuestion, excluded: np.ndarray) -> None:
-        self._question, self._excluded = question, excluded
+    def __init__(self, question: EncodedQuestion, excluded: np.ndarray, solve: Solver) -> None:
+        self._question, self._excluded, self._solve_untied = question, excluded, solve
         self._whole, self._space = question.bounds, question.bounds.space
+        self._has_trees = isinstance(question.scores, TreeScores)
         self._pricing = ADDITIVE_COSTS[question.cost]
         self._best: np.ndarray | None = None
         self._best_cost, self._order = np.inf, count(0, -1)
@@ -69,8 +89,9 @@ class TiedSearch:
         question, bounds, row = self._question, self._tightened(box.bounds), box.row
         question.budget.spend(_WORK_PER_BOX)
         is_proven, least_cost = True, box.least_cost
-        if row is None or not bounds.permits(row[None]).all():
-            row, is_proven, lower_bound = solve_untied(question, bounds, self._excluded)
+        # A linear model's easier question is stricter in a smaller box, even where `row` is in it.
+        if row is None or not self._has_trees or not bounds.permits(row[None]).all():
+            row, is_proven, lower_bound = self._solve_untied(question, bounds, self._excluded)
             least_cost = max(least_cost, lower_bound)
         parts = []
         if row is not None:
@@ -106,7 +127,7 @@ class TiedSearch:
         return box
 
     def _derived_interval(self, at: int, box: Bounds) -> tuple[float, float]:
-        formula, record = self._formula(at), self._whole.record
+        formula, record = formula_of(self._space, at), self._whole.record
         parts = {name: self._space.positions[name] for name in formula.parts}
         if np.isnan(record[[at, *parts.values()]]).any():
             return record[at], record[at]
@@ -121,18 +142,10 @@ class TiedSearch:
             return min(low, record[at]), max(high, record[at])
         return low, high
 
-    def _formula(self, at: int) -> Formula:
-        formula = self._space.features[at].formula
-        assert isinstance(formula, Formula)
-        return formula
-
     def _split(self, box: Bounds, row: np.ndarray, true_row: np.ndarray) -> list[Bounds]:
         """Boxes that hold all of this one's answers, and that come nearer to ruling out `row`."""
-        assumed, true = self._question.scores.forest.bins(np.array([row, true_row]))
-        is_off = (assumed != true) | ~box.permits(true_row[None])[0]
-        for at in self._space.derived:
-            if is_off[at]:
-                return self._split_parts(box, at, true_row[at])
+        if (derived := self._furthest_off(box, row, true_row)) is not None:
+            return self._split_parts(box, derived, true_row[derived])
         if not box.excess(true_row[None]).any():  # the kernels' sum passes, and ours just fails
             return []
         a, b, slack = box.pairs[int(box.excess(true_row[None])[0].argmax())]
@@ -140,6 +153,19 @@ class TiedSearch:
         middle = min(middle, np.nextafter(true_row[a], -np.inf))
         above = _narrowed(box, a, np.nextafter(middle, np.inf), np.inf)
         return [_narrowed(box, a, -np.inf, middle), _narrowed(above, b, middle - slack, np.inf)]
+
+    def _furthest_off(self, box: Bounds, row: np.ndarray, true_row: np.ndarray) -> int | None:
+        """A derived feature whose value in `row` the scores or the box can tell from the truth."""
+        scores, derived = self._question.scores, self._space.derived
+        is_off = ~box.permits(true_row[None])[0]
+        if self._has_trees:
+            assumed, true = scores.forest.bins(np.array([row, true_row]))
+            is_off |= assumed != true
+        elif not box.excess(true_row[None]).any():  # any difference counts, so the largest first
+            is_off |= box.low < box.high
+            error = np.nan_to_num(np.abs(row - true_row) / self._space.spread)
+            derived = sorted(derived, key=lambda at: -error[at])
+        return next((at for at in derived if is_off[at]), None)
 
     def _split_parts(self, box: Bounds, derived: int, true_value: float) -> list[Bounds]:
         record = self._whole.record
@@ -166,7 +192,7 @@ class TiedSearch:
     def _free_parts(self, derived: int) -> list[int]:
         """The features that a formula rests on, through any formulas before it."""
         space, free = self._space, set()
-        for at in (space.positions[name] for name in self._formula(derived).parts):
+        for at in (space.positions[name] for name in formula_of(self._space, derived).parts):
             free |= set(self._free_parts(at)) if space.is_derived[at] else {at}
         return sorted(at for at in free if not np.isnan(self._whole.record[at]))
 

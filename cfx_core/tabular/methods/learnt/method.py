@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular.cache import Cache
+from cfx_core.tabular.copies import ModelCopy
 from cfx_core.tabular.methods.base import EncodedQuestion, Proposal
 from cfx_core.tabular.methods.black_box.method import Finder, PlainSearch, propose_with
 from cfx_core.tabular.methods.black_box.scores import ModelScores
@@ -33,7 +34,7 @@ class LearntMethod(PlainSearch):
         self._trained: Cache[Finder] = Cache(2 * OUTCOMES_KEPT, is_pickled=True)
 
     @classmethod
-    def why_not(cls, predictor: Predictor, trees: TreeCopy | None) -> str:
+    def why_not(cls, predictor: Predictor, copy: ModelCopy | None) -> str:
         if (width := len(predictor.space)) <= MOST_FEATURES:
             return ""
         return (
