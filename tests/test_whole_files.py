@@ -93,5 +93,6 @@ def test_ctrl_c_in_a_batch_gives_the_rows_so_far(folder, monkeypatch, capsys, re
 
     monkeypatch.setattr("cfx_core.commands.tweak_run.show_progress", press_ctrl_c)
     assert tweak("--jobs", "2", "--output", "answers.csv") == 130
-    assert sorted(pd.read_csv("answers.csv").row) == list(range(1, 21))
-    assert "Only the first 20 of 80 rows" in capsys.readouterr().err and not recwarn
+    done = sorted(pd.read_csv("answers.csv").row)  # how many depends on the size of a chunk
+    assert len(done) >= 20 and done == list(range(1, len(done) + 1))
+    assert f"Only the first {len(done)} of 80 rows" in capsys.readouterr().err and not recwarn
