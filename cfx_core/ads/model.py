@@ -8,22 +8,12 @@ from sklearn.ensemble import RandomForestClassifier
 
 from cfx_core.ads.catalogue import FEATURES, HISTORY
 from cfx_core.errors import InputError
-from cfx_core.jobs import Progress, no_progress
-from cfx_core.tabular import (
-    Bundle,
-    Question,
-    Rules,
-    Schema,
-    fit_in_stages,
-    hold_out,
-    measure_quality,
-)
+from cfx_core.tabular import Bundle, Question, Rules, Schema, hold_out, measure_quality
 
 GOOD, POOR, OUTCOME = "high quality", "low quality", "quality"
-AIM, MOST_CHANGES, FEWEST_ADS = 0.6, 3, 40
+AIM, MOST_CHANGES = 0.6, 3
 TREES, DEPTH = 1000, 16
-_STAGES = 10
-_MOST_ADS_PER_TREE = 2000  # bounds the forest's size, and so the time to find a plan
+_FEWEST_IN_A_LEAF = 5  # leaves of single ads would make advice out of noise
 _NO_FEATURES = {"title": "text", "body": "text", "dwell time": "the outcome is made from it"}
 
 SCHEMA = Schema(
@@ -48,11 +38,12 @@ class AdModel:
     bundle: Bundle
 
     def __post_init__(self) -> None:
-        if list(self.bundle.table) != [*_NO_FEATURES, *FEATURES, OUTCOME]:
-            raise InputError("This saved model is not one of ads. Open it under “Tweak a record”.")
         if not self.bundle.also_saved:  # files of format 1 do not say
             object.__setattr__(self, "bundle", replace(self.bundle, also_saved=tuple(_NO_FEATURES)))
-        self.bundle.explainer  # noqa: B018 - built now, while whoever waits sees progress
+        # Asking for the classes also builds the explainer, while whoever waits sees progress.
+        has_the_columns = list(self.bundle.table) == [*_NO_FEATURES, *FEATURES, OUTCOME]
+        if not has_the_columns or GOOD not in self.bundle.explainer.classes:
+            raise InputError("This saved model is not one of ads. Open it under “Tweak a record”.")
 
     @property
     def ads(self) -> pd.DataFrame:
@@ -89,53 +80,31 @@ class AdModel:
         return Question(GOOD, rules=rules, min_probability=aim)
 
 
-def fit_bundle(table: pd.DataFrame, progress: Progress = no_progress) -> Bundle:
+def fit_bundle(table: pd.DataFrame) -> Bundle:
     """Train the forest on four fifths of the ads, and test it on the rest.
 
     Args:
         table: A row for each ad, with its title, body, dwell time and features.
-        progress: Called with the share done and a description.
 
     Returns:
         The forest with its table, schema and rules.
     """
-    if len(table) < FEWEST_ADS:
-        raise InputError(f"Training needs {FEWEST_ADS} ads with a dwell time, not {len(table)}.")
-    outcomes = _split_at_median(table["dwell time"])
-    features, (seen, held_out) = table[list(FEATURES)], hold_out(outcomes, False)
+    outcomes = np.where(table["dwell time"] > table["dwell time"].median(), GOOD, POOR)
+    features = table[list(FEATURES)]
+    seen, held_out = hold_out(outcomes, is_regression=False)
     forest = RandomForestClassifier(
-        max_depth=DEPTH,
-        min_samples_leaf=int(np.clip(len(seen) // 200, 1, 5)),
-        max_samples=min(len(seen), _MOST_ADS_PER_TREE),
-        random_state=0,
+        TREES, max_depth=DEPTH, min_samples_leaf=_FEWEST_IN_A_LEAF, random_state=0
     )
-    doing = f"Learning from {len(table):,} ads"
-    fit_in_stages(
-        forest,
-        features.iloc[seen],
-        outcomes[seen],
-        TREES,
-        _STAGES,
-        lambda share: progress(share, doing),
-    )
+    forest.fit(features.iloc[seen], outcomes[seen])
     return Bundle(
-        forest,
-        table[[*_NO_FEATURES, *FEATURES]].assign(**{OUTCOME: outcomes}),
-        OUTCOME,
-        f"Random forest ({TREES:,} trees, depth {DEPTH})",
-        dict(_NO_FEATURES.items()),
-        measure_quality(forest, features.iloc[held_out], outcomes[held_out]),
+        model=forest,
+        table=table[[*_NO_FEATURES, *FEATURES]].assign(**{OUTCOME: outcomes}),
+        outcome=OUTCOME,
+        description=f"Random forest ({TREES:,} trees, depth {DEPTH})",
+        left_out=dict(_NO_FEATURES.items()),
+        quality=measure_quality(forest, features.iloc[held_out], outcomes[held_out]),
         schema=SCHEMA,
         rules=RULES,
         target=GOOD,
         also_saved=tuple(_NO_FEATURES),
     )
-
-
-def _split_at_median(dwell_times: pd.Series) -> np.ndarray:
-    """Ads that tie with the median go to whichever side keeps the halves more even."""
-    median = dwell_times.median()
-    is_good = min(dwell_times > median, dwell_times >= median, key=lambda up: abs(up.mean() - 0.5))
-    if not 0.1 <= is_good.mean() <= 0.9:
-        raise InputError("Nearly all the ads have the same dwell time, so none are better.")
-    return np.where(is_good, GOOD, POOR)

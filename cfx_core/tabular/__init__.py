@@ -38,9 +38,10 @@ from cfx_core.tabular.training.adoption import adopt
 from cfx_core.tabular.training.bundle import Bundle
 from cfx_core.tabular.training.comparison import compare_models
 from cfx_core.tabular.training.defaults import first_row_to_fix, starting_range, usual_target
+from cfx_core.tabular.training.quality import hold_out, measure_quality
 from cfx_core.tabular.training.saving import is_bundle, load_bundle, save_bundle
 from cfx_core.tabular.training.screening import find_column, may_be_classes_or_amounts
-from cfx_core.tabular.training.train import KINDS, fit_in_stages, hold_out, measure_quality, train
+from cfx_core.tabular.training.train import KINDS, train
 
 __all__ = [
     "ADDITIVE_COSTS",
@@ -77,7 +78,6 @@ __all__ = [
     "features_in_use",
     "find_column",
     "first_row_to_fix",
-    "fit_in_stages",
     "forbidden_changes",
     "group_column",
     "hold_out",
