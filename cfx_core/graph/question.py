@@ -77,6 +77,16 @@ class Question:
         margin = logits[..., own] - others.max(axis=0)
         return -margin if self.target is None else margin
 
+    def gaps(self) -> np.ndarray:
+        """Return the matrix that turns logits into gaps, of shape (classes - 1, classes).
+
+        The margin is the largest of the gaps or, with a target, the smallest.
+        """
+        own = self.predicted if self.target is None else self.target
+        unit = np.eye(self.classifier.logits.shape[1])
+        gaps = np.delete(unit, own, axis=0) - unit[own]
+        return gaps if self.target is None else -gaps
+
     def is_met(self, logits: np.ndarray) -> bool:
         """Return whether the node's `logits` give the class that was asked for."""
         if np.isnan(logits).any():  # as from a model that divides by a degree of 0

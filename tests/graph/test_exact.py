@@ -13,7 +13,8 @@ from torch_geometric.data import Data
 
 from cfx_core import GraphExplainer
 from cfx_core.graph.methods import EXACT, METHODS, exact
-from cfx_core.graph.neighbourhood import NOTHING, encode
+from cfx_core.graph.methods.exact import proof
+from cfx_core.graph.neighbourhood import encode
 from cfx_core.graph.question import Question
 from tests.graph.helpers import (
     MODELS,
@@ -31,6 +32,11 @@ OWN_MODELS = [name for name in MODELS if name.startswith("own")]
 AMPLE = {"time_limit": 60, "alternatives": 1000}
 
 
+@pytest.fixture(autouse=True)
+def bound_small_graphs_too(monkeypatch):
+    monkeypatch.setattr(proof, "FEWEST_TO_BOUND", 1)
+
+
 @pytest.fixture
 def vary_search(monkeypatch):
     """Registers the exact search anew, behind a function that may change its question."""
@@ -42,11 +48,6 @@ def vary_search(monkeypatch):
         monkeypatch.setitem(METHODS, EXACT.name, replace(EXACT, propose=propose))
 
     return register
-
-
-def bounding_from(removals, question):
-    question.scorer.fewest_to_bound = removals
-    return question
 
 
 def check_against_brute_force(model, graph, *, protected=(), target=None):
@@ -68,8 +69,7 @@ def check_against_brute_force(model, graph, *, protected=(), target=None):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_removals_equal_brute_force(name, vary_search):
-    vary_search(partial(bounding_from, 1))  # so that small graphs use the bound too
+def test_removals_equal_brute_force(name):
     sizes = Counter()
     for seed in range(6 if name in OWN_MODELS else 3):
         model = random_model(MODELS[name], seed)
@@ -133,32 +133,12 @@ def test_the_kernel_gives_the_models_logits_after_any_edits(name):
     np.testing.assert_allclose(scored, expected, atol=1e-3, rtol=1e-4)
 
 
-@pytest.mark.parametrize("name", OWN_MODELS[1:])
-@pytest.mark.parametrize("plain", [False, True])
-def test_distant_removals_never_gain_more_than_their_bounds(name, plain):
-    generator, tightest = np.random.default_rng(0), 0
-    for seed in range(12):
-        graph, model = random_graph(30, 40, seed), random_model(MODELS[name], seed)
-        graph.x = torch.ones_like(graph.x) if plain else graph.x
-        scorer = GraphExplainer(model, graph).scorer(0)
-        edits, before = encode(np.array(edges_of(graph)).T, 30), scorer.logits(NOTHING)[0]
-        for count in (1, 2, 4):
-            bounds, _ = scorer.most_gain(NOTHING, edits, count)
-            distant = np.flatnonzero(np.isfinite(bounds) & (bounds > 0))
-            for _ in range(20):
-                chosen = generator.permutation(distant)[:count]
-                gain = np.ptp(scorer.logits(edits[chosen])[0] - before)
-                assert gain <= bounds[chosen].sum() + 1e-4
-                tightest = max(tightest, gain / (bounds[chosen].sum() + 1e-4))
-    assert tightest > 0.01
-
-
 @pytest.mark.parametrize(
     ("name", "nodes"), [("tree-grid", range(0, 1231, 25)), ("karate", (19, 2))]
 )
-def test_the_bound_loses_no_answer_of_a_trained_model(example, name, nodes, vary_search):
+def test_the_bound_loses_no_answer_of_a_trained_model(example, name, nodes, monkeypatch):
     def answers(fewest_to_bound):
-        vary_search(partial(bounding_from, fewest_to_bound))
+        monkeypatch.setattr(proof, "FEWEST_TO_BOUND", fewest_to_bound)
         return [example(name).explain(node, **AMPLE).answers for node in nodes]
 
     bounded = answers(1)
@@ -183,6 +163,11 @@ def test_a_hub_that_needs_hundreds_of_removals_gets_an_answer():
     result = GraphExplainer(model, graph).explain(0, time_limit=1.5)
     assert result.status == "best_found"
     assert 201 <= len(result.removed) <= 205
+
+
+def test_no_answer_is_larger_than_cutting_the_node_off(example):
+    """Greedy steps take over a hundred removals here, and the node has six edges."""
+    assert example("ba-shapes").explain(266, time_limit=1).after.size <= 6
 
 
 @pytest.mark.parametrize("additions", [False, True])

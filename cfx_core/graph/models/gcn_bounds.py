@@ -1,90 +1,112 @@
-"""How much a distant removal can matter to a GCN, so that the proof can skip most of them.
+"""How far removals can raise the gaps between one node's logits, for CFX's own GCN."""
 
-With L layers, call a removal distant if both its ends are L - 1 or more hops from the node. Such
-removals change nothing but what the first layer sends on to the second, which for a node w is
-
-    relu(mean of (input × scale) over w and its neighbours + scale(w) × bias),  scale = degree^-½.
-
-The later layers keep their edges and degrees, and a ReLU never widens a change. So the absolute
-values of their weights give each w a `reach`: the most that a unit change there moves the gap
-between two logits. When a node x loses an edge, its scale grows, which moves its own bias term and
-every mean that x is part of; and its own mean loses a member, which moves it by at most the
-members' range over their number. Each term is taken at its worst over `count` removals, so the
-bounds of that many removals add up.
-"""
+from collections.abc import Mapping
 
 import numpy as np
 
-from cfx_core.compiling import compiled
-from cfx_core.graph.neighbourhood import Ball
+from cfx_core.graph.models.gcn_scorer import Weights
+from cfx_core.graph.models.relaxation import Charges, Network, Region, upper_bounds
+from cfx_core.graph.neighbourhood import NOTHING, Adjacency, Ball, ball, encode
+
+_CALL_WORK, _ARC_WORK = 150_000, 300
 
 
-@compiled(nogil=True, fastmath=True)
-def _reach(around: Ball, matrices: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """`spread` is, for each layer and unit, the range of its read-out weights over the classes."""
-    layers, width = spread.shape
-    inner = len(around.starts) - 1
-    squared_scale = 1 / (around.degree + 1)
-    reach = np.zeros((inner, width))
-    for layer in range(layers - 1, 0, -1):
-        later, reach = reach, np.zeros((inner, width))
-        for at in range(np.searchsorted(around.ring, layers - layer)):
-            of_sum = spread[layer] * np.sqrt(squared_scale[0])
-            if layer < layers - 1:
-                of_sum[:] = 0
-                for unit in range(width):
-                    for source in range(width):
-                        weight = abs(matrices[layer, unit, source])
-                        of_sum[source] += weight * later[at, unit] * squared_scale[at]
-            reach[at] += of_sum
-            for other in around.neighbours[around.starts[at] : around.starts[at + 1]]:
-                for unit in range(width):
-                    reach[other, unit] += of_sum[unit]
-        reach[0] += spread[layer - 1] / np.sqrt(squared_scale[0])
-    return reach
-
-
-@compiled(nogil=True, fastmath=True)
-def end_bounds(
-    around: Ball,
-    inputs: np.ndarray,
-    bias: np.ndarray,
-    matrices: np.ndarray,
-    spread: np.ndarray,
-    count: int,
-) -> np.ndarray:
-    """Bound how far losing one distant edge can move the gap between two logits.
+class GcnBounds:
+    """Upper bounds on linear functions of a node's logits. They serve one thread.
 
     Args:
-        around: The neighbourhood of the node to explain.
-        inputs: The features times the first layer's matrix.
-        bias: The first layer's.
-        matrices: The layers' weights, as in `Weights`.
-        spread: For each layer and unit, the range of its read-out weights over the classes.
-        count: The most removals that are made together.
-
-    Returns:
-        A bound for each node of `around`. That of a removal is the sum over its two ends.
+        weights: The model's.
+        graph: The graph before any edits.
+        node: The node to explain.
+        gaps: The functions, of shape (gaps, classes).
+        slots: From `blank_slots`.
     """
-    layers, width = spread.shape
-    reach = _reach(around, matrices, spread)
-    least_degree = np.maximum(around.degree - count * (around.ring >= layers - 1), 0)
-    scale, most_scale = 1 / np.sqrt(around.degree + 1), 1 / np.sqrt(least_degree + 1)
-    growth = most_scale - 1 / np.sqrt(least_degree + 2)
-    bounds = np.zeros(len(around.nodes))
-    low, high = np.empty(width), np.empty(width)
-    for at in range(len(reach)):
-        low[:], high[:] = 1e30, -1e30
-        for place in range(around.starts[at] - 1, around.starts[at + 1]):
-            member = at if place < around.starts[at] else around.neighbours[place]
-            pull = 0.0
-            for unit in range(width):
-                value = inputs[around.nodes[member], unit]
-                pull += reach[at, unit] * abs(value)
-                low[unit] = min(low[unit], value * scale[member], value * most_scale[member])
-                high[unit] = max(high[unit], value * scale[member], value * most_scale[member])
-            bounds[member] += pull * growth[member] * most_scale[at] ** 2
-        for unit in range(width):
-            shift = (high[unit] - low[unit]) * most_scale[at] ** 2 + growth[at] * abs(bias[unit])
-            bounds[at] += reach[at, unit] * shift
-    return bounds
+
+    def __init__(
+        self, weights: Weights, graph: Adjacency, node: int, gaps: np.ndarray, slots: np.ndarray
+    ) -> None:
+        self._graph, self._node, self._slots = graph, node, slots
+        width, classes = weights.width, weights.classes
+        self._inputs = weights.inputs[:, :width]
+        self._matrices = weights.matrices[:, :width, :width].astype(float)
+        self._biases = weights.biases[:, :width].astype(float)
+        self._readout = weights.readout[:, :classes, :width].transpose(0, 2, 1) @ gaps.T
+        self._offsets = gaps @ weights.offset[:classes]
+
+    def highest(
+        self,
+        edits: np.ndarray,
+        kept: np.ndarray,
+        degrees: Mapping[int, tuple[int, int]],
+        allowance: int,
+    ) -> tuple[np.ndarray, int]:
+        """Bound the gaps after any number of further removals.
+
+        Args:
+            edits: Those made so far.
+            kept: The edges that stay.
+            degrees: For some nodes, the fewest and the most edges that they end up with.
+            allowance: The most work to spend.
+
+        Returns:
+            A bound for each gap, infinite if the allowance is too small, and the work that took.
+        """
+        around, sources, arcs = self._ball(edits)
+        is_kept = np.isin(arcs, kept)
+        fewest = np.bincount(sources[is_kept], minlength=len(around.nodes))
+        fewest, most = np.maximum(fewest, around.ring > 0), around.degree.copy()
+        for node, (low, high) in degrees.items():
+            at = around.nodes == node
+            fewest[at], most[at] = np.maximum(fewest[at], low), np.minimum(most[at], high)
+        if (fewest > most).any():  # there is no such graph
+            return np.full(len(self._offsets), -np.inf), _CALL_WORK
+        no_charges = Charges(*np.zeros((2, 0, len(self._offsets))))
+        return self._run(Region(around, is_kept, fewest, most), no_charges, allowance)
+
+    def gains(
+        self, edits: np.ndarray, removals: np.ndarray, count: int, allowance: int
+    ) -> tuple[np.ndarray, np.ndarray, int]:
+        """Bound the gaps after a few further removals.
+
+        Args:
+            edits: Those made so far.
+            removals: Those that may follow. Their twins may too, and have the same gains.
+            count: The most that are made together.
+            allowance: The most work to spend.
+
+        Returns:
+            A start for each gap, infinite if the allowance is too small; a row of gains for each
+            removal; and the work that took. No gap is over its start plus its removals' gains.
+        """
+        around, sources, arcs = self._ball(edits)
+        order = np.argsort(removals)
+        removal_of_arc = order[np.searchsorted(removals, arcs, sorter=order) % len(removals)]
+        is_free = removals[removal_of_arc] == arcs
+        fewest = np.maximum(around.degree - count, around.ring > 0)
+        fewest = np.maximum(fewest, np.bincount(sources[~is_free], minlength=len(fewest)))
+        charges = Charges(*(np.zeros((len(each), len(self._offsets))) for each in (arcs, fewest)))
+        starts, work = self._run(
+            Region(around, ~is_free, fewest, around.degree), charges, allowance
+        )
+
+        self._slots[around.nodes] = np.arange(1, len(around.nodes) + 1)
+        one, other = (self._slots[ends] for ends in np.divmod(removals, self._graph.size))
+        self._slots[around.nodes] = 0
+        of_ends = np.vstack([np.zeros_like(starts), charges.ends])
+        gains = of_ends[one] + of_ends[other]
+        np.add.at(gains, removal_of_arc[is_free], charges.arcs[is_free])
+        return starts, gains, work
+
+    def _ball(self, edits: np.ndarray) -> tuple[Ball, np.ndarray, np.ndarray]:
+        """The nodes that matter, and for each arc its source and the edit that removes it."""
+        around = ball(self._graph, edits, self._node, NOTHING, len(self._biases) - 1, self._slots)
+        sources = np.repeat(np.arange(len(around.starts) - 1), np.diff(around.starts))
+        ends = around.nodes[np.array([sources, around.neighbours])]
+        return around, sources, encode(ends, self._graph.size)
+
+    def _run(self, region: Region, charges: Charges, allowance: int) -> tuple[np.ndarray, int]:
+        inputs = self._inputs[region.around.nodes].astype(float)
+        network = Network(inputs, self._matrices, self._biases, self._readout)
+        bounds, work = upper_bounds(network, region, charges, allowance)
+        bounds = bounds + self._offsets if work <= allowance else np.full(len(bounds), np.inf)
+        return bounds, min(work, allowance) + _CALL_WORK + _ARC_WORK * len(region.is_kept)

@@ -13,7 +13,6 @@ import torch
 
 from cfx_core.compiling import compiled
 from cfx_core.graph.models.gcn import GCN
-from cfx_core.graph.models.gcn_bounds import end_bounds
 from cfx_core.graph.neighbourhood import (
     NOTHING,
     Adjacency,
@@ -21,7 +20,6 @@ from cfx_core.graph.neighbourhood import (
     are_edges,
     ball,
     blank_slots,
-    decode,
 )
 
 _kernel = compiled(nogil=True, fastmath=True, error_model="numpy")
@@ -39,7 +37,8 @@ class Weights(NamedTuple):
     biases: np.ndarray  # (layers, width)
     readout: np.ndarray  # (layers, classes, width); the last layer's matrix is folded in
     offset: np.ndarray
-    classes: int
+    classes: int  # without the padding
+    width: int  # likewise
 
 
 class _State(NamedTuple):
@@ -85,6 +84,7 @@ def prepare(model: GCN, x: torch.Tensor) -> Weights:
         _padded([part.T for part in readout], 4 * math.ceil(len(offset) / 4), width),
         np.pad(offset, (0, -len(offset) % 4)),
         len(offset),
+        max(map(len, biases)),
     )
 
 
@@ -100,17 +100,16 @@ class GcnScorer:
 
     is_local = True
     has_twins = True
-    fewest_to_bound = 100
 
     def __init__(self, weights: Weights, graph: Adjacency, node: int) -> None:
         self.hops = len(weights.biases)
-        self._weights, self._graph, self._node = weights, graph, node
+        self.weights, self._graph, self._node = weights, graph, node
         self._slots = blank_slots(graph)
 
     def logits(self, edits: np.ndarray) -> tuple[np.ndarray, int]:
         around = ball(self._graph, edits, self._node, NOTHING, self.hops - 1, self._slots)
-        state, work = _forward(self._weights, around)
-        return state.logits[: self._weights.classes], work + _CALL_WORK
+        state, work = _forward(self.weights, around)
+        return state.logits[: self.weights.classes], work + _CALL_WORK
 
     def logits_after_each(
         self, edits: np.ndarray, moves: np.ndarray, allowance: int
@@ -118,26 +117,8 @@ class GcnScorer:
         removes = are_edges(self._graph, edits, moves)
         extra_nodes = _ends(moves, removes, self._graph.size)
         around = ball(self._graph, edits, self._node, extra_nodes, self.hops - 1, self._slots)
-        logits, work = _try_moves(self._weights, around, moves, removes, allowance, self._slots)
+        logits, work = _try_moves(self.weights, around, moves, removes, allowance, self._slots)
         return logits, work + 30 * len(moves) + _CALL_WORK
-
-    def most_gain(
-        self, edits: np.ndarray, removals: np.ndarray, count: int
-    ) -> tuple[np.ndarray, int]:
-        if self.hops == 1:
-            return np.full(len(removals), np.inf), 0
-        weights = self._weights
-        around = ball(self._graph, edits, self._node, NOTHING, self.hops - 1, self._slots)
-        spread = np.ptp(weights.readout[:, : weights.classes], axis=1)
-        bounds = end_bounds(
-            around, weights.inputs, weights.biases[0], weights.matrices, spread, count
-        )
-        bounds[around.ring < self.hops - 1] = np.inf
-        self._slots[around.nodes] = np.arange(1, len(bounds) + 1)
-        ends = self._slots[decode(removals, self._graph.size)]
-        self._slots[around.nodes] = 0
-        work = 4 * spread.shape[1] * len(around.neighbours) + 30 * len(removals) + 3 * _CALL_WORK
-        return np.append(0, bounds)[ends].sum(axis=0), work
 
 
 @_kernel

@@ -12,6 +12,7 @@ from cfx_core.errors import InputError
 from cfx_core.graph.models import gcn_scorer
 from cfx_core.graph.models.classifier import Arcs, Classifier
 from cfx_core.graph.models.gcn import GCN
+from cfx_core.graph.models.gcn_bounds import GcnBounds
 from cfx_core.graph.neighbourhood import (
     NOTHING,
     Scope,
@@ -33,7 +34,6 @@ class Scorer(Protocol):
     hops: int  # edits with an end this near to the node are the ones to try
     is_local: bool  # other edits provably change nothing
     has_twins: bool  # the outward edges of a node `hops` away matter only by their number
-    fewest_to_bound: int = 100  # fewer removals are quicker to try than to bound
 
     def logits(self, edits: np.ndarray) -> tuple[np.ndarray, int]:
         """Return the node's logits after `edits`, and the work that took."""
@@ -51,21 +51,6 @@ class Scorer(Protocol):
         Returns:
             A row of logits for each of the first moves, and the work that took.
         """
-
-    def most_gain(
-        self, edits: np.ndarray, removals: np.ndarray, count: int
-    ) -> tuple[np.ndarray, int]:
-        """Bound how far removals can move the gap between any two logits.
-
-        Args:
-            edits: Those made so far.
-            removals: The further edits.
-            count: The bounds must hold, when added up, for this many removals together.
-
-        Returns:
-            A bound for each removal, infinite where none is known, and the work that took.
-        """
-        return np.full(len(removals), np.inf), 0
 
 
 class WholeGraphScorer(Scorer):
@@ -178,7 +163,7 @@ def load_kernels(weights: gcn_scorer.Weights | None) -> None:
         scorer = gcn_scorer.GcnScorer(weights, pair, 0)
         scorer.logits(NOTHING)
         scorer.logits_after_each(NOTHING, edit, 1)
-        scorer.most_gain(NOTHING, edit, 1)
+        GcnBounds(weights, pair, 0, np.eye(weights.classes), slots).gains(NOTHING, edit, 1, 1)
 
 
 def choose_scorer(classifier: Classifier, weights: gcn_scorer.Weights | None, node: int) -> Scorer:

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from cfx_core.budget import Budget
+from cfx_core.graph.methods.exact.cases import rule_out_removals
 from cfx_core.graph.methods.exact.heuristics import beam_search, greedy, isolate
 from cfx_core.graph.methods.exact.proof import search_by_size
 from cfx_core.graph.methods.exact.search import Search
@@ -33,18 +34,20 @@ def exact(question: Question, budget: Budget) -> Proposal:
     search = Search(question, budget)
     bounded, complete = _scopes(search)
     greedy(search, bounded)
-    if not search.found:
+    greedy_size = search.size
+    if greedy_size > 2:
         isolate(search)
+    if not (search.found or question.allows_additions) and rule_out_removals(search):
+        return Proposal(lower_bound=None)
     lower_bound: float = 1
     if complete and search.size > 1:
         lower_bound = search_by_size(search, complete)
     if lower_bound < search.size and complete is not search.removals:
-        search_by_size(
-            search, search.removals
-        )  # proves nothing here, but may find a smaller answer
+        search_by_size(search, search.removals)  # proves nothing, but may find a smaller answer
     for width in _BEAM_WIDTHS:
         if lower_bound < search.size:
-            beam_search(search, bounded, width)
+            # A set that is larger than the best answer may yet be pruned to a smaller one.
+            beam_search(search, bounded, width, below=greedy_size)
     if question.alternatives > 1 and lower_bound == search.size < math.inf:
         listed = _all_removals(search)._replace(partners=bounded.partners, merge_twins=False)
         search_by_size(search, listed, listing=True)

@@ -32,14 +32,14 @@ def greedy(search: Search, scope: Scope) -> None:
         edits = with_moves(edits, best[0][1], *taken)
         margin = search.margin(edits) if taken else best[0][0]
         if margin > search.tolerance:
-            _prune(search, edits, margin)
+            prune(search, edits, margin)
             return
 
 
 def isolate(search: Search) -> None:
     """Remove the node's own edges, and record in `search` any answer that this gives.
 
-    That often works where no single removal raises the margin.
+    That often works where no single removal raises the margin, and greedy steps go astray.
     """
     own = search.ranks((), search.removals._replace(hops=0, merge_twins=False), -1, 1)
     margins = search.margins((), own, search.budget.total // 10)
@@ -53,32 +53,35 @@ def isolate(search: Search) -> None:
         else:
             fails = middle
     if margin:
-        _prune(search, with_moves((), *own[:works]), margin)
+        prune(search, with_moves((), *own[:works]), margin)
 
 
-def beam_search(search: Search, scope: Scope, width: int) -> None:
+def beam_search(search: Search, scope: Scope, width: int, below: float) -> None:
     """Grow several sets of edits side by side, looking for a smaller answer.
 
     Args:
         search: Records any answer.
         scope: The edits to choose from.
         width: How many sets to keep at each size.
+        below: The sets stay smaller than this. They stop growing once one works.
     """
     beam: list[Edits] = [()]
-    while beam and len(beam[0]) + 1 < min(search.size, 64) and search.budget.left:
+    while beam and len(beam[0]) + 1 < min(below, 64) and search.budget.left:
         grown = {
             with_moves(edits, move): margin
             for edits in beam
             for margin, move in search.best_moves(edits, scope)[:width]
         }
         beam = search.best_sets(grown, width)
-        for edits in beam:
-            if grown[edits] > search.tolerance:
-                _prune(search, edits, grown[edits])
+        working = [edits for edits in beam if grown[edits] > search.tolerance]
+        for edits in working:
+            prune(search, edits, grown[edits])
+        if working:
+            return
 
 
-def _prune(search: Search, edits: Edits, margin: float) -> None:
-    """Record a set that works, then drop each edit that it works without."""
+def prune(search: Search, edits: Edits, margin: float) -> None:
+    """Record in `search` these `edits`, which work by this `margin`, and drop any spare ones."""
     search.keep(edits, margin)
     while len(edits) > 1:
         margins = search.margins(edits, as_array(edits), search.budget.total // 30)

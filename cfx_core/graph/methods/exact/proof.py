@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from cfx_core.graph.methods.exact.search import STEP_WORK, Edits, Search, as_array, with_moves
 from cfx_core.graph.neighbourhood import NOTHING, Scope
 
+FEWEST_TO_BOUND = 12  # fewer moves are quicker to try than to bound
 _MOST_MOVES = 1_000_000
 
 
@@ -24,8 +26,11 @@ def search_by_size(search: Search, scope: Scope, *, listing: bool = False) -> fl
         The size below which no set works. It is infinite if none works at all.
     """
     first = search.ranks((), scope, -1, _MOST_MOVES)
+    most_edits = math.inf
+    if not (search.found or len(scope.partners)):
+        most_edits = len(search.ranks((), scope._replace(merge_twins=False), -1, _MOST_MOVES))
     for size in count(1):
-        if size > search.size:
+        if size > min(search.size, most_edits):
             break
         only_ties = size == search.size and not listing
         allowance = search.budget.left * (0.15 if only_ties else 1)
@@ -35,6 +40,24 @@ def search_by_size(search: Search, scope: Scope, *, listing: bool = False) -> fl
         if not level.has_sets:
             break
     return search.size
+
+
+class _Branch(NamedTuple):
+    """All sets that add so many moves to `edits`."""
+
+    edits: Edits
+    above: int  # the moves have higher ranks than this
+    excluded: np.ndarray  # and are none of these edits
+    moves_left: int
+
+
+class _Moves(NamedTuple):
+    """The moves that can follow a branch. Each of its sets belongs to its first move in order."""
+
+    branch: _Branch
+    ranks: np.ndarray
+    shares: np.ndarray | None  # if known, the order is by these, largest first; else it is by rank
+    count: int  # a set whose first move is not among so many cannot work
 
 
 class _Level:
@@ -48,53 +71,64 @@ class _Level:
         """Try every set of `size` edits, or give up once that is seen to cost over `allowance`."""
         if size == 1:
             return len(first) * self.search.move_work <= allowance and self._try_all((), first)
-        first = self._not_ruled_out((), first, size)
-        if len(first) * STEP_WORK > allowance:
+        moves = self._moves(_Branch((), -1, NOTHING, size), first)
+        if moves.count * STEP_WORK > allowance:
             return False
         start = self.search.budget.left
-        # In random order, the first few branches show what all of them will cost.
-        for begun, rank in enumerate(np.random.default_rng(0).permutation(first).tolist(), 1):
-            for edits, ranks in self._branch((), rank, size - 1):
+        # In random order, the first few branches show what all of them will cost. Of moves in
+        # order of their shares, the early ones begin far more sets than the late ones.
+        costs = np.linspace(1, 0, moves.count, endpoint=False)
+        costs **= 0 if moves.shares is None else size - 1
+        order = np.random.default_rng(0).permutation(moves.count)
+        for index, begun in zip(order, costs[order].cumsum() / costs.sum(), strict=True):
+            for edits, ranks in self._sets(self._after(moves, index)):
                 spent = start - self.search.budget.left
-                if spent > allowance / 25 and spent / begun * len(first) > 1.5 * allowance:
+                if spent > allowance / 25 and spent > 1.5 * allowance * begun:
                     return False
                 if not self.search.budget.left or not self._try_all(edits, ranks):
                     return False
         return True
 
-    def _branch(
-        self, edits: Edits, rank: int, moves_left: int
-    ) -> Iterator[tuple[Edits, np.ndarray]]:
-        """Each set that begins with `edits` and `rank`, with the last moves to try after it.
+    def _sets(self, branch: _Branch) -> Iterator[tuple[Edits, np.ndarray]]:
+        """Each set that begins as `branch` does, with the last moves to try after it.
 
         Sets that are more than one move short of the level come with none.
         """
-        edits = with_moves(edits, rank % self.search.graph.size**2)
-        ranks = self._not_ruled_out(
-            edits, self.search.ranks(edits, self.scope, rank, _MOST_MOVES), moves_left
-        )
-        yield edits, ranks if moves_left == 1 else NOTHING
-        for later in ranks.tolist() if moves_left > 1 else ():
-            yield from self._branch(edits, later, moves_left - 1)
+        ranks = self.search.ranks(branch.edits, self.scope, branch.above, _MOST_MOVES)
+        if len(branch.excluded):
+            ranks = ranks[~np.isin(ranks % self.search.graph.size**2, branch.excluded)]
+        yield branch.edits, ranks if branch.moves_left == 1 else NOTHING
+        if branch.moves_left > 1:
+            moves = self._moves(branch, ranks)
+            for index in range(moves.count):
+                yield from self._sets(self._after(moves, index))
 
-    def _not_ruled_out(self, edits: Edits, ranks: np.ndarray, moves_left: int) -> np.ndarray:
-        """The `ranks` whose move might still reach the goal, in `moves_left` moves in all."""
-        if len(self.scope.partners) or len(ranks) < self.search.scorer.fewest_to_bound:
-            return ranks
-        ranks = np.sort(ranks)
-        gains, work = self.search.scorer.most_gain(
-            as_array(edits), ranks % self.search.graph.size**2, moves_left
-        )
-        self.search.budget.spend(work)
-        if np.isinf(gains).all():
-            return ranks
-        if (
-            moves_left > 1
-        ):  # a move's unlisted twins can follow it, so it counts among the later ones
-            gains = gains + (moves_left - 1) * np.maximum.accumulate(gains[::-1])[::-1]
-        possible = ranks[self.search.margin(edits) + gains >= -self.search.tolerance]
-        self.has_sets |= len(possible) < len(ranks)
-        return possible
+    def _moves(self, branch: _Branch, ranks: np.ndarray) -> _Moves:
+        """Order the moves that can follow `branch`, and count those that may begin an answer."""
+        shares = None
+        if not len(self.scope.partners) and len(ranks) >= FEWEST_TO_BOUND:
+            shares = self.search.shares(branch.edits, ranks, branch.moves_left)
+        if shares is None:
+            return _Moves(branch, ranks, None, len(ranks))
+        self.has_sets = True
+        # Twins that are not listed may follow too, so no share counts for less than theirs.
+        is_outermost = ranks // self.search.graph.size**2 == self.scope.hops
+        floor = shares[is_outermost].max(initial=0)
+        order = np.argsort(-shares, kind="stable")
+        shares = np.append(shares[order].clip(min=floor), np.full(branch.moves_left, floor))
+        best_totals = np.convolve(shares, np.ones(branch.moves_left), "valid")[: len(ranks)]
+        return _Moves(branch, ranks[order], shares, np.count_nonzero(best_totals >= 1))
+
+    def _after(self, moves: _Moves, index: int) -> _Branch:
+        """The sets in which this is the first of the `moves`."""
+        branch, codes = moves.branch, self.search.graph.size**2
+        edits, left = with_moves(branch.edits, moves.ranks[index] % codes), branch.moves_left - 1
+        if moves.shares is None:
+            return _Branch(edits, int(moves.ranks[index]), branch.excluded, left)
+        needed = 1 - moves.shares[index : index + left].sum()
+        too_weak = moves.ranks[moves.shares[: len(moves.ranks)] < needed]
+        excluded = np.concatenate([branch.excluded, moves.ranks[:index] % codes, too_weak % codes])
+        return _Branch(edits, branch.above, excluded, left)
 
     def _try_all(self, edits: Edits, ranks: np.ndarray) -> bool:
         """Record the moves that work after `edits`. Return False if some were left untried."""

@@ -4,10 +4,13 @@ A move is one more edit, added to a set of edits. Its rank is as in `next_moves`
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from cfx_core.budget import Budget
+from cfx_core.graph.models.gcn_bounds import GcnBounds
+from cfx_core.graph.models.gcn_scorer import GcnScorer
 from cfx_core.graph.models.rounding import largest, rounding_error
 from cfx_core.graph.neighbourhood import NOTHING, Scope, blank_slots, next_moves
 from cfx_core.graph.question import Question
@@ -48,6 +51,19 @@ class Search:
         self.size: float = math.inf  # their size
         self.move_work = 1000.0  # what one move costs to score, as last measured
         self._tried: dict[Edits, list[tuple[float, int]]] = {}
+
+    @cached_property
+    def bounds(self) -> GcnBounds | None:
+        """Bounds on what removals can do to the question's gaps. Only CFX's GCN has them."""
+        if not isinstance(self.scorer, GcnScorer):
+            return None
+        node, gaps = self.question.node, self.question.gaps()
+        return GcnBounds(self.scorer.weights, self.graph, node, gaps, self.slots)
+
+    @property
+    def bound_allowance(self) -> int:
+        """The most work for one bound. A larger neighbourhood goes without."""
+        return min(self.budget.left, self.budget.total // 20)
 
     def keep(self, edits: Edits, margin: float) -> None:
         """Record `edits`, which work by this `margin`, unless a smaller set is known."""
@@ -105,6 +121,30 @@ class Search:
         logits, work = self.scorer.logits(as_array(edits))
         self.budget.spend(work)
         return float(self.question.margins(logits))
+
+    def shares(self, edits: Edits, ranks: np.ndarray, count: int) -> np.ndarray | None:
+        """Bound how much of the way to the goal each removal can go.
+
+        Args:
+            edits: Those made so far.
+            ranks: All the removals that may follow, as from `ranks`.
+            count: The most of them that are made together.
+
+        Returns:
+            A share for each. Removals whose shares add up to less than 1 do not reach the goal.
+            None if no such bound is known.
+        """
+        if self.bounds is None:
+            return None
+        gaps, gains, work = self.bounds.gains(
+            as_array(edits), ranks % self.graph.size**2, count, self.bound_allowance
+        )
+        self.budget.spend(work)
+        is_short = gaps < -self.tolerance
+        shares = gains[:, is_short] / (-self.tolerance - gaps[is_short])
+        if self.question.target is None:  # to close any gap will do
+            return shares.max(axis=1) if is_short.all() else None
+        return shares[:, shares.max(axis=0).argmin()] if is_short.any() else None
 
     def best_moves(self, edits: Edits, scope: Scope) -> list[tuple[float, int]]:
         """Score the nearest moves, and record any that reach the goal.
