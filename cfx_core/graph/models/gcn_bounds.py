@@ -30,7 +30,8 @@ class GcnBounds:
         self._inputs = weights.inputs[:, :width]
         self._matrices = weights.matrices[:, :width, :width].astype(float)
         self._biases = weights.biases[:, :width].astype(float)
-        self._readout = weights.readout[:, :classes, :width].transpose(0, 2, 1) @ gaps.T
+        readout = gaps @ weights.readout[:, :classes, :width]
+        self._readout = np.ascontiguousarray(readout.transpose(0, 2, 1))
         self._offsets = gaps @ weights.offset[:classes]
 
     def highest(

@@ -16,6 +16,7 @@ place then keeps its edges, and what it could gain by losing one is charged to t
 All is in 64 bits, so the bounds' own rounding is negligible beside the model's.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -54,12 +55,12 @@ class Charges(NamedTuple):
     ends: np.ndarray  # (nodes, outputs)
 
 
-class _Pass(NamedTuple):
+class _Walk(NamedTuple):
     """What one walk over the tree reads and writes."""
 
     network: Network
     region: Region
-    ranges: np.ndarray  # (layers, inner nodes, 2, width): each ReLU's highest and lowest input
+    ranges: np.ndarray  # (layers, inner nodes, 2 × width): bounds on ± each ReLU's input
     charges: Charges  # empty if each place chooses its own edges
     work_left: np.ndarray  # one number; once it is negative, all results are void
 
@@ -77,8 +78,19 @@ class _Place(NamedTuple):
     layer: int
     at: int
     parent: int  # the place exists only while the edge to this node does
-    power: int  # 1 if the node sends its result on, and so scales it once more; else 0
+    is_sent: bool  # whether the node sends its result on, and so scales it once more
     least_weight: float  # the range of the factor by which the result counts at the top
+    most_weight: float
+
+
+class _Edges(NamedTuple):
+    """The node's edges at one place."""
+
+    others: np.ndarray
+    is_free: np.ndarray  # whether each may go
+    fewest_lost: int
+    most_lost: int
+    least_weight: float  # as in `_Place`, for what comes along an edge that stays
     most_weight: float
 
 
@@ -99,31 +111,31 @@ def upper_bounds(
         work that took. If that is over the allowance, the bounds are void.
     """
     layers, width = network.biases.shape
-    ranges = np.empty((layers - 1, len(region.around.starts) - 1, 2, width))
-    work_left = np.array([allowance])
-    no_charges = Charges(charges.arcs[:0], charges.ends[:0])
-    _fill_ranges(_Pass(network, region, ranges, no_charges, work_left))
-    walk = _Pass(network, region, ranges, charges, work_left)
-    bounds = np.zeros(network.readout.shape[2])
-    for layer in range(layers):
-        linear = _Linear(network.readout[layer], np.zeros(len(bounds)))
-        if layer < layers - 1:
-            linear = _before_relu(walk, layer, 0, linear.slopes)
-        bounds += _highest(walk, _Place(layer, 0, _NOBODY, 0, 1.0, 1.0), linear)
+    ranges = np.zeros((layers - 1, len(region.around.starts) - 1, 2 * width))
+    work_left = np.full(1, allowance)
+    for_ranges = _Walk(
+        network, region, ranges, Charges(charges.arcs[:0], charges.ends[:0]), work_left
+    )
+    for_outputs = _Walk(network, region, ranges, charges, work_left)
+    up_and_down = np.zeros((width, 2 * width))
+    for unit in range(width):
+        up_and_down[unit, unit], up_and_down[unit, width + unit] = 1, -1
+    bounds, centre = np.zeros(network.readout.shape[2]), np.int64(0)
+    for layer in range(layers - 1):
+        inputs = _before_matrix(network, layer, up_and_down)
+        for at in range(len(region.around.starts) - 1):
+            if region.around.ring[at] < layers - layer:  # else this layer's output is not used
+                _add(ranges[layer, at], _highest(for_ranges, _top(layer, at), inputs))
+        outputs = _before_relu(for_outputs, layer, centre, network.readout[layer])
+        _add(bounds, _highest(for_outputs, _top(layer, centre), outputs))
+    outputs = _Linear(network.readout[-1], np.zeros(len(bounds)))
+    _add(bounds, _highest(for_outputs, _top(layers - 1, centre), outputs))
     return bounds, allowance - work_left[0]
 
 
-@_kernel
-def _fill_ranges(walk: _Pass) -> None:
-    layers, width = walk.network.biases.shape
-    up_and_down = np.hstack((np.eye(width), -np.eye(width)))
-    for layer in range(layers - 1):
-        linear = _before_matrix(walk.network, layer, up_and_down)
-        for at in range(np.searchsorted(walk.region.around.ring, layers - layer)):
-            highest = _highest(walk, _Place(layer, at, _NOBODY, 0, 1.0, 1.0), linear)
-            for unit in range(width):
-                walk.ranges[layer, at, 0, unit] = highest[unit]
-                walk.ranges[layer, at, 1, unit] = -highest[width + unit]
+@_step
+def _top(layer: int, at: int) -> _Place:
+    return _Place(layer, at, _NOBODY, False, 1.0, 1.0)
 
 
 @_kernel
@@ -136,11 +148,11 @@ def _before_matrix(network: Network, layer: int, slopes: np.ndarray) -> _Linear:
 # Between low < 0 and high > 0, a ReLU is below its chord, and above any line through the origin
 # with a slope from 0 to 1. A rising function takes the first, and a falling one the second.
 @_kernel
-def _before_relu(walk: _Pass, layer: int, at: int, slopes: np.ndarray) -> _Linear:
+def _before_relu(walk: _Walk, layer: int, at: int, slopes: np.ndarray) -> _Linear:
     """Bound functions of a node's output in a layer by functions of its scale × sum."""
-    relaxed, lifts = np.empty_like(slopes), np.zeros(slopes.shape[1])
+    relaxed, lifts = np.zeros(slopes.shape), np.zeros(slopes.shape[1])
     for unit in range(len(slopes)):
-        high, low = walk.ranges[layer, at, 0, unit], walk.ranges[layer, at, 1, unit]
+        high, low = walk.ranges[layer, at, unit], -walk.ranges[layer, at, len(slopes) + unit]
         chord = 1.0 if low >= 0 else 0.0 if high <= 0 else high / (high - low)
         floor, lift = 1.0 if chord > 0.5 else 0.0, -chord * min(low, 0.0)
         for each in range(len(lifts)):
@@ -148,48 +160,165 @@ def _before_relu(walk: _Pass, layer: int, at: int, slopes: np.ndarray) -> _Linea
             relaxed[unit, each] = slope * (chord if slope > 0 else floor)
             lifts[each] += max(slope, 0.0) * lift
     linear = _before_matrix(walk.network, layer, relaxed)
-    return _Linear(linear.slopes, linear.offsets + lifts)
+    _add(linear.offsets, lifts)
+    return linear
 
 
 @_kernel
-def _highest(walk: _Pass, place: _Place, linear: _Linear) -> np.ndarray:
-    """Bound scale^power × linear(scale × sum) at one place."""
-    region, at = walk.region, place.at
-    first, last = region.around.starts[at], region.around.starts[at + 1]
-    members = np.append(region.around.neighbours[first:last], at)
-    is_free = np.append(~region.is_kept[first:last], False) & (members != place.parent)
-    most_lost = min(last - first - region.fewest[at], is_free.sum())
-    walk.work_left[0] -= _work(len(members), most_lost, linear.slopes)
+def _highest(walk: _Walk, place: _Place, linear: _Linear) -> np.ndarray:
+    """Bound functions of scale × sum at one place, times the scale if it sends them on."""
+    region, at, functions = walk.region, place.at, len(linear.offsets)
+    edges = _edges(region, place)
+    degree = len(edges.others)
+    walk.work_left[0] -= _work(edges, linear.slopes)
+    highest = np.full(functions, -1e300)
     if walk.work_left[0] < 0:
-        return linear.offsets
+        return np.zeros(functions)
 
-    least = place.least_weight * _scale(last - first) ** (1 + place.power)
-    most = place.most_weight * _scale(last - first - most_lost) ** (1 + place.power)
     # The bound is a polynomial in the node's own scale. These are its three coefficients.
-    terms = np.zeros((3, len(linear.offsets)))
+    terms = np.zeros((3, functions))
     _add(terms[0], linear.offsets)
     if place.layer == 0:
-        sent = _rows(walk.network.inputs, members) @ linear.slopes
-        _add(terms[2], sent[-1])
-        _scale_inputs(walk, members[:-1], sent, is_free, least, most)
+        sent = _inputs(walk.network.inputs, edges.others, at) @ linear.slopes
+        _scale_inputs(walk, edges, sent)
+        _add(terms[2], sent[degree])
     else:
-        sent = np.zeros((len(members), terms.shape[1]))
-        for index, member in enumerate(members):
-            parent, weight = place.parent if member == at else at, 0.0 if is_free[index] else least
-            below = _Place(place.layer - 1, member, parent, 1, weight, most)
-            relaxed = _before_relu(walk, below.layer, member, linear.slopes)
+        sent = np.zeros((degree + 1, functions))
+        for index in range(degree + 1):
+            below = _below(place, edges, index)
+            relaxed = _before_relu(walk, below.layer, below.at, linear.slopes)
             _add(sent[index], _highest(walk, below, relaxed))
-        _add(terms[1], sent[-1])
-    _add_rows(terms[1], sent[:-1])
-    highest = np.full(terms.shape[1], -1e300)
+        _add(terms[1], sent[degree])
+    _add_rows(terms[1], sent[:degree])
     if len(walk.charges.ends):
-        _charge_edges(walk, place, terms, sent, is_free, most_lost, highest)
+        _charge_edges(walk, place, edges, terms, sent, highest)
     else:
-        lowest = np.full((most_lost + 1, len(highest)), 1e300)
-        _sort_lowest(sent, is_free, lowest[1:])
-        fewest_lost = min(last - first - region.most[at], most_lost)
-        _choose_edges(place, terms, lowest, last - first, fewest_lost, highest)
+        lowest = np.full((edges.most_lost, functions), 1e300)
+        _sort_lowest(sent, edges.is_free, lowest)
+        _choose_edges(place, edges, terms, lowest, highest)
     return highest
+
+
+@_kernel
+def _edges(region: Region, place: _Place) -> _Edges:
+    first, last = region.around.starts[place.at], region.around.starts[place.at + 1]
+    others, degree = region.around.neighbours[first:last], last - first
+    is_free, free = np.zeros(degree, np.bool_), 0
+    for index in range(degree):
+        is_free[index] = not region.is_kept[first + index] and others[index] != place.parent
+        free += is_free[index]
+    most_lost = min(degree - region.fewest[place.at], free)
+    fewest_lost = min(degree - region.most[place.at], most_lost)
+    power = 2 if place.is_sent else 1
+    least_weight = place.least_weight * _scale(degree) ** power
+    most_weight = place.most_weight * _scale(degree - most_lost) ** power
+    return _Edges(others, is_free, fewest_lost, most_lost, least_weight, most_weight)
+
+
+@_step
+def _below(place: _Place, edges: _Edges, index: int) -> _Place:
+    """The place of a neighbour in the layer below. After the neighbours comes the node itself."""
+    at, parent, least_weight = place.at, place.parent, edges.least_weight
+    if index < len(edges.others):
+        at, parent = edges.others[index], place.at
+        least_weight = 0.0 if edges.is_free[index] else least_weight
+    return _Place(place.layer - 1, at, parent, True, least_weight, edges.most_weight)
+
+
+@_kernel
+def _inputs(table: np.ndarray, others: np.ndarray, at: int) -> np.ndarray:
+    """The rows of the neighbours, and then the node's own."""
+    rows = np.zeros((len(others) + 1, table.shape[1]))
+    for index in range(len(rows)):
+        row = others[index] if index < len(others) else at
+        for unit in range(table.shape[1]):
+            rows[index, unit] = table[row, unit]
+    return rows
+
+
+# The scale grows by more with each edge lost. So each loss adds at least the first step, and they
+# add at most the mean step each.
+@_step
+def _scale_inputs(walk: _Walk, edges: _Edges, sent: np.ndarray) -> None:
+    """Multiply functions of the neighbours' inputs by their scales."""
+    for index, at in enumerate(edges.others):
+        fewest, degree = max(walk.region.fewest[at], 1), walk.region.most[at]
+        low, high, values = _scale(degree), _scale(fewest), sent[index]
+        if len(walk.charges.ends) and fewest < degree:
+            rise = edges.most_weight * (high - low) / (degree - fewest)
+            fall = 0.0 if edges.is_free[index] else edges.least_weight * (_scale(degree - 1) - low)
+            for each in range(len(values)):
+                walk.charges.ends[at, each] += values[each] * (rise if values[each] > 0 else fall)
+            high = low
+        for each in range(len(values)):
+            values[each] *= high if values[each] > 0 else low
+
+
+@_step
+def _sort_lowest(sent: np.ndarray, is_free: np.ndarray, lowest: np.ndarray) -> None:
+    """An insertion sort of the free rows of `sent`, in all columns at once. It spoils `sent`."""
+    seen = 0
+    for index in range(len(is_free)):
+        if is_free[index]:
+            seen += 1
+            for rank in range(min(seen, len(lowest))):
+                for each in range(sent.shape[1]):
+                    one, other = lowest[rank, each], sent[index, each]
+                    lowest[rank, each], sent[index, each] = min(one, other), max(one, other)
+
+
+@_step
+def _choose_edges(
+    place: _Place, edges: _Edges, terms: np.ndarray, lowest: np.ndarray, highest: np.ndarray
+) -> None:
+    """Write each function's `highest` value as the `lowest` senders go, one after the other."""
+    for count in range(edges.most_lost + 1):
+        if count:
+            for each in range(len(highest)):
+                terms[1, each] -= lowest[count - 1, each]
+        if count >= edges.fewest_lost:
+            scale = _scale(len(edges.others) - count)
+            for each in range(len(highest)):
+                highest[each] = max(highest[each], _value(place, terms, each, 0.0, scale))
+
+
+# With a given number of edges lost, the gain is linear in what their other ends sent. So it is the
+# mean, over those edges, of the gain if all had sent the same as that one. An edge is charged its
+# share of this, for the number at which the share is largest.
+@_step
+def _charge_edges(
+    walk: _Walk,
+    place: _Place,
+    edges: _Edges,
+    terms: np.ndarray,
+    sent: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """Write each function's value with no edge lost, and charge each edge what its loss may add."""
+    degree, first = len(edges.others), walk.region.around.starts[place.at]
+    for each in range(len(values)):
+        values[each] = _value(place, terms, each, 0.0, _scale(degree))
+        for index in range(degree):
+            if edges.most_lost and edges.is_free[index]:
+                share = -1e300
+                for count in range(1, edges.most_lost + 1):
+                    lost, scale = count * sent[index, each], _scale(degree - count)
+                    gain = _value(place, terms, each, lost, scale) - values[each]
+                    share = max(share, gain / count)
+                weight = place.most_weight if share > 0 else place.least_weight
+                walk.charges.arcs[first + index, each] += share * weight
+
+
+@_step
+def _value(place: _Place, terms: np.ndarray, each: int, lost: float, scale: float) -> float:
+    """One function at a place whose sum has `lost` so much."""
+    value = terms[0, each] + scale * (terms[1, each] - lost + scale * terms[2, each])
+    return value * scale if place.is_sent else value
+
+
+@_step
+def _scale(degree: int) -> float:
+    return 1 / math.sqrt(degree + 1)
 
 
 @_step
@@ -204,118 +333,8 @@ def _add_rows(total: np.ndarray, rows: np.ndarray) -> None:
         _add(total, rows[index])
 
 
-@_kernel
-def _rows(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    rows = np.empty((len(indices), table.shape[1]))
-    for index, row in enumerate(indices):
-        for column in range(table.shape[1]):
-            rows[index, column] = table[row, column]
-    return rows
-
-
-@_kernel
-def _work(members: int, most_lost: int, slopes: np.ndarray) -> int:
+@_step
+def _work(edges: _Edges, slopes: np.ndarray) -> int:
     """Roughly the nanoseconds that one place takes, without those below it."""
-    sorting = members * most_lost * slopes.shape[1] // 4
-    return 3000 + (members + 4) * (slopes.size // 7 + 60) + sorting
-
-
-@_step
-def _scale(degree: int) -> float:
-    return 1 / np.sqrt(degree + 1)
-
-
-@_step
-def _value(terms: np.ndarray, each: int, lost: float, scale: float, power: int) -> float:
-    """One function at a place whose sum has `lost` so much."""
-    value = terms[0, each] + scale * (terms[1, each] - lost + scale * terms[2, each])
-    return value * scale if power else value
-
-
-# The scale grows by more with each edge lost. So each loss adds at least the first step, and they
-# add at most the mean step each.
-@_step
-def _scale_inputs(
-    walk: _Pass,
-    others: np.ndarray,
-    sent: np.ndarray,
-    is_free: np.ndarray,
-    least: float,
-    most: float,
-) -> None:
-    """Multiply functions of the neighbours' inputs by their scales."""
-    for index, at in enumerate(others):
-        fewest, degree = max(walk.region.fewest[at], 1), walk.region.most[at]
-        low, high, values = _scale(degree), _scale(fewest), sent[index]
-        if len(walk.charges.ends) and fewest < degree:
-            rise = most * (high - low) / (degree - fewest)
-            fall = 0.0 if is_free[index] else least * (_scale(degree - 1) - low)
-            for each in range(len(values)):
-                walk.charges.ends[at, each] += values[each] * (rise if values[each] > 0 else fall)
-            high = low
-        for each in range(len(values)):
-            values[each] *= high if values[each] > 0 else low
-
-
-@_step
-def _sort_lowest(sent: np.ndarray, is_free: np.ndarray, lowest: np.ndarray) -> None:
-    """An insertion sort of the free rows of `sent`, in all columns at once. It spoils `sent`."""
-    seen = 0
-    for index in range(len(sent)):
-        if is_free[index]:
-            seen += 1
-            for rank in range(min(seen, len(lowest))):
-                for each in range(sent.shape[1]):
-                    one, other = lowest[rank, each], sent[index, each]
-                    lowest[rank, each], sent[index, each] = min(one, other), max(one, other)
-
-
-@_step
-def _choose_edges(
-    place: _Place,
-    terms: np.ndarray,
-    lowest: np.ndarray,
-    degree: int,
-    fewest_lost: int,
-    highest: np.ndarray,
-) -> None:
-    """The highest value of each function, over all numbers of edges lost."""
-    lost = lowest[0]
-    lost[:] = 0
-    for count in range(len(lowest)):
-        if count:
-            _add(lost, lowest[count])
-        if count >= fewest_lost:
-            scale = _scale(degree - count)
-            for each in range(len(highest)):
-                value = _value(terms, each, lost[each], scale, place.power)
-                highest[each] = max(highest[each], value)
-
-
-# With a given number of edges lost, the gain is linear in what their other ends sent. So it is the
-# mean, over those edges, of the gain if all had sent the same as that one. An edge is charged its
-# share of this, for the number at which the share is largest.
-@_step
-def _charge_edges(
-    walk: _Pass,
-    place: _Place,
-    terms: np.ndarray,
-    sent: np.ndarray,
-    is_free: np.ndarray,
-    most_lost: int,
-    values: np.ndarray,
-) -> None:
-    """Each function's value with no edge lost. What a loss could add goes to `walk.charges`."""
-    degree, first = len(sent) - 1, walk.region.around.starts[place.at]
-    for each in range(len(values)):
-        values[each] = _value(terms, each, 0.0, _scale(degree), place.power)
-        for index in range(degree if most_lost else 0):
-            if not is_free[index]:
-                continue
-            share = -1e300
-            for count in range(1, most_lost + 1):
-                lost, scale = count * sent[index, each], _scale(degree - count)
-                value = _value(terms, each, lost, scale, place.power)
-                share = max(share, (value - values[each]) / count)
-            weight = place.most_weight if share > 0 else place.least_weight
-            walk.charges.arcs[first + index, each] += share * weight
+    sorting = len(edges.others) * edges.most_lost * slopes.shape[1] // 4
+    return 3000 + (len(edges.others) + 5) * (slopes.size // 7 + 60) + sorting
