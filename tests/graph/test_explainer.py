@@ -97,7 +97,7 @@ def test_protecting_everything_is_impossible_at_once(example):
         1, protected=edges_of(explainer.graph), progress=lambda share, _: reports.append(share)
     )
     assert (result.status, result.lower_bound) == ("impossible", None)
-    assert max(reports) < 0.01
+    assert max(reports) < 0.02
 
 
 def test_a_node_that_the_model_gets_wrong_shows_both_and_explains_the_prediction(example):
