@@ -17,7 +17,7 @@ from cfx_core.graph.models.gcn import GCN, normalised_matrix
 from cfx_core.jobs import Progress, no_progress
 
 _WIDTHS = (20, 20, 20)
-_EPOCHS = 1000
+EPOCHS = 1000
 _PATIENCE = 150
 _RESTARTS = 2
 _LARGE = 100_000  # edges, counting both directions: a fifth of the epochs, and no restart
@@ -165,7 +165,7 @@ def _fit(
     train = graph.train_mask
     val = graph.val_mask if graph.val_mask.any() else train
     best, last_gain = _TrainingRun(0, -np.inf, model, x), 0
-    epochs = _EPOCHS if graph.num_edges < _LARGE else _EPOCHS // 5
+    epochs = EPOCHS if graph.num_edges < _LARGE else EPOCHS // 5
     for epoch in range(epochs):
         logits = model.convolve(standard, edges)
         val_logits = logits.detach()[val]

@@ -36,7 +36,7 @@ def graph_page(open_page):
     ("start", "mistakes"), [(record_page, WITH_RECORDS), (graph_page, WITH_GRAPHS)]
 )
 def test_each_mistake_gets_one_message_and_loses_nothing(open_page, monkeypatch, start, mistakes):
-    monkeypatch.setattr("cfx_core.graph.training._EPOCHS", 10)
+    monkeypatch.setattr("cfx_core.graph.training.EPOCHS", 10)
     app = start(open_page)
     app.number_input(key=setting_of(app)).set_value(3)
     answer = finish(app).subheader[0].value
