@@ -16,7 +16,12 @@ PATHS = [
     ("Your own data", "a table or a model.", "Upload a table", "record", "Your own data"),
 ]
 # An answer's length changes as a control moves, and must not move what lies under it.
-STYLE = "<style>.st-key-home_patient_answer, .st-key-home_graph_answer {min-height: 3.2rem}</style>"
+STYLE = """<style>
+  .st-key-home_patient_answer, .st-key-home_graph_answer { min-height: 3.2rem }
+  @media (max-width: 1000px) { .st-key-home_graph_answer { min-height: 4.8rem } }
+  .st-key-home_work .stHorizontalBlock { row-gap: 0 }
+  .stHorizontalBlock[class*=st-key-home_work_] { border-top: 1px solid #8883 }
+</style>"""
 
 
 def way_to(label: str, name: str, data: str | None = None) -> None:

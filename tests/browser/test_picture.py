@@ -17,11 +17,12 @@ RED_PIXELS = """(canvas) => {
 def test_quick_clicks_and_keys_all_count_and_the_cut_shows_at_any_zoom(page):
     open_graph(page)
     view = page.locator(GRAPH_VIEW)
-    clicks = [[529, 530], [232, 529], [533, 534], [232, 529], [531, 532]]
+    clicks = [[529, 530], [232, 529], [533, 534], [232, 529], [530, 531]]
     for place in [view.evaluate(SPOT, ends) for ends in clicks]:
         page.mouse.click(*place)
-    expect(sentence(page)).to_contain_text("Remove the edges 529–530 and 533–534")
-    assert highlighted(page) == [[529, 530], [533, 534]]
+    expect(page.get_by_text("Remove 530–531").first).to_be_visible()
+    assert highlighted(page) == [[529, 530], [530, 531], [531, 532], [533, 534]]
+    expect(page.get_by_text("Remove 533–534").first).to_be_in_viewport(ratio=1)
 
     page.mouse.move(0, 0)
     picture = view.get_by_role("application")

@@ -1,7 +1,9 @@
 import json
+from hashlib import sha256
 
 from pages.parts.home.live_graph import opening_picture
 from pages.parts.home.stored_graph import OPENING
+from tests.study.helpers import draft
 
 
 def words(app):
@@ -30,3 +32,23 @@ def test_a_link_restores_both_examples(open_page):
     app = open_page("home", **link)
     assert app.slider[0].value == 70 and app.query_params == link
     assert "Remove the edge 529–530" in words(app) and "for node 530" in words(app)
+
+
+def test_a_browsers_own_study_is_listed_renamed_and_deleted(open_page, own_store, as_browser):
+    def button(label):
+        return next(each for each in app.button if each.label == label)
+
+    own_store.create("Not mine", draft(), sha256(b"neighbour").hexdigest())
+    own_store.create("Our ads", draft(), sha256(b"laptop").hexdigest())
+    as_browser("laptop")
+    app = open_page("home")
+    assert [each.label for each in app.button if each.label.startswith("**")] == ["**Our ads**"]
+    button("Rename").click().run()
+    app.text_input[0].set_value("Spring")
+    button("Rename").click()  # a browser reruns the dialog alone; here it must be opened again
+    button("Save the name").click().run()
+    assert {study.title for study in own_store.all_studies()} == {"Not mine", "Spring"}
+    button("Delete").click().run()
+    button("Delete").click()
+    button("Delete for good").click().run()
+    assert [study.title for study in own_store.all_studies()] == ["Not mine"]

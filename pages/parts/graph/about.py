@@ -56,9 +56,9 @@ def _class_counts(explainer: GraphExplainer) -> pd.DataFrame:
     table = pd.DataFrame({"Class": list(map(str, classes))})
     if list(graph.get("class_names", [])) == list(classes):
         y = graph.y.numpy()
-        table["Nodes in the data"] = np.bincount(y[y >= 0], minlength=len(classes))
-        table["Of those, predicted right"] = np.bincount(y[y == predicted], minlength=len(classes))
-    table["Nodes predicted"] = np.bincount(predicted, minlength=len(classes))
+        table["In the data"] = np.bincount(y[y >= 0], minlength=len(classes))
+        table["Predicted right"] = np.bincount(y[y == predicted], minlength=len(classes))
+    table["Predicted in all"] = np.bincount(predicted, minlength=len(classes))
     return table
 
 

@@ -88,9 +88,10 @@ def first_view(
 
 
 def _headline(selection: Selection, result: GraphResult, options: GraphOptions) -> None:
-    words = sentence(
-        result, selection.shown, options.target, lambda name: f":primary[{plain(name)}]"
-    )
+    def stress(name: str) -> str:
+        return f":primary[{plain(name)}]"
+
+    words = sentence(result, selection.shown, options.target, stress, selection.loaded.short_name)
     st.subheader(words, anchor=False)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if selection.shown_result(options.target):
@@ -138,7 +139,8 @@ def _changes(selection: Selection, options: GraphOptions) -> None:
                 icon = (
                     ":red[:material/content_cut:]" if verb == "remove" else ":green[:material/add:]"
                 )
-                st.markdown(f"{icon} {verb.capitalize()} {plain(edge_name(edge))}", width="stretch")
+                name = plain(edge_name(edge, selection.loaded.short_name))
+                st.markdown(f"{icon} {verb.capitalize()} {name}", width="stretch")
                 if can_refuse:
                     key = f"graph_refuse {edge}"
                     st.button("I can't do that", key=key, on_click=selection.protect, args=[edge])
@@ -199,7 +201,8 @@ def _downloads(
         notes.append("Synthetic data.")
     if notes:
         table["cfx_note"] = " ".join(notes)
-    title, note = sentence(result, shown, options.target), " ".join([verdict, *notes])
+    title = sentence(result, shown, options.target, spell=selection.loaded.short_name)
+    note = " ".join([verdict, *notes])
     with st.container(horizontal=True):
         for label, name, data in [
             ("Download answer", "answer.csv", lambda: to_csv_file(table)),

@@ -49,11 +49,13 @@ def compare_tab(selection: Selection, options: GraphOptions) -> None:
     if results is None:
         return
     st.subheader("Every method on this node", anchor=False)
+    if questions[EXACT.name]["allow_additions"]:
+        st.caption("The exact search may add edges here. The other methods can only remove them.")
     drawable = [result.after for result in results if result.after.size <= _MOST_CHANGES_DRAWN]
     frame = neighbourhood_frame(selection.loaded, selection.node, drawable, selection.frame)
-    for row in (results[:3], results[3:]):
-        for column, result in zip(st.columns(3, border=True), row, strict=True):
-            with column.container(gap="xsmall"):
+    with st.container(horizontal=True):
+        for result in results:
+            with st.container(border=True, width=360, height="stretch", gap="xsmall"):
                 st.markdown(
                     f"**{METHOD_TITLES[result.method]}**", help=METHODS[result.method].summary
                 )
@@ -94,7 +96,7 @@ def _other_answers(selection: Selection, result: GraphResult) -> None:
                     on_click=_show,
                     args=[selection, answer],
                 )
-                words = changes_in_words(answer, most_named=6)
+                words = changes_in_words(answer, spell=selection.loaded.short_name, most_named=6)
                 chance = probability_text(answer.probabilities[answer.predicted])
                 st.markdown(
                     plain(f"{capital(words)}: {_class_name(answer)} ({chance})"),

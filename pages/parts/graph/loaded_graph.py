@@ -1,5 +1,6 @@
 """A graph and its model, with what the page works out about them once."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.graph.io import background_class
 from cfx_core.graph.layout import edges_among, lay_out
 from cfx_core.graph.training import accuracy
+from pages.parts.graph.words import short_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,19 @@ class LoadedGraph:
     def places(self) -> np.ndarray:
         graph = self.explainer.adjacency
         return lay_out(self.size, edges_among(graph, np.arange(self.size)))
+
+    @cached_property
+    def labels(self) -> dict[Hashable, str]:
+        """Each node's name, short enough for the picture."""
+        return short_names(self.explainer.nodes.all, 14)
+
+    @cached_property
+    def _short_names(self) -> dict[Hashable, str]:
+        return short_names(self.explainer.nodes.all)
+
+    def short_name(self, node: Hashable) -> str:
+        """The node's name, short enough for a sentence."""
+        return self._short_names[node]
 
     def motif_of(self, node: int) -> set[int]:
         """The nodes of the planted motif that this one is in, if any."""

@@ -148,12 +148,11 @@ def _add_nodes(network: Network, loaded: LoadedGraph, places: Places) -> None:
     logits = explainer.logits[list(places)]
     classes = logits.argmax(axis=1).tolist()
     chances = 1 / np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)
-    labels = short_names([explainer.nodes[position] for position in places], 14)
     for (position, (x, y)), predicted, chance in zip(places.items(), classes, chances, strict=True):
         shape, colour = _class_look(loaded, predicted)
         network.add_node(
             position,
-            label=labels[explainer.nodes[position]],
+            label=loaded.labels[explainer.nodes[position]],
             title=_about_node(explainer, position, predicted, chance),
             shape=shape,
             color=colour,

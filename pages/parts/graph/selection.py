@@ -101,7 +101,8 @@ class Selection:
 
     def keep_question(self, address: Address) -> None:
         """Let the node and the protected edges follow the link."""
-        address.keep(self._node)
+        # Set even to its default, so that a project holds it: the node to open on may change.
+        self._node.set(address.keep(self._node))
         address.keep(self.protected)
 
     def start_question(self, question: Hashable) -> None:

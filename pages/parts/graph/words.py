@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from itertools import chain
 from typing import Any
 
 from cfx_core.graph.methods import METHODS
@@ -17,7 +16,6 @@ Stress = Callable[[Any], str]  # formats a node's or class's name for a sentence
 
 
 _WORD = re.compile(r"[^\W_]+")
-_LONGEST_NAME_IN_SENTENCE = 50
 
 
 def short_names(names: Iterable[Hashable], most: int = 30) -> dict[Hashable, str]:
@@ -71,14 +69,14 @@ def changes_in_words(
     return " and ".join(parts)
 
 
-def sentence(result: GraphResult, shown: Outcome, target: Any, stress: Stress = str) -> str:
-    """What the `shown` changes do to the node, or why there are none."""
-    ends = chain.from_iterable(edge for _, edge in shown.changes)
-    nodes = short_names([result.node, *ends], _LONGEST_NAME_IN_SENTENCE)
-    classes = short_names(shown.probabilities, _LONGEST_NAME_IN_SENTENCE)
-    node, before = f"node {stress(nodes[result.node])}", stress(classes[result.before.predicted])
+def sentence(
+    result: GraphResult, shown: Outcome, target: Any, stress: Stress = str, spell: Stress = str
+) -> str:
+    """What the `shown` changes do to the node, or why there are none. `spell` writes a node."""
+    classes = short_names(shown.probabilities)
+    node, before = f"node {stress(spell(result.node))}", stress(classes[result.before.predicted])
     if shown.size:
-        action = changes_in_words(shown, stress, nodes.__getitem__)
+        action = changes_in_words(shown, stress, spell)
         effect = f"still predicts {before} for {node}"
         if shown.predicted != result.before.predicted:
             effect = f"predicts {stress(classes[shown.predicted])} for {node} instead of {before}"

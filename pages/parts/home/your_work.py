@@ -133,19 +133,24 @@ def _draw_entry(entry: _Entry) -> None:
         if st.button(f"**{plain(entry.name)}**", key=f"{key}_open", type="tertiary", icon=icon):
             st.switch_page(f"pages/{entry.page}.py", query_params=entry.address)
         st.caption(" · ".join(facts))
-        if st.button("Rename", key=f"{key}_rename", type="tertiary", icon=":material/edit:"):
-            _rename(entry)
-        st.download_button(
-            "Download",
-            entry.export,
-            re.sub(r"[^\w -]", "_", entry.name) + entry.ending,
-            key=f"{key}_download",
-            on_click="ignore",
-            type="tertiary",
-            icon=":material/download:",
-        )
-        if st.button("Delete", key=f"{key}_delete", type="tertiary", icon=":material/delete:"):
-            _delete(entry)
+        with st.container(horizontal=True, width="content"):  # on a phone, they wrap together
+            _draw_actions(entry, key)
+
+
+def _draw_actions(entry: _Entry, key: str) -> None:
+    if st.button("Rename", key=f"{key}_rename", type="tertiary", icon=":material/edit:"):
+        _rename(entry)
+    st.download_button(
+        "Download",
+        entry.export,
+        re.sub(r"[^\w -]", "_", entry.name) + entry.ending,
+        key=f"{key}_download",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+    if st.button("Delete", key=f"{key}_delete", type="tertiary", icon=":material/delete:"):
+        _delete(entry)
 
 
 @st.dialog("Rename")

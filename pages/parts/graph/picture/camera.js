@@ -47,6 +47,7 @@ function moveCamera(view, to = {}) {
   const { position = network.getViewPosition(), scale = network.getScale(), animation } = to;
   const { low, high, scale: fitting } = extent(view);
   view.scale = clamp(scale, fitting / ZOOM_STEP, LARGEST_SCALE);
+  view.box.classList.toggle("zoomed", view.scale > 1.1 * fitting);
   network.moveTo({
     position: { x: clamp(position.x, low.x, high.x), y: clamp(position.y, low.y, high.y) },
     scale: view.scale,

@@ -59,7 +59,8 @@ function build(parent, data) {
   network.on("dragEnd", () => moveCamera(view));
   if (!data.small) {
     listen(view);
-    element(box, "div", "keys", "← → edges · ↑ ↓ nodes · Enter clicks · + − zoom");
+    element(box, "div", "hint keys", "← → edges · ↑ ↓ nodes · Enter clicks · + − zoom");
+    element(box, "div", "hint fingers", "Two fingers move the picture");
     addZoomButtons(view, element(root, "div", "zoom"));
   }
   element(root, "div", "legend");
