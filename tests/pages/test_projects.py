@@ -183,7 +183,7 @@ def test_a_graph_its_model_and_the_cuts_are_kept(open_page, monkeypatch):
     app.session_state[f"graph_{scope}_by_hand"] = [("Ben", "Cy"), ("Cy", "Dee")]
     labelled(app.run().number_input, "Time limit").set_value(3.0)
     shown = [each.value for each in [*settled(app.run()).subheader, *app.markdown]]
-    assert any("Your own choice" in each for each in shown) and names() == ["e.csv"]
+    assert any("Your own changes" in each for each in shown) and names() == ["e.csv"]
     restart()
     monkeypatch.setattr(own_graph, "train_gcn", lambda *_, **__: 1 / 0)
     again = settled(open_page("graph", **app.query_params))

@@ -15,7 +15,7 @@ from pages.parts.jobs import job_result
 from pages.parts.memory import remembered
 
 # Most searches need less of the processor than this, and so never wait their turn as a job.
-_QUICK_SECONDS = 0.25
+_QUICK_SECONDS = 0.75
 
 
 def find_answer(selection: Selection, keywords: Mapping[str, Any], *, adds_if_stuck: bool) -> None:
