@@ -33,7 +33,7 @@ with page("Tweak a record"):
     settings = Settings(source)
     settings.keep_in(address)
     bundle = target = named = question = case = None
-    for_answer, for_input = st.columns([2, 1], gap="large")
+    for_answer, for_input = st.columns([5, 3], gap="medium")
     with for_answer, input_errors():
         bundle, rules = settings.bundle(), settings.rules()
     with for_input:

@@ -13,7 +13,8 @@ _MOST_UNCHANGED = 200
 _TABLE = Template(
     """
 <style>
-  .cfx-table { max-height: 21.5rem; overflow: auto; border: 1px solid #8884; border-radius: .5rem }
+  .cfx-table.long { max-height: 22.8rem }  /* half a row shows that there are more */
+  .cfx-table { overflow: auto; border: 1px solid #8884; border-radius: .5rem }
   .cfx-table table { width: 100%; border-collapse: collapse; font-size: .9rem; margin: 0 }
   .cfx-table :is(th, td) { padding: .38rem .75rem; text-align: left; overflow-wrap: break-word }
   .cfx-table thead th { font-weight: 600; opacity: .7 }
@@ -22,8 +23,10 @@ _TABLE = Template(
   .cfx-table .changed { background: var(--cfx-accent-tint); font-weight: 600 }
   .cfx-table .changed { box-shadow: inset 3px 0 var(--cfx-accent) }
   .cfx-table .quiet { opacity: .7; font-weight: 400 }
+  @media (max-width: 640px) { .cfx-table :is(th, td) { padding-inline: .5rem } }
 </style>
-<div class="cfx-table" tabindex="0"><table aria-label="Before and after">
+<div class="cfx-table {{ 'long' if table | length > 10 }}" tabindex="0">
+<table aria-label="Before and after">
   <thead><tr>
     <th>Feature</th><th>{{ "Before" if has_changes else "Value" }}</th>
     {% if has_changes %}<th>After</th>{% endif %}

@@ -5,6 +5,7 @@ can see it half made, and fail. So scikit-learn, SciPy and pandas load before an
 and whatever may bring in PyTorch Geometric is imported inside `loading`.
 """
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,12 +28,24 @@ def start_loading() -> Thread:
 
 
 def _load() -> None:
-    for module in ("cfx_core.tabular.training.examples", "cfx_core.projects.live"):
-        import_module(module)
+    with _no_garbage_collection():
+        for module in ("cfx_core.tabular.training.examples", "cfx_core.projects.live"):
+            import_module(module)
+        gc.freeze()  # all of this lasts as long as the server, so no collection need look at it
 
 
 @contextmanager
 def loading(message: str) -> Iterator[None]:
     """Around slow imports: one visitor at a time runs them, and all see `message` meanwhile."""
-    with st.spinner(message), _ONE_AT_A_TIME:
+    with st.spinner(message), _ONE_AT_A_TIME, _no_garbage_collection():
         yield
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Imports leave little garbage, but would spend a quarter of their time looking for it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

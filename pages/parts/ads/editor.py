@@ -22,10 +22,7 @@ from pages.parts.projects import keep_work
 from pages.parts.text import plain, synthetic_badge
 
 EXAMPLE = "Our waterproof walking boots are on sale!"
-_ABOUT_WORDS = (
-    "How each did in news headlines, where products were seldom the draw. To leave out a name "
-    "that must stay, list it under Brand and limits."
-)
+_ABOUT_WORDS = "How each did in news headlines."
 _PAUSE = "100ms"  # in typing, after which the page redraws
 
 

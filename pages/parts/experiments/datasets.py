@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from cfx_core.experiments.examples import TABLES, run_example, stored
-from cfx_core.experiments.progress import part_of
 from cfx_core.experiments.published import GRAPHS
 from cfx_core.experiments.report import Report
-from cfx_core.jobs import Progress
+from cfx_core.jobs import Progress, part_of
 from pages.parts.controls import Choice
 from pages.parts.links import Address
 from pages.parts.loading import loading

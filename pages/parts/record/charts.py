@@ -142,7 +142,7 @@ def draw_recurring(counts: pd.Series) -> None:
     _draw(
         "record_recurring",
         "The features that recur",
-        [_bars(counts, labels, ACCENT, text=counts, textangle=0)],
+        [_bars(counts, labels, ACCENT, text=counts, textposition="outside", cliponaxis=False)],
         "Records whose smallest change includes it",
         {"showticklabels": False},
         yaxis=_ROWS,

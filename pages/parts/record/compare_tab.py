@@ -121,7 +121,8 @@ def _draw_curve(case: Case) -> None:
         is_proven = Status.BEST_FOUND not in set(curve["status"])
         unproven = "" if is_proven else " Hollow points are not proven smallest."
         st.caption(
-            f"Hover to see each change; to ask for one, set its probability in Options.{unproven}"
+            f"Hover to see each change, or tap it. To ask for one, set its probability in "
+            f"Options.{unproven}"
         )
 
 

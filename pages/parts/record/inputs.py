@@ -207,12 +207,10 @@ def type_values(
     is_long = len(typed) > _FIELDS_WITHOUT_SCROLLING * columns / 2
     with st.container(height=330 if is_long else "content", border=is_long):
         for at in range(0, len(typed), columns):
-            # Two still fit side by side on a phone.
-            places = st.columns(
-                columns, gap="xsmall", vertical_alignment="bottom", wrap=columns > 2
-            )
-            for place, feature in zip(places, typed[at:], strict=False):
-                values[feature.name] = _field(place, feature, controls[feature.name])
+            # Unlike columns, which stack on a phone, a row wraps only where it must.
+            row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+            for feature in typed[at : at + columns]:
+                values[feature.name] = _field(row, feature, controls[feature.name])
     own_columns = [name for feature in bundle.explainer.features for name in feature.columns]
     return bundle.explainer.with_changes(start[own_columns], values)
 

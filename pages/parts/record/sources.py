@@ -165,8 +165,8 @@ def own_source() -> ModelSource | None:
             "Your own model (optional)",
             key="record_model_file",
             types=None,
-            help="A .cfx file saved here, which needs no table; or a skops, XGBoost JSON or "
-            "LightGBM text file. Without one, CFX trains a model on your table.",
+            help="A .cfx file saved here, which needs no table; or a skops, XGBoost JSON, "
+            "CatBoost JSON or LightGBM text file. Without one, CFX trains a model on your table.",
             is_main=True,
         )
     if model_file and is_bundle(model_file.data):

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from cfx_core.study.content import LONGEST_COMMENT, Rating, Suggestion
+from cfx_core.study.content import LONGEST_COMMENT, RaterProgress, Rating, Suggestion
 from cfx_core.study.rating_session import RatingSession, Request
-from cfx_core.study.store import RaterProgress
 
 _HTML, _CSS, _BALLOT, _OUTBOX = (
     Path(__file__).with_name(name).read_text("utf-8")

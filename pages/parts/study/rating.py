@@ -6,10 +6,17 @@ import streamlit as st
 
 from cfx_core.storage.database import StorageError
 from cfx_core.study import links
-from cfx_core.study.content import LONGEST_NAME, Invitation, Rating, Suggestion
+from cfx_core.study.content import (
+    LONGEST_NAME,
+    Invitation,
+    Rater,
+    RaterProgress,
+    Rating,
+    Suggestion,
+)
 from cfx_core.study.practice import Practice
 from cfx_core.study.rating_session import Move, RatingSession, Request
-from cfx_core.study.store import Rater, RaterProgress, open_store
+from cfx_core.study.store import open_store
 from cfx_core.text import counted
 from pages.parts.browser import browser_id
 from pages.parts.study.ballot import draw_ballot
