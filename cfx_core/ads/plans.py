@@ -19,10 +19,12 @@ class Plan:
     Attributes:
         tweak: The changes, the most effective first.
         whole: Only if `tweak` is a first stage that misses the aim: all the changes that reach it.
+        timed_out: Whether the clock ended the search for it.
     """
 
     tweak: Tweak
     whole: Tweak | None = None
+    timed_out: bool = False
 
     def name(self, number: int) -> str:
         """What to call the plan with this `number`, from 1."""
@@ -61,7 +63,8 @@ def next_plan(
     rules = replace(question.rules, locked=[*question.rules.locked, *used])
     result = model.bundle.explainer.ask(features, replace(question, rules=rules))
     if result.tweaks:
-        return Plan(_most_effective_first(model, features, result.tweaks[0]))
+        tweak = _most_effective_first(model, features, result.tweaks[0])
+        return Plan(tweak, timed_out=result.timed_out)
     if earlier or result.status is Status.ALREADY_MET:
         return None
     return _first_stage(model, features, question)
@@ -75,10 +78,10 @@ def _first_stage(model: AdModel, features: pd.Series, question: Question) -> Pla
     whole = _most_effective_first(model, features, uncapped.tweaks[0])
     first = whole.chosen[: rules.max_changes]
     if first == whole.chosen:
-        return Plan(whole)
+        return Plan(whole, timed_out=uncapped.timed_out)
     stage = explainer.evaluate(features, _with_changes(model, features, first), question)
     following = [change for change in stage.changes if change.follows]
-    return Plan(replace(stage, changes=(*first, *following)), whole)
+    return Plan(replace(stage, changes=(*first, *following)), whole, uncapped.timed_out)
 
 
 def _most_effective_first(model: AdModel, features: pd.Series, tweak: Tweak) -> Tweak:

@@ -25,11 +25,20 @@ _TABLE = Template(
   .cfx-findings th { font-weight: 600; opacity: .7 }
   .cfx-findings td { border-top: 1px solid #8883; white-space: pre-line }
   .cfx-findings .long { min-width: 11rem; max-width: 24rem; overflow-wrap: anywhere }
+  /* A phone has no room for a wide table, so each row becomes a list of its cells. */
+  @media (max-width: 640px) {
+    .cfx-findings .wide tr { display: block; padding-block: .4rem; border-top: 1px solid #8883 }
+    .cfx-findings .wide tr:first-child { display: none }
+    .cfx-findings .wide td { display: block; max-width: none; padding-block: 0; border: 0 }
+    .cfx-findings .wide td::before { content: attr(data-heading) ": "; font-weight: 600 }
+  }
 </style>
-<div class="cfx-findings" tabindex="0"><table aria-label="{{ name }}">
+<div class="cfx-findings" tabindex="0">
+<table aria-label="{{ name }}" {% if is_wide %}class="wide"{% endif %}>
   <tr>{% for heading in columns %}<th scope="col">{{ heading }}</th>{% endfor %}</tr>
   {% for row in rows %}<tr>{% for cell in row %}
-    <td {% if cell | string | length > 30 %}class="long"{% endif %}>{{ cell }}</td>
+    <td data-heading="{{ columns[loop.index0] }}"
+      {% if cell | string | length > 30 %}class="long"{% endif %}>{{ cell }}</td>
   {% endfor %}</tr>{% endfor %}
 </table></div>
 """,
@@ -37,10 +46,13 @@ _TABLE = Template(
 )
 
 
-def draw_table(name: str, columns: Mapping[str, Iterable[object]]) -> None:
-    """Draw `columns`, by their headings, as a table that screen readers call `name`."""
+def draw_table(name: str, columns: Mapping[str, Iterable[object]], is_wide: bool = False) -> None:
+    """Draw `columns`, by their headings, as a table that screen readers call `name`.
+
+    One that `is_wide` does not fit a phone, and is laid out in another way there.
+    """
     rows = zip(*columns.values(), strict=True)
-    st.html(_TABLE.render(name=name, columns=columns, rows=rows))
+    st.html(_TABLE.render(name=name, columns=list(columns), rows=rows, is_wide=is_wide))
 
 
 def draw_overview(results: Results) -> None:
@@ -111,7 +123,7 @@ def draw_features(results: Results) -> None:
         "y": places,
         "mode": "markers",
         "marker": {"size": 12, "color": ACCENT},
-        "error_x": spans | {"color": f"{ACCENT}88", "width": 0, "thickness": 3},
+        "error_x": spans | {"color": ACCENT, "width": 0, "thickness": 2},
         "text": _intervals(table),
         "hovertemplate": "%{x:.0%} helpful (%{text})<extra></extra>",
     }
@@ -153,7 +165,7 @@ def draw_methods(results: Results) -> None:
         "Had a suggestion for": [f"{n:,} of {asked}" for n in table["answered"]],
         "Changes, on average": ["–" if pd.isna(n) else f"{n:.1f}" for n in table["mean_changes"]],
     }
-    draw_table("Methods", columns)
+    draw_table("Methods", columns, is_wide=True)
     if results.pairs.empty:
         st.caption("This study has one method. Make one with several to compare them, blind.")
         return
@@ -187,7 +199,7 @@ def draw_disputed(results: Results) -> None:
         "Suggestion": table["suggestion"],
         **{verdict.in_words: table[str(verdict)] for verdict in Verdict},
     }
-    draw_table("The most disputed suggestions", columns)
+    draw_table("The most disputed suggestions", columns, is_wide=True)
 
 
 def draw_comments(results: Results) -> None:
@@ -205,7 +217,7 @@ def draw_comments(results: Results) -> None:
         results.study.about.subject.capitalize(): [each.title for each in suggestions],
         "Suggestion": [each.in_words for each in suggestions],
     }
-    draw_table("Comments", columns)
+    draw_table("Comments", columns, is_wide=True)
     if len(newest) < len(votes):
         st.caption(f"The newest {len(newest):,} of {len(votes):,}. The exports have them all.")
 

@@ -141,7 +141,7 @@ def _draw_retrials(results: Results, retrials: list[Retrial]) -> None:
             "Before": ["\n".join(a.words for a in each.item.suggestion.advice) for each in changed],
             "After": ["\n".join(a.words for a in each.advice) or each.why_none for each in changed],
         }
-        draw_table("Advice before and after", columns)
+        draw_table("Advice before and after", columns, is_wide=True)
     with for_counts:
         counts = feedback.feature_counts(retrials)
         draw_table(

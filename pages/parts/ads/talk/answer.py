@@ -10,6 +10,7 @@ from cfx_core.ads.brief import client_brief
 from cfx_core.ads.features import Ad, Reading
 from cfx_core.ads.model import GOOD, AdModel
 from cfx_core.ads.plans import Plan, next_plan, quality
+from cfx_core.status import TIMED_OUT
 from cfx_core.tabular import Change, Question
 from pages.parts.ads.handover import draw_handover
 from pages.parts.ads.talk.rules import draw_rules_in_force, lock, rules_in_words
@@ -58,6 +59,8 @@ def _draw_plan(number: int, plan: Plan, reading: Reading, aim: float) -> None:
         _draw_changes(f"ads_refuse_{number}", plan.tweak.chosen, reading)
         if following := advice.consequences(plan.tweak):
             st.caption(plain(following))
+        if plan.timed_out:
+            st.caption(f":material/timer: {TIMED_OUT}")
     if plan.whole:
         reached = advice.score(quality(plan.whole), aim)
         with st.expander(f"These three fall short of the aim. See the rest, which reach {reached}"):

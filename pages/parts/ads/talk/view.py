@@ -42,7 +42,7 @@ def _draw_ad(model: AdModel) -> Reading | None:
         st.caption(model.origin, width="content")
 
     ad = reading = None
-    for_answer, for_input = st.columns([5, 3], gap="large")
+    for_input, for_answer = st.columns([3, 5], gap="medium")  # on a phone, the ad comes first
     with for_input, input_errors():
         ad = show_example() if model.bundle.is_synthetic else edit_ad()
     with for_answer, input_errors():
