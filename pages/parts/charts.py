@@ -14,6 +14,7 @@ VIOLET, INDIGO, PALE_INDIGO, SLATE = "#8b5cf6", "#6366f1", "#b4b9fb", "#94a3b8"
 Trace = dict[str, Any]
 
 _DOTTED = {"color": MUTED, "dash": "dot", "width": 2}
+_BUTTON_WIDTH = 28
 _BARS = {"insidetextfont": {"color": "black"}}  # white is too faint on these colours
 _STYLE = {
     "margin": {"l": 0, "r": 8, "t": 28, "b": 45},
@@ -45,6 +46,7 @@ def draw_chart(
     if can_save:
         # A saved picture cannot load the page's font, and a wider one would not fit its legend.
         style["font"] = style["font"] | {"family": "Arial, sans-serif"}
+        style["margin"] = style["margin"] | {"r": _BUTTON_WIDTH}  # or it would cover the legend
         config = {
             "displaylogo": False,
             "modeBarButtons": [["toImage"]],

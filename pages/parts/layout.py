@@ -8,8 +8,9 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.parts.charts import ACCENT
 from pages.parts.projects import open_projects
 
-_THEME, _MENU = (
-    Path(__file__).with_name(name).read_text("utf-8") for name in ("theme.css", "menu.js")
+_THEME, _MENU, _SLIDERS = (
+    Path(__file__).with_name(name).read_text("utf-8")
+    for name in ("theme.css", "menu.js", "sliders.js")
 )
 # The accent is for lines and marks, its tint for behind text, and its fill for behind white text.
 _COLOURS = f""":root {{
@@ -23,7 +24,7 @@ def page(title: str) -> DeltaGenerator:
     """Start a page with its title, and return its centred column to draw in."""
     st.set_page_config(page_title=f"{title} · CFX")
     st.html(f"<style>{_COLOURS}{_THEME}</style>")
-    st.html(f"<script>{_MENU}</script>", unsafe_allow_javascript=True)
+    st.html(f"<script>{_MENU}{_SLIDERS}</script>", unsafe_allow_javascript=True)
     open_projects()
     column = st.container(horizontal_alignment="center").container(width=1120)
     column.title(title, anchor=False)

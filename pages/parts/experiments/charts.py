@@ -45,7 +45,7 @@ def draw(
     """Draw `traces` with the axis titles `x` and `y`. See `draw_chart` for the rest."""
     if report.settings["synthetic data"]:
         x += " · synthetic data"  # a saved picture has no page around it to say so
-    ticks = {"tickfont": {"size": 13}}
+    ticks, title = {"tickfont": {"size": 12}}, {"standoff": 8, "font_size": 12}
     draw_chart(
         key,
         alt,
@@ -54,7 +54,8 @@ def draw(
         can_save=True,
         margin={"t": 36, "b": 0},
         showlegend=True,
+        uniformtext={"minsize": 9, "mode": "hide"},  # on a phone, a tap shows a bar's value
         legend={"y": 1.06, "font_size": 13},
-        xaxis=ticks | {"type": "category", "title": {"text": x, "standoff": 8}},
-        yaxis=ticks | {"rangemode": "tozero", "title": {"text": y, "standoff": 8}} | y_axis,
+        xaxis=ticks | {"type": "category", "title": title | {"text": x}},
+        yaxis=ticks | {"rangemode": "tozero", "title": title | {"text": y}} | y_axis,
     )

@@ -25,7 +25,7 @@ _METHODS = {
     "exact": "Exact",
 }
 _MOST_BINS = 12
-_TABLE_WIDTH = 350  # a row has as many tables as fit
+_GRAPH_WIDTH = 350  # of the table or chart for one graph: a row has as many as fit
 _TABLE = Template(Path(__file__).with_name("graph_table.html").read_text("utf-8"), autoescape=True)
 
 
@@ -65,7 +65,7 @@ def _tables(reports: Reports, address: Address) -> None:
             theirs=theirs[theirs["graph"] == name].set_index("method"),
             show=lambda value: "–" if pd.isna(value) else f"{value:.2f}",
         )
-        row.html(table, width=_TABLE_WIDTH)
+        row.html(table, width=_GRAPH_WIDTH)
     if reports.keys() <= published.GRAPHS.keys():
         st.caption(
             "**Published** figures are the talk's, on its authors' graphs and trained models. "
@@ -111,8 +111,9 @@ def _sizes(reports: Reports, address: Address) -> None:
         else f"No node is flipped by both {others[method]} and the exact search.",
         anchor=False,
     )
-    for place, (name, table) in zip(st.columns(len(sizes)), sizes.items(), strict=True):
-        with place.container(gap=None):
+    row = st.container(horizontal=True, gap="medium")
+    for name, table in sizes.items():
+        with row.container(gap=None, width=_GRAPH_WIDTH if len(sizes) > 1 else "stretch"):
             st.markdown(f"**{_title(name)}**")
             _histogram(name, reports[name], table[[method, "exact"]])
 

@@ -70,7 +70,7 @@ def _coverage(report: Report, address: Address) -> None:
     )
     for_chart, for_words = st.columns([5, 2], gap="medium")
     with for_chart:
-        shown, steps = {"texttemplate": "%{y:.0%}", "hoverinfo": "skip"}, _EPSILONS.values()
+        shown, steps = {"texttemplate": "%{y:.0%}", "yhoverformat": ".1%"}, _EPSILONS.values()
         theirs = published.COVERAGE.values()
         traces = [
             charts.bars(_OURS, steps, ours["coverage"], charts.OURS, offsetgroup=0, **shown),

@@ -12,7 +12,6 @@ from pages.parts.text import synthetic_badge
 
 _FOLDER = Path(__file__).parent
 _TEMPLATES = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True)
-_SLIDERS = (_FOLDER / "sliders.js").read_text("utf-8")
 
 
 class Bar(NamedTuple):
@@ -26,9 +25,8 @@ class Bar(NamedTuple):
 
 
 def add_style() -> None:
-    """Add the page's style sheet, and the script that lets a swipe pass over a slider."""
+    """Add the page's style sheet."""
     st.html(_FOLDER / "learn.css")
-    st.html(f"<script>{_SLIDERS}</script>", unsafe_allow_javascript=True)
 
 
 def opening(words: str) -> tuple[DeltaGenerator, DeltaGenerator]:
