@@ -151,6 +151,18 @@ def test_transforms_that_keep_the_order(name):
     check(TRANSFORMED[name], world(None, True), "two", seed=8)
 
 
+def test_a_number_with_no_logarithm_is_refused_if_training_had_none():
+    features = pd.DataFrame({"x": np.arange(40)})
+    model = make_pipeline(FunctionTransformer(np.log1p), classifier("forest"))
+    explainer = cfx.TabularExplainer(model.fit(features, features.x > 9), features)
+    with pytest.raises(cfx.InputError, match="'x' is too low"):
+        explainer.explain({"x": -5})
+    assert not explainer.explain({"x": 30}, rules=cfx.Rules(ranges={"x": (-9, -2)})).tweaks
+    result = explainer.explain({"x": 30}, rules=cfx.Rules(ranges={"x": (-9, 50)}))
+    assert result.status == "optimal"
+    assert result.tweaks[0].record["x"] == features.x[~model.predict(features)].max()
+
+
 AVERAGES = {
     "bagging": ("two", bagged(max_features=0.7, bootstrap_features=True)),
     "members that miss a class": ("many", bagged(bagged(n_estimators=2), max_samples=5)),

@@ -23,6 +23,7 @@ from cfx_core.tabular.models.wrappers import column_names, inner_estimators, inp
 from cfx_core.tabular.training.smooth_models import OWN_NETWORKS
 
 _HOLDS_MODELS = ("estimator", "estimators", "regressor")  # parameters of scikit-learn's wrappers
+_MOST_LISTED_SPLITS = 5000  # on one column: the lists' size grows with the square
 
 
 class ModelColumns:
@@ -48,6 +49,9 @@ class ModelColumns:
         inputs, self.lost_track = _traced(self._steps, len(self._all_names))
         self._set_features(frame, inputs)
         self.lost_track = self.lost_track or self._narrow_curve(frame)
+        self._floors: dict[Hashable, float] = {}  # at which a column's numbers are refused
+        if ensemble and not self.lost_track:
+            self._settle_floors(frame, ensemble)
         self.takes_only_numbers = not self.lost_track and (
             ensemble is not None or _is_plain_sklearn(self._final)
         )
@@ -106,6 +110,33 @@ class ModelColumns:
                 )
         return ""
 
+    def _settle_floors(self, frame: pd.DataFrame, ensemble: Ensemble) -> None:
+        """A logarithm makes an empty cell of a negative number. Refuse those, if training had none.
+
+        Otherwise the copy of the trees must list, for each split, every value that goes left.
+        """
+        for at, each in enumerate(self.inputs):
+            name = self.names[each.source]
+            if each.floor == -np.inf or each.encoded or not is_numeric_dtype(frame[name]):
+                continue
+            if not (frame[name] <= each.floor).any():
+                self._floors[name] = max(each.floor, self._floors.get(name, -np.inf))
+                self.inputs[at] = replace(each, is_floor_refused=True)
+            elif (
+                sum((tree.column[tree.left >= 0] == at).sum() for tree in ensemble.trees)
+                > _MOST_LISTED_SPLITS
+            ):
+                self.lost_track = (
+                    f"The Pipeline makes empty cells of the lowest numbers of '{name}'."
+                )
+
+    def _require_above_floors(self, frame: pd.DataFrame) -> None:
+        names, floors = zip(*self._floors.items(), strict=True)
+        is_low = (frame[list(names)].to_numpy(float, na_value=np.nan) <= floors).any(axis=0)
+        if is_low.any():  # raised as the model's own refusal would be
+            name = names[is_low.argmax()]
+            raise ValueError(f"'{name}' is too low for the Pipeline's logarithm or root.")
+
     def _raw_columns(self, frame: pd.DataFrame) -> dict[int, pd.Series]:
         """Input -> the table's column, for those that no step has changed."""
         if not self._library or self.lost_track:
@@ -148,6 +179,8 @@ class ModelColumns:
 
     def as_trained(self, frame: pd.DataFrame) -> Any:
         """`frame` as the model takes it: by name and in its training types, or else as an array."""
+        if self._floors:
+            self._require_above_floors(frame)
         if not self.takes_only_numbers:
             frame = _with_types(frame, self._number_types)
         frame = self.with_dropped(frame)

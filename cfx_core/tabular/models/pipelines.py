@@ -37,6 +37,7 @@ class Input:
     # A logarithm or a root makes NaN of the numbers up to `floor`. Later steps may fill that in.
     floor: float = -np.inf
     below_floor: float = np.nan
+    is_floor_refused: bool = False  # so that no such number reaches the trees
 
     @property
     def is_raw(self) -> bool:

@@ -67,10 +67,9 @@ def read_splits(
         if len(special := splits[nodes.has_marker[splits]]):
             above, up_to = edges[column][distinct[column].searchsorted(nodes.marker_ends)]
             taken_as_empty.append((special, above, up_to, nodes.missing_left[special]))
-        if (floor := inputs[column].floor) > -np.inf:
-            sides = nodes.go_left(splits, np.array([inputs[column].below_floor]))[:, 0]
-            if not sides.all():
-                taken_as_empty.append((splits, -np.inf, floor, sides))
+        if (own := inputs[column]).floor > -np.inf and not own.is_floor_refused:
+            sides = nodes.go_left(splits, np.array([own.below_floor]))[:, 0]
+            taken_as_empty.append((splits, -np.inf, own.floor, sides))
     return Splits(
         nodes.roots,
         nodes.left,
