@@ -11,6 +11,7 @@ import cfx_core as cfx
 from benchmarks.printing import print_table
 
 QUERIES = 30
+KINDS = ("forest", "gbdt", "logistic")
 
 
 def houses() -> pd.DataFrame:
@@ -47,10 +48,6 @@ if __name__ == "__main__":
     german.insert(0, "monthly", (german.credit_amount / german.duration_months).round(2))
     ratio = {"derived": {"monthly": "round(credit_amount / duration_months, 2)"}}
     total = {"derived": {"area": "ground + upper + cellar"}, "at_most": [("built", "renovated")]}
-    rows = [
-        measure("german with a ratio", german, "good", kind, **ratio) for kind in ("forest", "gbdt")
-    ]
-    rows += [
-        measure("synthetic houses", houses(), True, kind, **total) for kind in ("forest", "gbdt")
-    ]
+    rows = [measure("german with a ratio", german, "good", kind, **ratio) for kind in KINDS]
+    rows += [measure("synthetic houses", houses(), True, kind, **total) for kind in KINDS]
     print_table(rows)

@@ -64,7 +64,7 @@ def _question_options(parser: ArgumentParser) -> None:
     add("--alternatives", type=int, metavar="N", help="answers for each record (default: 1)")
     add(
         "--method",
-        help="exact (default for trees), epsilon, search (else default), rl or generative",
+        help="exact (default if it applies), epsilon, search (else default), rl or generative",
     )
     add("--seed", type=int, metavar="N", help="for training and unproven searches (default: 0)")
     add("--cost", help="effort (default), l1, l2 or count; epsilon takes the talk's five too")

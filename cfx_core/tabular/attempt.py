@@ -15,7 +15,6 @@ from cfx_core.tabular.methods.base import (
     EncodedQuestion,
     Method,
     Proposal,
-    TreeMethod,
 )
 from cfx_core.tabular.models.model import CallCount
 from cfx_core.tabular.question.bounds import Bounds
@@ -23,7 +22,7 @@ from cfx_core.tabular.question.goal import Goal, make_goal
 from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.question.rules import Rules
 
-_CLEAR_MARGIN = 1e-4  # by which the copy of the trees is sure to agree with the model
+_CLEAR_MARGIN = 1e-4  # by which CFX's copy is sure to agree with the model
 
 
 class Attempt:
@@ -63,11 +62,14 @@ class Attempt:
         self._charge_since(started)
 
     def _other_class(self, row: np.ndarray) -> object:
-        """The copy of the trees tells far sooner than the model, unless it is a near tie."""
+        """CFX's copy tells far sooner than the model itself, unless it is a near tie."""
         first, second = self.method.predictor.model.classes
-        if isinstance(self.method, TreeMethod) and self.method.can_prove:
+        if self.method.can_prove:
             for own, other in ((first, second), (second, first)):
-                if self.method.trees.scores(Goal(own)).raised(_CLEAR_MARGIN).passes(row[None])[0]:
+                clear = self.method.scores(
+                    Goal(own), Rules(), self.count, least_margin=_CLEAR_MARGIN
+                )
+                if clear.passes(row[None])[0]:
                     return other
         return (
             second if self.method.predictor.predict_one(row, self.count).outcome == first else first

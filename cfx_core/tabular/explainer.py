@@ -13,13 +13,14 @@ from cfx_core.jobs import Progress, no_progress
 from cfx_core.tabular import verify
 from cfx_core.tabular.attempt import Attempt
 from cfx_core.tabular.cache import Cache
+from cfx_core.tabular.copies import copy_model
 from cfx_core.tabular.data.features import Feature
 from cfx_core.tabular.data.frames import as_frame
 from cfx_core.tabular.data.schema import Schema
 from cfx_core.tabular.data.space import Record
 from cfx_core.tabular.methods.base import Method
 from cfx_core.tabular.methods.reference import ReferenceData
-from cfx_core.tabular.methods.registry import METHODS
+from cfx_core.tabular.methods.registry import METHODS, methods_for
 from cfx_core.tabular.models.model import Prediction
 from cfx_core.tabular.models.predictor import Predictor
 from cfx_core.tabular.question.bounds import Bounds
@@ -30,7 +31,6 @@ from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.results import Result, Tweak, make_tweak
 from cfx_core.tabular.robustness.refits import Holds, Refits, TrainingSet
 from cfx_core.tabular.robustness.sturdy import SturdySearch
-from cfx_core.tabular.trees.copy import copy_trees
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -44,7 +44,8 @@ class TabularExplainer:
 
     Args:
         model: Any fitted model or Pipeline, or any object with `predict` or `predict_proba`.
-            Answers can be proven for the tree models of scikit-learn, XGBoost and LightGBM.
+            Answers can be proven for linear models, and for the tree models of scikit-learn,
+            XGBoost, LightGBM and CatBoost.
         features: The training frame without its target, in the user's own units.
         schema: What the columns mean, where their types do not say.
         outcomes: The true outcome of each row. With them CFX can retrain the model, for `holds` and
@@ -78,15 +79,16 @@ class TabularExplainer:
         outcomes = None if outcomes is None else pd.Series(outcomes)
         self.outcome_name = None if outcomes is None else outcomes.name
         self._predictor = predictor = Predictor(model, features, schema or Schema(), outcomes)
-        self._space, trees = predictor.space, copy_trees(predictor)
+        self._space, copy = predictor.space, copy_model(predictor)
         self._training_set = TrainingSet(model, as_frame(features), outcomes)
         self._refits: Cache[Refits] = Cache(1, is_pickled=True)
         self._sturdy: Cache[SturdySearch] = Cache(1)
-        self._reference = ReferenceData(predictor, trees)
-        self._why_not = {name: kind.why_not(predictor, trees) for name, kind in METHODS.items()}
+        self._reference = ReferenceData(predictor, copy)
+        kinds = methods_for(copy)
+        self._why_not = {name: kind.why_not(predictor, copy) for name, kind in kinds.items()}
         self._methods = {
-            name: kind(predictor, trees, self._reference)
-            for name, kind in METHODS.items()
+            name: kind(predictor, copy, self._reference)
+            for name, kind in kinds.items()
             if not self._why_not[name]
         }
         self._methods[self.methods[0]].warm_up()
@@ -141,8 +143,9 @@ class TabularExplainer:
         Args:
             record: Extra columns are carried through.
             target: A class, or (low, high) for a regressor. By default, the other of two classes.
-            method: For trees, "exact" or "epsilon" (Tolomei et al., KDD 2017). For any model,
-                "search", "rl" or "generative". By default "exact" if it applies, else "search".
+            method: For trees and linear models, "exact". For trees, "epsilon" (Tolomei et al.,
+                KDD 2017). For any model, "search", "rl" or "generative". By default "exact" if it
+                applies, else "search".
             cost: "effort", "l1", "l2" or "count". With "epsilon", also "feature_rate",
                 "euclidean", "cosine", "jaccard" or "pearson".
             rules: What may change, and how. They replace the explainer's `default_rules`.

@@ -81,7 +81,7 @@ def test_another_kind_of_model(open_page):
 
 def test_a_model_without_trees_answers_and_says_what_does_not_apply(open_page):
     app = open_page("record")
-    assert "none is proven smallest" in on_tab(app, "Model", record_model="logistic")
+    assert "none is proven smallest" in on_tab(app, "Model", record_model="svm")
     assert sentence(app).endswith("the model predicts “no diabetes”.")
     assert "More typical than" in on_tab(app, "Compare")
     assert "Hover" in on_tab(app, "Compare", record_diabetes_view="Effort and probability")

@@ -116,7 +116,9 @@ def test_the_search_keeps_random_rules_and_is_near_brute_force(model, kind):
     "model",
     [
         scaled(PCA(3), KNeighborsClassifier(1)),
-        FixedThresholdClassifier(scaled(LogisticRegression()), threshold=0.9, pos_label="granted"),
+        FixedThresholdClassifier(
+            scaled(PCA(), LogisticRegression()), threshold=0.9, pos_label="granted"
+        ),
         scaled(SVC()),
     ],
     ids=["neighbours", "own threshold", "only classes"],

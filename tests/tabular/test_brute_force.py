@@ -72,7 +72,7 @@ def ordinal(model):
     return make_pipeline(columns, preprocessing.MinMaxScaler(), SimpleImputer(), model)
 
 
-def has_softmax(model):
+def has_softmax_of_trees(model):
     final = model[-1] if hasattr(model, "steps") else model
     votes = (
         tree.DecisionTreeClassifier,
@@ -81,7 +81,8 @@ def has_softmax(model):
         ensemble.BaggingClassifier,
         ensemble.VotingClassifier,
     )
-    return not isinstance(final, votes) and getattr(final, "objective", "") != "multiclassova"
+    is_proven = isinstance(final, votes) or hasattr(final, "coef_")
+    return not is_proven and getattr(final, "objective", "") != "multiclassova"
 
 
 def depends_on_width(model, records):
@@ -99,26 +100,28 @@ def at_or_beside(outputs, quantile, random):
     return float(np.nextafter(output, output + random.integers(-1, 2)))
 
 
-def hold_to_brute_force(model, small, kind, seed, questions=14, proves=True):
+def hold_to_brute_force(model, small, kind, seed, questions=14, proves=True, near=at_or_beside):
     model.fit(small.features, small.outcomes(kind, seed))
     explainer = cfx.TabularExplainer(model, small.features, small.schema)
     predicted = np.ravel(model.predict(small.all_records)).astype(float)
-    chances = None if kind == "number" else model.predict_proba(small.all_records).astype(float)
+    has_chances = hasattr(model, "predict_proba")
+    chances = model.predict_proba(small.all_records).astype(float) if has_chances else None
     is_fragile = depends_on_width(model, small.all_records)
     random, seen = np.random.default_rng(seed), Counter()
     while seen.total() < questions:
         at = random.integers(len(predicted))
         least, is_exact = None, True
         if kind == "number":
-            low, high = sorted(at_or_beside(predicted, random.random(), random) for _ in range(2))
+            low, high = sorted(near(predicted, random.random(), random) for _ in range(2))
             target = (low, high)
             is_met = (target[0] <= predicted) & (predicted <= target[1])
         else:
-            target = random.integers(chances.shape[1])
-            if random.random() < 0.4:
-                least = min(at_or_beside(chances[:, target], random.uniform(0.7, 1), random), 1.0)
-            is_met = (predicted == target) & (chances[:, target] >= (least or 0))
-            is_exact = not (least and kind == "many" and has_softmax(model))
+            target = random.integers(len(model.classes_))
+            is_met = predicted == target
+            if random.random() < 0.4 and has_chances:
+                least = min(near(chances[:, target], random.uniform(0.7, 1), random), 1.0)
+                is_met &= chances[:, target] >= least
+            is_exact = not (least and kind == "many" and has_softmax_of_trees(model))
         if is_met[at]:
             continue
         rules, cost = small.random_rules(random), random.choice(["effort", "l1", "l2", "count"])

@@ -9,10 +9,10 @@ from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
@@ -256,7 +256,7 @@ def test_a_cell_that_is_no_ordinary_number_is_named(lender, applicant, value):
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        (LogisticRegression(), "not a tree model"),
+        (SVC(), "not a tree model.*needs trees or a linear model"),
         (make_pipeline(PCA(), DecisionTreeClassifier()), "PCA step"),
     ],
 )

@@ -245,7 +245,8 @@ def test_an_encoder_inside_a_wrapper_keeps_codes_real(wrap):
     model = wrap(columns, LogisticRegression()).fit(features, outcomes)
     explainer = cfx.TabularExplainer(model, features)
     assert [feature.categories for feature in explainer.features] == [(10, 40, 70), (), ()]
-    assert_answers_hold(explainer, features, model.predict, "best_found", count=3)
+    status = "optimal" if "exact" in explainer.methods else "best_found"
+    assert_answers_hold(explainer, features, model.predict, status, count=3)
 
 
 @pytest.mark.parametrize("names", ["prefixed", "bare", "beside a namesake", "first dropped"])
@@ -387,7 +388,7 @@ def test_a_table_on_which_the_model_only_guesses_is_refused():
     ("model", "status"),
     [
         (GridSearchCV(forest(), {"max_depth": [3, 4]}, cv=2), "optimal"),
-        (GridSearchCV(LogisticRegression(), {"C": [1]}, scoring="roc_auc", cv=2), "best_found"),
+        (GridSearchCV(LogisticRegression(), {"C": [1]}, scoring="roc_auc", cv=2), "optimal"),
         (make_pipeline(SelectKBest(k=2), forest()), "optimal"),
         (
             make_pipeline(
@@ -400,7 +401,7 @@ def test_a_table_on_which_the_model_only_guesses_is_refused():
             "optimal",
         ),
         (CalibratedClassifierCV(forest(), method="isotonic", cv=2), "best_found"),
-        (TunedThresholdClassifierCV(LogisticRegression(), cv=2, thresholds=5), "best_found"),
+        (TunedThresholdClassifierCV(LogisticRegression(), cv=2, thresholds=5), "optimal"),
     ],
     ids=["search", "scored search", "best features", "selector", "isotonic", "threshold"],
 )

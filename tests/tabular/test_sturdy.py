@@ -16,7 +16,7 @@ from sklearn.ensemble import (
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 import cfx_core as cfx
 from tests.tabular.small_world import world
@@ -82,10 +82,11 @@ def test_the_count_comes_from_ten_refits_that_no_search_asks(watched):
     ("model", "status"),
     [
         (HistGradientBoostingClassifier(max_iter=20, max_depth=3, learning_rate=0.3), "optimal"),
-        (make_pipeline(StandardScaler(), LogisticRegression()), "best_found"),
+        (make_pipeline(StandardScaler(), LogisticRegression()), "optimal"),
+        (make_pipeline(PowerTransformer(), LogisticRegression()), "best_found"),
         (RandomForestRegressor(6, max_depth=5), "optimal"),
     ],
-    ids=["boosting", "logistic", "regressor"],
+    ids=["boosting", "logistic", "black box", "regressor"],
 )
 def test_sturdy_answers_survive_models_that_cfx_never_saw(loans, model, status):
     features, outcomes, target = loans[["income", "debt", "missed"]], loans.decision, "granted"

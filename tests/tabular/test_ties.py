@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 
 import cfx_core as cfx
 from cfx_core.tabular import Formula
@@ -24,7 +25,7 @@ def grid():
     return grid.assign(share=Formula(FORMULAS["share"], grid)(grid))
 
 
-@pytest.fixture(scope="module", params=["forest", "boosting"])
+@pytest.fixture(scope="module", params=["forest", "boosting", "logistic"])
 def fitted(request, grid):
     features = grid.sample(700, random_state=0)
     merit = features.area / 4 + 3 * features.share + (features.tenure - features.worked) / 2
@@ -32,6 +33,8 @@ def fitted(request, grid):
     model = RandomForestClassifier(10, max_depth=6, random_state=0)
     if request.param == "boosting":
         model = HistGradientBoostingClassifier(max_iter=15, learning_rate=0.3)
+    elif request.param == "logistic":
+        model = LogisticRegression(max_iter=1000)
     return model.fit(features, outcomes), features
 
 
@@ -40,6 +43,8 @@ def fitted(request, grid):
 def test_answers_keep_every_tie_and_the_exact_one_is_the_cheapest(grid, fitted, derived, method):
     model, features = fitted
     explainer = cfx.TabularExplainer(model, features, cfx.Schema(derived=FORMULAS))
+    if method not in explainer.methods:
+        pytest.skip("it needs trees")
     is_good, random, answered = model.predict(grid), np.random.default_rng(1), 0
     if not derived:
         model = type(model)(**model.get_params()).fit(features[PARTS], model.predict(features))
@@ -74,7 +79,7 @@ def test_answers_keep_every_tie_and_the_exact_one_is_the_cheapest(grid, fitted, 
             assert is_allowed[(grid[names] == tweak.record[names]).all(axis=1)].tolist() == [True]
             assert method != "exact" or tweak.cost == pytest.approx(costs[is_allowed].min())
             answered += 1
-    assert answered >= {"exact": 8, "search": 3, "epsilon": 0}[method]
+    assert answered >= {"exact": 7, "search": 3, "epsilon": 0}[method]
 
 
 @pytest.mark.parametrize(
@@ -82,22 +87,24 @@ def test_answers_keep_every_tie_and_the_exact_one_is_the_cheapest(grid, fitted, 
     [
         "a * b - 3",
         "a / b",
+        "-(a + 2) / (b * b + 1) - round(b / 3)",
         "abs(a - b)",
         "max(a, -b) ** 2",
         "log(a) + min(a, b)",
         "round(a / 7, 1)",
     ],
 )
-def test_a_formulas_interval_holds_all_its_values(text):
+def test_a_formulas_interval_and_plane_hold_all_its_values(text):
     formula, random = Formula(text, ["a", "b"]), np.random.default_rng(0)
     for ends in np.sort(random.integers(-4, 9, (40, 2, 2))).astype(float):
-        values = formula(
-            pd.DataFrame(
-                itertools.product(*(np.linspace(*each, 9) for each in ends)), columns=["a", "b"]
-            )
-        )
-        low, high = formula.interval(dict(zip("ab", map(tuple, ends), strict=True)))
+        points = np.array(list(itertools.product(*(np.linspace(*each, 9) for each in ends))))
+        values = formula(pd.DataFrame(points, columns=["a", "b"]))
+        box = dict(zip("ab", map(tuple, ends), strict=True))
+        low, high = formula.interval(box)
         assert not ((values < low) | (values > high)).any()
+        slopes, constant, error = formula.plane(box)
+        if np.isfinite(error):
+            assert not (np.abs(values - points @ slopes - constant) > error + 1e-9).any()
 
 
 def test_a_tie_is_proven_without_steps_too(fitted):

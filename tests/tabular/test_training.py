@@ -161,7 +161,8 @@ def test_the_patient_gets_the_talks_advice():
 def test_models_without_trees_learn_classes_and_numbers_despite_empty_cells(loans, kind):
     table = loans.assign(rate=loans.rate.mask(loans.index % 7 == 0))
     classifier = cfx.train(table, "decision", kind)
-    assert classifier.quality["AUC"] > 0.95 and classifier.explainer.methods[0] == "search"
+    assert classifier.quality["AUC"] > 0.95
+    assert classifier.explainer.methods[0] == ("exact" if kind == "logistic" else "search")
     assert pd.isna(classifier.explainer.explain(table.iloc[0]).tweaks[0].record["rate"])
     regressor = cfx.train(table.assign(decision=table.income - 2.5 * table.debt), "decision", kind)
     assert regressor.quality["R²"] > 0.9

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Collection, Hashable, Mapping
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,14 @@ _FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
 }
 
 
+class Plane(NamedTuple):
+    """A value is within `error` of `constant` plus the sum of its parts times their `slopes`."""
+
+    slopes: np.ndarray
+    constant: float
+    error: float
+
+
 class Formula:
     """A formula over the number `columns`. Names with spaces go between backticks."""
 
@@ -58,6 +66,29 @@ class Formula:
         """An interval that holds the formula's value whenever each part lies within its `ends`."""
         with np.errstate(all="ignore"):
             return self._interval(self._tree, ends)
+
+    def plane(self, ends: Mapping[Hashable, Interval]) -> Plane:
+        """A plane near the formula while each part lies within its `ends`, in their order.
+
+        A sum's has no error. Its numbers are not finite where the formula has no bounds.
+        """
+        with np.errstate(all="ignore"):
+            return self._plane(self._tree, ends)
+
+    def _plane(self, node: ast.expr, ends: Mapping[Hashable, Interval]) -> Plane:
+        match node:
+            case ast.Name(name) | ast.Constant(str(name)):
+                return Plane(np.array([part == self._columns[name] for part in ends], float), 0, 0)
+            case ast.BinOp(left, op, right) if not isinstance(op, ast.Pow):
+                sides = [_middle_and_radius(self._interval(each, ends)) for each in (left, right)]
+                tangent = _tangent(op, *sides[0], *sides[1])
+                return _composed(tangent, [self._plane(each, ends) for each in (left, right)])
+            case ast.UnaryOp(_, operand):
+                return _composed(Plane(np.array([-1.0]), 0, 0), [self._plane(operand, ends)])
+            case ast.Call(ast.Name("round"), [value, *places]):
+                half = 0.5 * 10.0 ** -(self._interval(places[0], ends)[0] if places else 0)
+                return _composed(Plane(np.ones(1), 0, half), [self._plane(value, ends)])
+        return Plane(np.zeros(len(ends)), *_middle_and_radius(self._interval(node, ends)))
 
     def _interval(self, node: ast.expr, ends: Mapping[Hashable, Interval]) -> Interval:
         match node:
@@ -112,3 +143,24 @@ def _over_box(function: Callable[..., Any], intervals: list[Interval]) -> Interv
     if function is np.abs and first_low < 0 < first_high:
         values.append(0.0)
     return _ANYTHING if np.isnan(values).any() else (min(values), max(values))
+
+
+def _middle_and_radius(interval: Interval) -> np.ndarray:
+    low, high = interval
+    return np.array([low + high, high - low]) / 2
+
+
+def _tangent(op: ast.operator, a: float, a_radius: float, b: float, b_radius: float) -> Plane:
+    """The plane that touches `op` at (a, b), with its error within those radii."""
+    if isinstance(op, ast.Mult):
+        return Plane(np.array([b, a]), -a * b, a_radius * b_radius)
+    if isinstance(op, ast.Div):
+        error = (a_radius + abs(a / b) * b_radius) * b_radius / abs(b) / max(abs(b) - b_radius, 0)
+        return Plane(np.array([1, -a / b]) / b, a / b, error)
+    return Plane(np.array([1.0, 1.0 if isinstance(op, ast.Add) else -1.0]), 0, 0)
+
+
+def _composed(outer: Plane, operands: list[Plane]) -> Plane:
+    slopes, constants, errors = map(np.array, zip(*operands, strict=True))
+    constant = outer.constant + outer.slopes @ constants
+    return Plane(outer.slopes @ slopes, constant, outer.error + np.abs(outer.slopes) @ errors)

@@ -49,7 +49,8 @@ class LinearCopy:
         if goal.min_probability and self.readout is None:
             # Near 1, a probability's own rounding is a long way in log odds.
             log_odds = Link.SIGMOID.invert(goal.min_probability * (1 - self.rounding))
-            parts.insert(0, parts[0]._replace(least=parts[0].least + log_odds))
+            likely = parts[0]._replace(least=parts[0].least + log_odds)
+            parts = [likely] if log_odds > 0 else [likely, *parts]  # over a half, it wins too
             rivals = len(self.classes) - 1 if len(self.classes) > 2 else 0
         if self.committee:
             parts.append(self._demands_of_committee(Goal(goal.target)))

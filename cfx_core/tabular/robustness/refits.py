@@ -12,13 +12,14 @@ from sklearn.frozen import FrozenEstimator
 
 from cfx_core.errors import InputError
 from cfx_core.jobs import Progress
+from cfx_core.tabular.copies import ModelCopy, copy_model
 from cfx_core.tabular.data.categories import Spellings
 from cfx_core.tabular.models.model import one_thread
 from cfx_core.tabular.models.predictor import Predictor
 from cfx_core.tabular.models.trees import Link
 from cfx_core.tabular.models.wrappers import inner_estimators
 from cfx_core.tabular.question.goal import Goal
-from cfx_core.tabular.trees.copy import TreeCopy, copy_trees
+from cfx_core.tabular.trees.copy import TreeCopy
 from cfx_core.tabular.verify import meet_goal
 
 COMMITTEE, WITNESSES = 8, 10
@@ -38,14 +39,14 @@ class Holds(NamedTuple):
 
 @dataclass(frozen=True)
 class Refit:
-    """One retrained model: a copy of its trees, which is smaller and quicker, or else itself."""
+    """One retrained model: CFX's copy of it, which is smaller and quicker, or else itself."""
 
-    model: TreeCopy | Predictor
+    model: ModelCopy | Predictor
 
     def accepts(self, rows: np.ndarray, goal: Goal) -> np.ndarray:
-        if isinstance(self.model, TreeCopy):
-            return self.model.scores(goal).passes(rows)
-        return meet_goal(self.model, rows, goal)
+        if isinstance(self.model, Predictor):
+            return meet_goal(self.model, rows, goal)
+        return self.model.scores(goal).passes(rows)
 
 
 @dataclass(frozen=True)
@@ -102,12 +103,10 @@ class TrainingSet:
             cause = str(error).partition("\n")[0]
             raise InputError(f"CFX could not retrain the model: {cause}") from error
         refitted = predictor.for_refit(model, self._frame)
-        trees = copy_trees(refitted)
-        return Refit(
-            trees
-            if trees is not None and trees.is_faithful and trees.link is not Link.MEDIAN
-            else refitted
-        )
+        copy = copy_model(refitted)
+        if isinstance(copy, TreeCopy) and (not copy.is_faithful or copy.link is Link.MEDIAN):
+            copy = None
+        return Refit(copy or refitted)
 
     def _labels(self, classes: list[Any]) -> pd.Series:
         """The outcomes as the model spells them, and empty where there is none."""

@@ -14,23 +14,27 @@ from cfx_core.errors import InputError
 from cfx_core.status import Status
 from cfx_core.tabular.attempt import Attempt
 from cfx_core.tabular.cache import Cache
+from cfx_core.tabular.copies import ModelCopy
+from cfx_core.tabular.linear.copy import LinearCopy
 from cfx_core.tabular.methods.base import Method, TreeMethod
 from cfx_core.tabular.methods.black_box.method import PlainSearch
 from cfx_core.tabular.methods.black_box.scores import ModelScores
 from cfx_core.tabular.methods.exact.method import ExactSearch
+from cfx_core.tabular.methods.linear.method import LinearSearch
 from cfx_core.tabular.methods.reference import OUTCOMES_KEPT
 from cfx_core.tabular.models.model import CallCount
+from cfx_core.tabular.models.predictor import Predictor
 from cfx_core.tabular.models.trees import Link
 from cfx_core.tabular.question.goal import Goal
 from cfx_core.tabular.question.rules import Rules
 from cfx_core.tabular.results import Result
 from cfx_core.tabular.robustness.refits import Refits
-from cfx_core.tabular.trees.copy import Committee, TreeCopy
+from cfx_core.tabular.trees.copy import Committee
 from cfx_core.tabular.verify import answer
 
 # Standard deviations of the members' margins, by which their mean is to be past the line.
-# Votes have the lightest tails. A search by calls stops right on its line; trees step past it.
-_DEVIATIONS_OF_VOTES, _DEVIATIONS_OF_SUMS, _DEVIATIONS_BY_CALLS = 1.7, 2.0, 2.3
+# Votes have the lightest tails. Trees step past their line; other searches stop right on it.
+_DEVIATIONS_OF_VOTES, _DEVIATIONS_OF_SUMS, _DEVIATIONS_ON_THE_LINE = 1.7, 2.0, 2.3
 _ROUNDS = 4  # searches, which share the time limit
 _NEAR_ROWS = 100
 _LEAST_GROWTH = 1.2
@@ -49,17 +53,24 @@ class SturdySearch:
 
     def __init__(self, method: Method, refits: Refits) -> None:
         self._method, self._members = method, [each.model for each in refits.committee]
-        self._copies = [each for each in self._members if isinstance(each, TreeCopy)]
+        self._copies: list[Any] = [
+            each for each in self._members if not isinstance(each, Predictor)
+        ]
         self._sample_margins: Cache[np.ndarray] = Cache(OUTCOMES_KEPT)
-        self._trees: TreeCopy | None = None
-        if isinstance(method, TreeMethod) and len(self._copies) == len(self._members):
-            self._trees = method.trees.with_committee(self._copies, method.predictor.space)
+        self._copy: ModelCopy | None = None  # with the committee, if all of them can be read
+        if len(self._copies) < len(self._members):
+            return
+        if isinstance(method, TreeMethod):
+            self._copy = method.trees.with_committee(self._copies, method.predictor.space)
             are_votes = method.trees.link is Link.IDENTITY and method.trees.classes
             self._deviations = _DEVIATIONS_OF_VOTES if are_votes else _DEVIATIONS_OF_SUMS
+        elif isinstance(method, LinearSearch):
+            self._copy = replace(method.copy, committee=self._copies)
+            self._deviations = _DEVIATIONS_ON_THE_LINE
 
     def answer(self, attempt: Attempt) -> Result:
         """Search a few times for the attempt's record, each time with a share of its time limit."""
-        question = attempt.question
+        question, rounds = attempt.question, []
 
         def ask(method: Method) -> Result:
             share = replace(question, time_limit=question.time_limit / _ROUNDS)
@@ -67,13 +78,17 @@ class SturdySearch:
             (result,) = answer(method.predictor, [again])
             if isinstance(result, InputError):
                 raise result
-            return replace(result, question=question)
+            rounds.append(result)
+            return result
 
-        if self._trees is None:
-            return self._by_calls(ask)
-        return self._by_trees(ask, Goal(question.target))
+        is_hidden = isinstance(self._copy, LinearCopy) and not self._copy.can_score(attempt.goal)
+        if self._copy is None or is_hidden:
+            result = self._by_calls(ask)
+        else:
+            result = self._by_copies(ask, Goal(question.target))
+        return replace(result, question=question, timed_out=any(each.timed_out for each in rounds))
 
-    def _by_trees(self, ask: Ask, goal: Goal) -> Result:
+    def _by_copies(self, ask: Ask, goal: Goal) -> Result:
         """Raise the margin while the members disagree by more; lower it if it is out of reach."""
         margin, best = self._deviations * self._usual_deviation(goal), None
         for rounds_left in reversed(range(_ROUNDS)):
@@ -98,10 +113,14 @@ class SturdySearch:
         return None if is_enough else max(wanted, _LEAST_GROWTH * mean)
 
     def _with_margin(self, ask: Ask, margin: float) -> Result:
-        assert self._trees is not None and self._trees.committee is not None
-        trees = replace(self._trees, committee=Committee(self._trees.committee.base, margin))
-        result = ask(ExactSearch(self._method.predictor, trees, self._method.reference))
-        return replace(result, sturdiness=_demand_in_words(trees, len(self._members), margin))
+        copy, predictor, reference = self._copy, self._method.predictor, self._method.reference
+        if isinstance(copy, LinearCopy):
+            result = ask(LinearSearch(predictor, replace(copy, committee_margin=margin), reference))
+        else:
+            assert copy is not None and copy.committee is not None
+            copy = replace(copy, committee=Committee(copy.committee.base, margin))
+            result = ask(ExactSearch(predictor, copy, reference))
+        return replace(result, sturdiness=_demand_in_words(copy, len(self._members), margin))
 
     def _margins(self, rows: np.ndarray, goal: Goal) -> np.ndarray:
         return np.array([member.margins(rows, goal) for member in self._copies])
@@ -116,7 +135,7 @@ class SturdySearch:
         return float(np.sqrt(margins[:, nearest].var(axis=0, ddof=1).mean()))
 
     def _by_calls(self, ask: Ask) -> Result:
-        for deviations in (_DEVIATIONS_BY_CALLS, _DEVIATIONS_BY_CALLS / 2, 0.0):
+        for deviations in (_DEVIATIONS_ON_THE_LINE, _DEVIATIONS_ON_THE_LINE / 2, 0.0):
             result = ask(_CommitteeSearch(self._method, self._members, deviations))
             if result.status is not Status.NOT_FOUND:
                 break
@@ -124,15 +143,17 @@ class SturdySearch:
         return replace(result, sturdiness=words)
 
 
-def _demand_in_words(trees: TreeCopy, members: int, margin: float) -> str:
-    models = f"the mean of {members} retrained models"
-    if not trees.classes:
-        unit = "" if trees.link is Link.IDENTITY else " on their own scale"
+def _demand_in_words(copy: ModelCopy, members: int, margin: float) -> str:
+    models, is_plain = f"the mean of {members} retrained models", copy.link is Link.IDENTITY
+    if not copy.classes:
+        unit = "" if is_plain and copy.readout is None else " on their own scale"
         return f"{models} is at least {margin:.3g} inside the range{unit}"
-    if len(trees.classes) > 2:
-        unit = "probability" if trees.link is Link.IDENTITY else "log odds"
+    if copy.readout is not None or (is_plain and isinstance(copy, LinearCopy)):
+        return f"{models} is at least {margin:.3g} past the line, on their own scale"
+    if len(copy.classes) > 2:
+        unit = "probability" if is_plain else "log odds"
         return f"{models} puts it {margin:.3g} ahead of every other outcome, in {unit}"
-    probability = (1 + margin) / 2 if trees.link is Link.IDENTITY else 1 / (1 + np.exp(-margin))
+    probability = (1 + margin) / 2 if is_plain else 1 / (1 + np.exp(-margin))
     return f"{models} gives it a probability of at least {probability:.1%}"
 
 
@@ -154,7 +175,7 @@ class _CommitteeScores(ModelScores):
         return margins
 
     def _member_margins(self, member: Any, rows: np.ndarray, goal: Goal) -> np.ndarray:
-        if isinstance(member, TreeCopy):
+        if not isinstance(member, Predictor):
             return member.scores(goal).passes(rows) - 0.5
         return ModelScores(member, self.scale, goal, CallCount(), budget=self.budget).margins(rows)
 

@@ -132,7 +132,7 @@ def train(
         table: A row for each past case.
         outcome: The column to predict.
         kind: "forest", "gbdt", "tree", or "best" to choose among them by 10-fold
-            cross-validation; or, with no trees and so no proofs, "logistic", "svm" or "network".
+            cross-validation; "logistic"; or, with no proofs, "svm" or "network".
         suggest: Give the bundle the rules and schema of `suggest_rules`, train on numeric bands in
             their order, and leave out near-copies of the outcome.
         as_number: Predict an amount even if the outcome has only a few whole values.

@@ -16,7 +16,7 @@ from cfx_core.tabular.methods.exact.search import Solution
 from cfx_core.tabular.methods.exact.ties import TiedSearch, are_formulas
 from cfx_core.tabular.methods.linear.search import compile_for, solve_linear
 from cfx_core.tabular.methods.local_search import LocalSearch
-from cfx_core.tabular.methods.moves import nearest_allowed
+from cfx_core.tabular.methods.moves import Moves, nearest_allowed
 from cfx_core.tabular.methods.reference import ReferenceData
 from cfx_core.tabular.models.model import CallCount
 from cfx_core.tabular.models.predictor import Predictor
@@ -84,5 +84,14 @@ def _solve(question: EncodedQuestion, excluded: np.ndarray) -> Solution:
         found = Solution(held.row, False, 0.0)
     if found.proven or (home := nearest_allowed(bounds)) is None:
         return found
-    starts = [] if found.row is None else [found.row]
+    starts = (
+        _real_answers(Moves(question, home, excluded))[:1] if found.row is None else [found.row]
+    )
     return found._replace(row=LocalSearch(question, home, excluded).best_from(starts))
+
+
+def _real_answers(moves: Moves) -> list[np.ndarray]:
+    """The training rows that still pass when they are held to the rules, the cheapest first."""
+    rows = moves.held(moves.question.target_rows())
+    rows = rows[moves.is_fit(rows) & moves.question.scores.passes(rows)]
+    return list(rows[np.argsort(moves.cost(rows), kind="stable")])

@@ -15,11 +15,12 @@ from cfx_core.tabular.methods.linear.relaxation import SOLVED, new_simplex, rela
 from cfx_core.tabular.methods.linear.ties import with_ties
 from cfx_core.tabular.methods.linear.typical import TypicalSum
 from cfx_core.tabular.question.bounds import Bounds
-from cfx_core.tabular.question.costs import ADDITIVE_COSTS
+from cfx_core.tabular.question.costs import ADDITIVE_COSTS, AdditiveCost
 
-_GAP = 1e-6  # a bound that is within this share of the answer's cost is a proof
+# A bound that is within this share of the answer's cost is a proof.
+_GAP, _GAP_IN_32_BITS = 1e-6, 1e-3
 _WORK_TO_SET_UP, _WORK_PER_BOX, _WORK_PER_ROW = 100_000, 4_000, 15_000
-_WORK_TO_BREAK_TIES = 5_000_000
+_WORK_TO_BREAK_TIES, _STEPS_TO_START = 5_000_000, 4
 
 
 class _Box(NamedTuple):
@@ -53,46 +54,55 @@ def solve_linear(question: EncodedQuestion, bounds: Bounds, excluded: np.ndarray
     if not pieces.exist or (scores.need == np.inf).any():
         return Solution(None, True, np.inf)
     caps = Caps(excluded, excluded.sum(axis=1) - 1)
-    found = _Search(pieces, scores, pieces.problem(scores, cost, caps), budget).solve()
+    found = _cheapest_clear(pieces, scores, cost, caps, budget)
     if found.row is not None and not cost.weight:  # of the answers that count the same, the nearest
         counted = bounds.difficulty @ question.changed(found.row)
         caps = Caps(np.vstack([excluded, bounds.difficulty]), np.append(caps.most, counted))
-        by_size = pieces.problem(scores, ADDITIVE_COSTS["l1"], caps)
-        nearest = _Search(pieces, scores, by_size, budget.part(_WORK_TO_BREAK_TIES)).solve()
+        part = budget.part(_WORK_TO_BREAK_TIES)
+        nearest = _cheapest_clear(pieces, scores, ADDITIVE_COSTS["l1"], caps, part)
         found = found if nearest.row is None else found._replace(row=nearest.row)
-    return found._replace(lower_bound=cost.total(found.lower_bound))
+    return found
+
+
+def _cheapest_clear(
+    pieces: Pieces, scores: LinearScores, cost: AdditiveCost, caps: Caps, budget: Budget
+) -> Solution:
+    """The cheapest row; but in 32 bits, one that no rounding can undo if it costs hardly more."""
+    found, bounds = _Search(pieces, scores, cost, caps, budget).solve(), pieces.bounds
+    clear = scores.raised(np.finfo(float).tiny)
+    if found.row is None or not bounds.space.is_float32.any() or clear.passes(found.row[None])[0]:
+        return found
+    row = _Search(pieces, clear, cost, caps, budget).solve().row
+    most = cost(bounds, found.row[None])[0] * (1 + _GAP_IN_32_BITS)
+    return found if row is None or cost(bounds, row[None])[0] > most else found._replace(row=row)
 
 
 class _Search:
     """Takes the cheapest box, and follows its cheapest parts down, which finds answers early."""
 
     def __init__(
-        self, pieces: Pieces, scores: LinearScores, problem: Problem, budget: Budget
+        self, pieces: Pieces, scores: LinearScores, cost: AdditiveCost, caps: Caps, budget: Budget
     ) -> None:
-        self._pieces, self._scores, self._problem, self._budget = pieces, scores, problem, budget
+        self._pieces, self._scores, self._cost, self._budget = pieces, scores, cost, budget
+        self._problem = problem = pieces.problem(scores, cost, caps)
         self._simplex, self._order = new_simplex(problem), count(0, -1)
-        self._best: np.ndarray | None = None
         self._typical = scores.typical and TypicalSum(*scores.typical, pieces, problem)
+        self._best: np.ndarray | None = None
         self._limit = _above_every_cost(problem)
 
     def solve(self) -> Solution:
-        problem, budget = self._problem, self._budget
-        starts = problem.first[:-1]
-        low, high = (
-            np.minimum.reduceat(problem.low, starts),
-            np.maximum.reduceat(problem.high, starts),
-        )
-        boxes = self._bounded([np.array([low, high, problem.origin])], 0.0)
+        boxes = self._bounded([_whole_box(self._problem)], 0.0)
         while boxes and boxes[0].least_cost < self._limit:
             parts = [heapq.heappop(boxes)]
-            while parts and budget.left:
+            while parts and self._budget.left:
                 cheapest, *others = parts
                 for each in others:
                     heapq.heappush(boxes, each)
                 parts = self._bounded(_split(cheapest), cheapest.least_cost)
             if parts:
-                return Solution(self._best, False, min(parts + boxes).least_cost)
-        return Solution(self._best, True, np.inf if self._best is None else self._limit)
+                return Solution(self._best, False, self._cost.total(min(parts + boxes).least_cost))
+        least = np.inf if self._best is None else self._cost.total(self._limit)
+        return Solution(self._best, True, least)
 
     def _bounded(self, parts: list[np.ndarray], least_cost: float) -> list[_Box]:
         """Those of `parts` that may hold a better answer, the cheapest first."""
@@ -106,7 +116,7 @@ class _Search:
             budget.spend(typical.fit_to(ticks))
         bound, cost, feature, tick = relax(problem, self._simplex, ticks, self._limit, budget.alarm)
         budget.spend(self._simplex.work[0] + _WORK_PER_BOX)
-        if bound >= self._limit:
+        if bound >= self._limit or (feature == SOLVED and self._limit <= cost < np.inf):
             return None
         if typical and (split := typical.split(ticks)):
             is_count_open = feature == len(problem.origin) - 1
@@ -138,6 +148,28 @@ def _split(box: _Box) -> list[np.ndarray]:
             parts.append(box.ticks.copy())
             parts[-1][:2, box.feature] = start, end
     return parts
+
+
+def _whole_box(problem: Problem) -> np.ndarray:
+    """All the values, and a point to start from.
+
+    A squared cost moves every number a little, which would take the simplex method several pivots
+    for each. So they start on their way up the sum that is furthest from its need.
+    """
+    low = np.minimum.reduceat(problem.low, problem.first[:-1])
+    high = np.maximum.reduceat(problem.high, problem.first[:-1])
+    if not problem.curve.any():
+        return np.array([low, high, problem.origin])
+    row = problem.aim.argmax()
+    slopes = problem.slopes[:, row]
+    way = np.divide(slopes, problem.curve, out=np.zeros(len(low)), where=problem.curve > 0)
+    point = problem.origin
+    for _ in range(_STEPS_TO_START):  # each makes up for the numbers that have reached an end
+        left = problem.aim[row] - slopes @ (point - problem.origin)
+        if left > 0 and (rate := slopes @ way) > 0:
+            point = np.clip(point + way * left / rate, low, high)
+            way = np.where(point == np.where(way > 0, high, low), 0, way)
+    return np.array([low, high, point])
 
 
 def _above_every_cost(problem: Problem) -> float:

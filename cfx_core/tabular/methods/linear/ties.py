@@ -12,10 +12,9 @@ import numpy as np
 from cfx_core.tabular.linear.scoring import LinearScores
 from cfx_core.tabular.linear.sums import of_slopes, side_by_side
 from cfx_core.tabular.methods.exact.ties import are_formulas, formula_of
-from cfx_core.tabular.methods.linear.planes import plane_near
 from cfx_core.tabular.question.bounds import Bounds
 
-_ROUNDING, _ROUNDING_IN_32_BITS = 1e-13, 2e-7  # of a tie's sum, as a share of its terms' size
+_ROUNDING, _ROUNDING_IN_32_BITS = 2e-14, 5e-8  # of a tie's sum, as a share of its terms' size
 
 
 class _Tie(NamedTuple):
@@ -51,22 +50,20 @@ def _planes(box: Bounds, at: int) -> list[_Tie]:
     """The ties that hold derived feature `at` near its formula."""
     space, record, formula = box.space, box.record, formula_of(box.space, at)
     parts = sorted(space.positions[name] for name in formula.parts)
-    plane = plane_near(
-        formula, {space.features[each].name: (box.low[each], box.high[each]) for each in parts}
-    )
-    now, _ = formula.interval(
-        {space.features[each].name: (record[each], record[each]) for each in parts}
-    )
+    names = [space.features[each].name for each in parts]
+    plane = formula.plane(dict(zip(names, np.array([box.low, box.high]).T[parts], strict=True)))
+    now, _ = formula.interval(dict(zip(names, np.array([record, record]).T[parts], strict=True)))
     # While the formula's value stays as it is, so does the record's own, which may differ.
     own = record[at] - now
     if not np.isfinite([*plane.slopes, plane.constant, plane.error, own, *record[parts]]).all():
         return []
     slopes = np.zeros(len(record))
     slopes[parts], slopes[at] = -plane.slopes, 1
-    rounding = _ROUNDING_IN_32_BITS if space.is_float32[parts].any() else _ROUNDING
-    error = plane.error + rounding * (_size(box, slopes) + abs(plane.constant))
+    size = _size(box, slopes) + abs(plane.constant)
+    rounding = size * (_ROUNDING_IN_32_BITS if space.is_float32[parts].any() else _ROUNDING)
+    error = plane.error + 4 * rounding  # with room between the two for the search to aim at
     low, high = plane.constant - error + min(own, 0), plane.constant + error + max(own, 0)
-    return [_Tie(slopes, low, 0.0), _Tie(-slopes, -high, 0.0)]
+    return [_Tie(slopes, low, rounding), _Tie(-slopes, -high, rounding)]
 
 
 def _size(box: Bounds, slopes: np.ndarray) -> float:
