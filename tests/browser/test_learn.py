@@ -1,11 +1,11 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import LEARN_VIEW, SPOT, choose, settle
 from pages.parts.learn.navigation import STEPS
 from tests.browser.test_graph import REMOVED
+from tests.browser.touch import Phone
 
 
 def headline(page):
@@ -88,7 +88,7 @@ def mask(page):
     expect(lesson(page)).to_contain_text("With 1 edge cut, the model flips to Tree")
     nudge(page, "the price of a cut", "Home")
     expect(headline(page)).to_contain_text("With 3 edges cut")
-    expect(lesson(page)).to_contain_text("remembers its smallest flip: 1 edge, at iteration")
+    expect(lesson(page)).to_contain_text("Smallest flip so far: 1 edge, at iteration")
     charts = page.locator(".js-plotly-plot").element_handles()
     page.get_by_role("button", name="Play").first.press("Enter")
     expect(headline(page)).to_contain_text("With 0 edges cut, the model still predicts Grid")
@@ -163,51 +163,33 @@ def test_a_teacher_walks_every_step_and_both_challenges(page):
         assert not page.locator(".katex-error, [data-testid=stException]").count()
 
 
-@pytest.fixture
-def phone(page):
-    """`page` on a small touch screen. It shares the scripts that the other tests have loaded."""
-    page.set_viewport_size({"width": 390, "height": 664})
-    devtools = page.context.new_cdp_session(page)
-    devtools.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
-
-    def touch(element, share, *, across=0, down=0):
-        """Land this `share` of the way across `element`, move, and lift. With no move, tap."""
-        box = element.first.bounding_box()
-        x, y = box["x"] + share * box["width"], box["y"] + 0.7 * box["height"]
-        moves = [("touchMove", x + across * at / 6, y + down * at / 6) for at in range(1, 7)]
-        for kind, left, top in [("touchStart", x, y), *(moves if across or down else [])]:
-            points = [{"x": left, "y": top}]
-            devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-        if across or down:
-            page.wait_for_timeout(150)  # a finger that lifts while it moves flings the page
-        devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-        settle(page)
-
-    return touch
-
-
 def slider(page, label):
     return page.get_by_test_id("stSlider").filter(has_text=label)
 
 
-def scrolled(page):
-    return page.get_by_test_id("stMain").evaluate("(main) => main.scrollTop")
+def along(element, share):
+    """The point that is this `share` of the way across `element`, level with a slider's track."""
+    box = element.first.bounding_box()
+    return box["x"] + share * box["width"], box["y"] + 0.7 * box["height"]
 
 
-def test_a_finger_solves_the_hard_patient_with_the_verdict_in_view(page, phone):
+def test_a_finger_solves_the_hard_patient_with_the_verdict_in_view(page):
+    phone = Phone(page)
     page.goto("/learn?step=flip&level=hard")
     expect(page.get_by_role("slider")).to_have_count(6)
     settle(page)
-    phone(slider(page, "Sugary drinks"), 0.5, across=-36)
+    phone.swipe((*along(slider(page, "Sugary drinks"), 0.5), -36, 0))
     expect(headline(page)).to_contain_text("still predicts")
     expect(headline(page)).to_be_in_viewport(ratio=1)
-    phone(slider(page, "Hours of sleep"), 0.35)
+    settle(page)
+    phone.tap(*along(slider(page, "Hours of sleep"), 0.35))
     expect(headline(page)).to_contain_text("that is the proven minimum")
     expect(headline(page)).to_be_in_viewport(ratio=1)
-    assert scrolled(page) == 0
+    assert phone.scrolled == 0
 
 
-def test_a_swipe_over_a_slider_or_a_chart_only_scrolls(page, phone):
+def test_a_swipe_over_a_slider_or_a_chart_only_scrolls(page):
+    phone = Phone(page)
     page.goto("/learn?step=index")
     chart = page.locator(".js-plotly-plot .nsewdrag")
     expect(chart).to_have_count(1)
@@ -217,15 +199,17 @@ def test_a_swipe_over_a_slider_or_a_chart_only_scrolls(page, phone):
         (slider(page, "Income"), 0.3),
         (chart, 0.5),
     ]:
-        before = scrolled(page)
-        phone(element, share, across=10, down=-130)
-        assert scrolled(page) > before + 50
+        before = phone.scrolled
+        phone.swipe((*along(element, share), 10, -130))
+        settle(page)
+        assert phone.scrolled > before + 50
     assert page.url.endswith("step=index")
     expect(page.locator(".hovertext")).to_have_count(0)
     expect(headline(page)).to_be_in_viewport(ratio=1)
 
 
-def test_the_widest_steps_fit_a_phone(page, phone):
+def test_the_widest_steps_fit_a_phone(page):
+    Phone(page)
     for step, widest in [("trees", ".learn-trees figure"), ("hops", ".learn-matrices table")]:
         page.goto(f"/learn?step={step}")
         expect(page.locator(widest)).to_have_count(3, timeout=180_000)

@@ -111,7 +111,7 @@ def _draw_real_tests() -> None:
         "[see all the results](experiments?data=headlines)."
     )
     with for_table:
-        columns = ["Took", "Headlines", "Clicks", "95% interval"]
+        columns = ["Steps taken", "Rewrites", "Extra clicks", "95% interval"]
         html("table.html", title="Real headline tests", columns=columns, rows=rows)
     st.caption(
         "These are not product ads, and nobody was given a plan: a test's other headlines stand "

@@ -60,7 +60,7 @@ def draw(controls: StepControls) -> None:
 def _choose_habits(controls: StepControls, patient: dict[str, Any]) -> dict[str, Any]:
     """A control for each feature that may change, with the values that the rules allow."""
     chosen = {}
-    with st.container(horizontal=True, gap="xsmall", horizontal_alignment="distribute"):
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
         for name, values in patients.open_values(patient).items():
             key = name.replace(" ", "_")
             chosen[name] = controls.slider(capital(name), key, values, patient[name], width=155)

@@ -19,6 +19,7 @@ from pages.parts.learn.layout import headline, notes
 from pages.parts.learn.lessons.graphs import BETAS, ITERATIONS, every_beta, smallest_flip
 from pages.parts.learn.player import draw_run_chart, move_cursor, player
 from pages.parts.learn.step_controls import StepControls
+from pages.parts.links import Address
 from pages.parts.text import synthetic_badge
 
 _NODES = [549, 552, 551]
@@ -67,7 +68,7 @@ def draw(controls: StepControls) -> None:
         return
     for_graph, for_masks, for_losses = st.columns([9, 5, 5])
     with for_graph:
-        draw_iteration = partial(_draw_iteration, loaded, fewest, steps)
+        draw_iteration = partial(_draw_iteration, loaded, fewest, steps, controls.address)
         player(chosen, "Iteration", _LAST, draw_iteration, stride=2, seconds=0.35)
     with for_masks:
         _draw_masks(steps)
@@ -77,7 +78,9 @@ def draw(controls: StepControls) -> None:
     notes(_NOTES)
 
 
-def _draw_iteration(loaded: LoadedGraph, fewest: GraphResult, steps: Steps, at: int) -> None:
+def _draw_iteration(
+    loaded: LoadedGraph, fewest: GraphResult, steps: Steps, address: Address, at: int
+) -> None:
     node = fewest.node
     masks = dict(zip(steps.edges, steps.mask[at].tolist(), strict=True))
     outcome = loaded.explainer.what_if(node, [edge for edge in masks if masks[edge] < 0.5])
@@ -90,7 +93,7 @@ def _draw_iteration(loaded: LoadedGraph, fewest: GraphResult, steps: Steps, at: 
     now = "flips to" if steps.flipped[at] else "still predicts"
     with st.container(gap="xsmall"):
         headline(f"With {counted(outcome.size, 'edge')} cut, the model {now} {verdict(outcome)}.")
-        draw_graph(drawn, 250)
+        draw_graph(drawn, 270, is_reset=address.is_reset)
         st.markdown(f"{_best_so_far(steps, at)} The proven minimum is {fewest.after.size}.")
     move_cursor(at / _LAST)
 
@@ -99,9 +102,7 @@ def _best_so_far(steps: Steps, at: int) -> str:
     if (best := smallest_flip(steps, at)) is None:
         return "Nothing has flipped it so far."
     cuts, when = best
-    return (
-        f"The method remembers its smallest flip: **{counted(cuts, 'edge')}**, at iteration {when}."
-    )
+    return f"Smallest flip so far: **{counted(cuts, 'edge')}**, at iteration {when}."
 
 
 def _draw_masks(steps: Steps) -> None:

@@ -139,7 +139,7 @@ def _draw_candidates(found: pd.DataFrame, results: dict[str, Result]) -> None:
 def _draw_plane(bundle: Bundle, result: Result, best: Result, found: pd.DataFrame) -> None:
     lettered = [
         points(name, rows, symbol, colour, 11)
-        | {"mode": "markers+text", "text": rows["letter"].tolist(), "textposition": "top center"}
+        | {"mode": "markers+text", "text": rows["letter"].tolist(), "textposition": "top right"}
         for name, rows, symbol, colour in [
             ("flips", found[found["flips"]], "circle", ACCENT),
             ("outvoted", found[~found["flips"]], "x", MUTED),
