@@ -116,6 +116,7 @@ def flip(page):
     pick(page, "Patient", "Hard")
     expect(headline(page)).to_contain_text("The model predicts “diabetes”")
     page.get_by_text("Show the proven minimum").first.click()
+    expect(headline(page)).to_contain_text("The minimum costs 4.22")
     expect(lesson(page)).to_contain_text("No smaller change exists")
 
 

@@ -40,14 +40,15 @@ def draw(controls: StepControls) -> None:
     best = remembered("learn_flip", level, lambda: patients.advise(patient))
     own, least = evaluate(patients.clinic().explainer, best, changed), best.tweaks[0]
     with for_picture.container(gap="xsmall"):
-        headline(_score(own, best))
-        shown = {"At first": best.prediction, "Yours": own.prediction}
+        for_headline = st.container()
+        words, shown = _score(own, best), {"At first": best.prediction, "Yours": own.prediction}
         if controls.switch("Show the proven minimum", "reveal"):
-            st.markdown(
-                f"**The minimum costs {least.cost:.2f}.** {capital(wording.all_advice(least))}."
-            )
+            st.markdown(f"{capital(wording.all_advice(least))}.")
             status_badge(best.status)
+            words += f" The minimum costs {least.cost:.2f}."
             shown["Minimum"] = least.prediction
+        with for_headline:
+            headline(words)
         risks = {name: each.probabilities[patients.AT_RISK] for name, each in shown.items()}
         risk_bars(risks)
         st.markdown(
