@@ -6,6 +6,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -25,6 +26,19 @@ class _ForgivingCache(FunctionCache):
 
     numba unpickles an index before it looks whether that is out of date.
     """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # numba watches only a kernel's own file, though it compiles in those that the file imports.
+        imported = [
+            each._cache._cache_file._source_stamp
+            for each in function.__globals__.values()
+            if isinstance(each, Dispatcher)
+            and isinstance(each._cache, _ForgivingCache)
+            and each.__module__ != function.__module__
+        ]
+        if imported:
+            self._cache_file._source_stamp = (self._cache_file._source_stamp, *imported)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

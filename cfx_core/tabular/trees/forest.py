@@ -269,7 +269,6 @@ def _child(walk: TreeArrays, index: int, bin: int) -> int:
     return node.right + (node.left - node.right) * turns_left(walk, index, bin)  # with no branch
 
 
-# epsilon/paths.py inlines this. After changing it, touch that file: numba's cache will not notice.
 @inlined
 def turns_left(walk: TreeArrays, index: int, bin: int) -> bool:
     node = walk.nodes[index]

@@ -1,23 +1,22 @@
-"""A quick first answer: climb by the best gain for its cost, then pull the changes back.
-
-These kernels call each other, so they share a file: numba's cache misses changes in other files.
-"""
+"""A quick first answer: climb by the best gain for its cost, then pull the changes back."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cfx_core.tabular.methods.exact.problem import Problem
-from cfx_core.tabular.trees.kernels import inlined, kernel
+from cfx_core.tabular.methods.exact.problem import Problem, goes_left
+from cfx_core.tabular.trees.kernels import inlined, inner, kernel
 
 _STRIDE = 0.2  # a move that closes less of the shortfall than this counts for less
+_REACH = 2.0  # the climb looks this many times as far as its last move's pace would take to pass
 _NOISE = 1e-13
 
 
 class Scratch(NamedTuple):
     totals: np.ndarray  # the point's scores
     change: np.ndarray  # scores × options: what moving there alone would add to them
-    movable: np.ndarray
+    low: np.ndarray  # by feature: the options to try, with the point's own among them
+    high: np.ndarray
     seen: np.ndarray
     pending: np.ndarray  # a stack of (node, lowest option, highest option)
     work: np.ndarray
@@ -28,7 +27,8 @@ def scratch(problem: Problem) -> Scratch:
     return Scratch(
         totals=np.empty(scores),
         change=np.empty((scores, options + 1)),
-        movable=np.empty(features, bool),
+        low=np.empty(features, np.int32),
+        high=np.empty(features, np.int32),
         seen=np.empty(features, np.int64),
         pending=np.empty((options + 1, 3), np.int32),  # the intervals on it never overlap
         work=np.zeros(1, np.int64),
@@ -40,31 +40,43 @@ def climb(
     problem: Problem, scratch: Scratch, point: np.ndarray, work_limit: int, alarm: np.ndarray
 ) -> bool:
     """Move `point`, one feature at a time, until it passes. Returns whether it got there."""
+    reach = np.inf
     while scratch.work[0] < work_limit and not alarm[0]:
-        _mark_movable(problem, scratch, point)
+        _mark_reach(problem, scratch, point, reach)
         _scan(problem, scratch, point)
         shortfall = _shortfall(problem, scratch, point[0])
         if shortfall <= 0:
             return True
-        best, best_option, most = -1, -1, 0.0
-        for feature in range(len(point)):
-            if not scratch.movable[feature]:
-                continue
-            paid = _price(problem, feature, point[feature])
-            for option in range(problem.first[feature], problem.first[feature + 1]):
-                left = _shortfall(problem, scratch, option)
-                gain = shortfall - left
-                if gain > _NOISE or left <= 0:
-                    added = max(_price(problem, feature, option) - paid, 0.0) + _NOISE
-                    merit = gain * min(gain, _STRIDE * shortfall) / added
-                    if merit > most:
-                        best, best_option, most = feature, option, merit
-        if best < 0:
+        feature, option = _best_step(problem, scratch, point, shortfall)
+        if feature < 0 and reach == np.inf:
             return False
-        point[best] = best_option
-        if _shortfall(problem, scratch, best_option) <= 0:
-            return True
+        reach = np.inf
+        if feature >= 0:
+            added = _price(problem, feature, option) - _price(problem, feature, point[feature])
+            point[feature], left = option, _shortfall(problem, scratch, option)
+            if left <= 0:
+                return True
+            if added > 0:
+                reach = _REACH * added * max(left / (shortfall - left), 1.0)
     return False
+
+
+@inlined
+def _best_step(
+    problem: Problem, scratch: Scratch, point: np.ndarray, shortfall: float
+) -> tuple[int, int]:
+    best, best_option, most = -1, -1, 0.0
+    for feature in range(len(point)):
+        paid = _price(problem, feature, point[feature])
+        for option in range(scratch.low[feature], scratch.high[feature] + 1):
+            left = _shortfall(problem, scratch, option)
+            gain = shortfall - left
+            if gain > _NOISE or left <= 0:
+                added = max(_price(problem, feature, option) - paid, 0.0) + _NOISE
+                merit = gain * min(gain, _STRIDE * shortfall) / added
+                if merit > most:
+                    best, best_option, most = feature, option, merit
+    return best, best_option
 
 
 @kernel
@@ -74,14 +86,12 @@ def pull_back(
     """Take the largest saving that keeps the passing `point` passing, while there is one."""
     while scratch.work[0] < work_limit and not alarm[0]:
         for feature in range(len(point)):
-            scratch.movable[feature] = point[feature] != problem.home[feature]
+            _mark_up_to(problem, scratch, point, feature, 0.0)
         _scan(problem, scratch, point)
         best, best_option, most = -1, -1, 0.0
         for feature in range(len(point)):
-            if not scratch.movable[feature]:
-                continue
             here, home = point[feature], problem.home[feature]
-            for option in range(problem.first[feature], problem.first[feature + 1]):
+            for option in range(scratch.low[feature], scratch.high[feature] + 1):
                 saving = _price(problem, feature, here) - _price(problem, feature, option)
                 if saving == 0 and home <= option < here:  # at equal cost, the nearer category
                     saving = _NOISE * (here - option)
@@ -105,30 +115,45 @@ def _shortfall(problem: Problem, scratch: Scratch, option: int) -> float:
     return total
 
 
-@kernel
-def _mark_movable(problem: Problem, scratch: Scratch, point: np.ndarray) -> None:
-    """Every feature but those whose change would be one too many, or complete an excluded set."""
+@inner
+def _mark_reach(problem: Problem, scratch: Scratch, point: np.ndarray, reach: float) -> None:
+    """Try the moves within `reach`, unless they change one feature too many or an excluded set."""
     changes = 0
     for feature in range(len(point)):
         changes += 0 <= problem.stay[feature] != point[feature]
     for feature in range(len(point)):
-        is_new = point[feature] == problem.stay[feature]
-        has_options = problem.first[feature + 1] - problem.first[feature] > 1
-        scratch.movable[feature] = has_options and not (is_new and changes >= problem.max_changes)
+        _mark_up_to(problem, scratch, point, feature, reach)
+        if point[feature] == problem.stay[feature] and changes >= problem.max_changes:
+            scratch.low[feature] = scratch.high[feature] = point[feature]
     for members in problem.excluded:
         unchanged, last = 0, 0
         for feature in range(len(point)):
             if members[feature] and point[feature] == problem.stay[feature]:
                 unchanged, last = unchanged + 1, feature
         if unchanged == 1:
-            scratch.movable[last] = False
+            scratch.low[last] = scratch.high[last] = point[last]
 
 
-@kernel
+@inlined
+def _mark_up_to(
+    problem: Problem, scratch: Scratch, point: np.ndarray, feature: int, reach: float
+) -> None:
+    """Try the feature's options that cost at most `reach` more than the point's."""
+    low = high = point[feature]
+    most = _price(problem, feature, low) + reach
+    while low > problem.first[feature] and _price(problem, feature, low - 1) <= most:
+        low -= 1
+    while high + 1 < problem.first[feature + 1] and _price(problem, feature, high + 1) <= most:
+        high += 1
+    scratch.low[feature], scratch.high[feature] = low, high
+
+
+@inner
 def _scan(problem: Problem, scratch: Scratch, point: np.ndarray) -> None:
-    """Score `point`, and every move of one movable feature, in one walk of each tree."""
+    """Score `point`, and every marked move of one feature, in one walk of each tree."""
     scratch.totals[:] = 0.0
-    scratch.change[:] = 0.0
+    for feature in range(len(point)):
+        scratch.change[:, scratch.low[feature] : scratch.high[feature] + 1] = 0.0
     scratch.seen[:] = -1
     for tree in range(len(problem.roots)):
         leaf = problem.roots[tree]
@@ -139,7 +164,7 @@ def _scan(problem: Problem, scratch: Scratch, point: np.ndarray) -> None:
         index = problem.roots[tree]
         while index >= 0:
             feature = problem.nodes[index].feature
-            if scratch.movable[feature] and scratch.seen[feature] != tree:
+            if scratch.low[feature] < scratch.high[feature] and scratch.seen[feature] != tree:
                 scratch.seen[feature] = tree
                 _sweep(problem, scratch, point, index, leaf)
             index = _child(problem, index, point[feature])
@@ -147,19 +172,18 @@ def _scan(problem: Problem, scratch: Scratch, point: np.ndarray) -> None:
     for score in range(len(problem.need)):
         change = scratch.change[score]
         for feature in range(len(point)):
-            if scratch.movable[feature]:
-                for option in range(problem.first[feature] + 1, problem.first[feature + 1]):
-                    change[option] += change[option - 1]
+            for option in range(scratch.low[feature], scratch.high[feature]):
+                change[option + 1] += change[option]
+            scratch.work[0] += 1 + scratch.high[feature] - scratch.low[feature]
             change[point[feature]] = 0.0  # exactly, whatever the rounding on the way there
-    scratch.work[0] += scratch.change.size
 
 
 @inlined
 def _sweep(problem: Problem, scratch: Scratch, point: np.ndarray, index: int, own: int) -> None:
     """Note the leaf that each option of node `index`'s feature leads to, as steps in `change`."""
     feature = problem.nodes[index].feature
-    end = problem.first[feature + 1]
-    top = _push(scratch, 0, index, problem.first[feature], end - 1)
+    end = scratch.high[feature] + 1
+    top = _push(scratch, 0, index, scratch.low[feature], end - 1)
     while top > 0:
         top -= 1
         index, low, high = scratch.pending[top, 0], scratch.pending[top, 1], scratch.pending[top, 2]
@@ -192,7 +216,7 @@ def _end_of_run(problem: Problem, index: int, low: int, high: int) -> int:
     if test >= 0:
         return min(test, high) if low <= test else high
     last = low
-    while last < high and _goes_left(problem, test, last + 1) == _goes_left(problem, test, low):
+    while last < high and goes_left(problem, test, last + 1) == goes_left(problem, test, low):
         last += 1
     return last
 
@@ -200,9 +224,4 @@ def _end_of_run(problem: Problem, index: int, low: int, high: int) -> int:
 @inlined
 def _child(problem: Problem, index: int, option: int) -> int:
     node = problem.nodes[index]
-    return node.left if _goes_left(problem, node.test, option) else node.right
-
-
-@inlined
-def _goes_left(problem: Problem, test: int, option: int) -> bool:
-    return option <= test if test >= 0 else problem.left_bins[~test + problem.option_bin[option]]
+    return node.left if goes_left(problem, node.test, option) else node.right

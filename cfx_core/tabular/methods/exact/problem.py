@@ -8,7 +8,7 @@ import numpy as np
 from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.costs import AdditiveCost, sizes
 from cfx_core.tabular.trees.forest import Forest, TreeArrays
-from cfx_core.tabular.trees.kernels import kernel
+from cfx_core.tabular.trees.kernels import inlined, kernel
 
 _TIE_WEIGHT = 1e-4  # all of a record's sizes together weigh this much when they only break ties
 
@@ -34,6 +34,12 @@ class Problem(NamedTuple):
     stay: np.ndarray  # `home`, or -1 where the rules force a change
     max_changes: int  # of features that could stay
     excluded: np.ndarray  # sets × features: no answer changes all the features of one set
+
+
+@inlined
+def goes_left(problem: Problem, test: int, option: int) -> bool:
+    """Whether a node with `test` sends `option` left."""
+    return option <= test if test >= 0 else problem.left_bins[~test + problem.option_bin[option]]
 
 
 class Options:
@@ -69,10 +75,10 @@ class Options:
         self._price(cost, feature)
 
     def _price(self, cost: AdditiveCost, feature: np.ndarray) -> None:
-        """Split the cost into a fee for any change, the same for all features, and the rest."""
+        """Price each option. A cost that only counts changes has its common fee kept apart."""
         size, difficulty = sizes(self._bounds, feature, self.value), self._bounds.difficulty
         parts = cost.parts(size, size > 0, difficulty[feature])
-        self._fee = cost.fee * float(difficulty.min())
+        self._fee = 0.0 if cost.weight else cost.fee * float(difficulty.min())
         self.cost = parts - self._fee * ((size > 0) & (self._stay[feature] >= 0))
         self.tie_allowance = 0.0
         if not cost.weight:

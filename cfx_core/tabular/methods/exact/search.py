@@ -70,15 +70,15 @@ def _solve(
     main = budget.part(budget.left * (1 - _SHARE_TO_BOUND))
     guesser = _Guesser(problem, incumbent, target_points, seed)
     guesser.descend_from(problem.home, main.part(main.left / 2))
-    prover = _Prover(problem, incumbent)
+    guess, prover = incumbent.point, _Prover(problem, incumbent)
     # With no answer yet, hand over soon: real rows are the likelier way to a first one.
     turn = _TURN if incumbent.point is not None else _TURN / 10
     while main.left and not prover.advance(main.part(turn)):
         guesser.improve(main, _TURN * _SHARE_TO_IMPROVE)
         turn = _TURN
-    if incumbent.point is not None:
-        if not incumbent.proven:
-            _raise_lower_bound(problem, incumbent, budget)
+    if incumbent.point is not None and not incumbent.proven:
+        _raise_lower_bound(problem, incumbent, budget)
+    if incumbent.point is not None and incumbent.point is not guess:
         guesser.pull_back(incumbent.point.copy(), budget)
     return incumbent
 

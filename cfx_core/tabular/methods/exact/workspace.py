@@ -9,7 +9,7 @@ from cfx_core.tabular.trees.forest import NODE
 
 _DEEPEST = 4096  # a search that fills its stack goes no further, and stays unproven
 # A box keeps its own copy of the trees when that is smaller than this share, which bounds the room
-# that all copies take. It is compiled into proof.py: touch that file after changing it.
+# that all copies take. It is compiled into proof.py, whose cache must go when it changes.
 SHRINK = 0.8
 
 # A detour leaves its parent's path at `split`, by moving `feature` to `option` or beyond (as far
@@ -17,15 +17,45 @@ SHRINK = 0.8
 # the path of the box's cheapest point. `cost` and `changes` count the whole way from that point.
 DETOUR = np.dtype(
     [(name, "i4") for name in ("parent", "split", "feature", "option", "end", "node", "leaf")]
-    + [("changes", "i4"), ("cost", "f8"), ("value", "f8"), ("owed", "f8")]
-)
-# A tree's promise that its value rises by `amount` when a feature lies in [low, high].
-CREDIT = np.dtype(
-    [("low", "i4"), ("high", "i4"), ("feature", "i4"), ("next", "i4"), ("amount", "f8")]
+    + [("changes", "i4"), ("cost", "f8")]
 )
 # A box's trees: `roots[start:end]`, of `size` splits in all. `nodes[free:]` is unused.
 TREES = np.dtype([(name, "i8") for name in ("start", "end", "size", "free")])
-MOVE = np.dtype([("option", "i8"), ("cost", "f8"), ("gain", "f8")])
+
+
+class Links(NamedTuple):
+    """What the bound keeps for each detour, in plain arrays because it passes over them often."""
+
+    parent: np.ndarray
+    feature: np.ndarray
+    start: np.ndarray  # only points in the cells from `start` up to `stop` take the detour
+    stop: np.ndarray
+    gain: np.ndarray  # of its leaf over the tree's present one
+    toll: np.ndarray
+    least_toll: np.ndarray  # 0 if a point in those cells may also pass it by
+    drift: np.ndarray  # the toll's last step
+    net: np.ndarray  # the gain, less the tolls on the way to the leaf
+    flow: np.ndarray  # into the detour
+    passing: np.ndarray  # the flow that reaches its split and passes it by
+    share: np.ndarray  # of its cells together
+    best_net: np.ndarray  # by tree
+
+
+class Cells(NamedTuple):
+    """The runs of a box's options that no detour tells apart, numbered across all features."""
+
+    of_option: np.ndarray
+    first: np.ndarray  # by feature, with the number of cells last
+    tolls: np.ndarray  # by feature: how many of its detours have one
+    best_profit: np.ndarray  # by feature
+    option: np.ndarray  # the nearest to the box's cheapest point
+    cost: np.ndarray  # of moving there from that point
+    is_change: np.ndarray  # whether that changes one more feature
+    earned: np.ndarray
+    profit: np.ndarray
+    share: np.ndarray
+    below: np.ndarray  # the sum of all earlier cells' shares
+    doubt: np.ndarray
 
 
 class Workspace(NamedTuple):
@@ -49,20 +79,14 @@ class Workspace(NamedTuple):
     reach_high: np.ndarray
     detours: np.ndarray
     first_detour: np.ndarray
-    needed: np.ndarray
-    credits: np.ndarray
-    first_credit: np.ndarray
-    # By option: its credits, the losses that start there, and how often the knapsack has gone that
-    # far lately. The last two only steer the search; no bound's truth rests on them.
-    gain: np.ndarray
-    loss: np.ndarray
-    usage: np.ndarray
-    # The knapsack: each feature's moves that gain more than all cheaper ones.
-    moves: np.ndarray
-    first_move: np.ndarray
-    chosen: np.ndarray
-    profit: np.ndarray
-    ranked: np.ndarray
+    links: Links
+    cells: Cells
+    surplus: np.ndarray
+    # Where the bound left off, and starts from in the next box. No bound's truth rests on these.
+    left_toll: np.ndarray  # by node: the toll of a detour to the left, or minus that to the right
+    usage: np.ndarray  # by option: the share of the cell that it was nearest in
+    weights: np.ndarray  # by waiting box: the blend of the scores
+    prices: np.ndarray  # by waiting box: of cost, and of a change
     work: np.ndarray
 
 
@@ -70,6 +94,7 @@ def new_workspace(problem: Problem) -> Workspace:
     """Most of it is never touched, and so never really taken."""
     features, options, trees = len(problem.home), len(problem.cost), len(problem.roots)
     splits, scores = len(problem.nodes), len(problem.need)
+    detours = splits + trees + 1
     copies = int(np.log(splits + 1) / -np.log(SHRINK)) + 3
     deepest = min(options + 2, _DEEPEST)  # every split takes at least one option from the box
     nodes = np.empty(int(splits / (1 - SHRINK)) + 8, NODE)
@@ -96,20 +121,37 @@ def new_workspace(problem: Problem) -> Workspace:
         path=by_feature(),
         reach_low=by_feature(),
         reach_high=by_feature(),
-        detours=np.empty(splits + trees + 1, DETOUR),
-        first_detour=np.empty(trees + 1, np.int64),
-        needed=by_feature(),
-        credits=np.empty(splits + 1, CREDIT),
-        first_credit=np.full(features, -1, np.int32),
-        gain=np.empty(options),
-        loss=np.empty(options),
+        detours=np.empty(detours, DETOUR),
+        first_detour=np.empty(trees + 1, np.uint32),
+        links=_new_links(detours, trees),
+        cells=_new_cells(options, features),
+        surplus=np.empty(scores),
+        left_toll=np.zeros(len(nodes)),
         usage=np.zeros(options),
-        moves=np.empty(options, MOVE),
-        first_move=np.empty(features + 1, np.int64),
-        chosen=by_feature(),
-        profit=np.empty(features),
-        ranked=np.empty(features + 1),
+        weights=np.empty((deepest, scores)),
+        prices=np.empty((deepest, 2)),
         work=np.zeros(1, np.int64),
+    )
+
+
+def _new_links(detours: int, trees: int) -> Links:
+    # Unsigned, an index needs no check for counting from the end.
+    return Links(
+        *np.empty((4, detours), np.uint32),
+        *np.empty((5, detours)),
+        *np.empty((3, detours), np.float32),
+        np.empty(trees),
+    )
+
+
+def _new_cells(options: int, features: int) -> Cells:
+    return Cells(
+        np.empty(options + 1, np.int32),
+        np.empty(features + 1, np.uint32),
+        np.empty(features, np.int32),
+        np.empty(features),
+        np.empty(options + 1, np.int32),
+        *np.empty((7, options + 1)),
     )
 
 
@@ -117,4 +159,5 @@ def start_at(problem: Problem, space: Workspace, low: np.ndarray, high: np.ndarr
     """Put the box from `low` to `high` on an empty stack, and return the stack's top."""
     space.lows[0], space.highs[0], space.settled[0] = low, high, 0.0
     space.trees[0] = (0, len(problem.roots), len(problem.nodes), len(problem.nodes))
+    space.weights[0] = space.prices[0] = 0.0
     return 0
