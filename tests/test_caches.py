@@ -52,6 +52,16 @@ def test_a_bad_numba_cache_is_made_anew(fresh_kernel, tmp_path, files, content):
     assert (kernel := fresh_kernel())(4) == 8 and kernel.stats.cache_hits
 
 
+def test_a_kernel_is_made_anew_when_one_that_it_imports_changes(fresh_kernel, tmp_path):
+    caller = KERNEL.replace("def double", "def outer").replace("2 * number", "double(number)")
+    (tmp_path / "calling.py").write_text("from doubling import double\n" + caller)
+    for factor in (2, 30):
+        (tmp_path / "doubling.py").write_text(KERNEL.replace("2 *", f"{factor} *"))
+        fresh_kernel()
+        sys.modules.pop("calling", None)
+        assert import_module("calling").outer(1) == factor
+
+
 def test_kernels_run_where_no_cache_can_be_written(fresh_kernel, tmp_path):
     imported_before = fresh_kernel()
     shutil.rmtree(tmp_path / "cache")

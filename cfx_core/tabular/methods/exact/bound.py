@@ -45,7 +45,7 @@ def bound(
     span = squares / spans  # unlike the mean, it overlooks the many trees that hardly matter
     softness, slack = _SOFTNESS * span, 0.0
     for done in range(_ROUNDS):
-        space.work[0] += count + 2 * cells.first[-1] + 4 * trees + 8 * len(space.point)
+        space.work[0] += (count >> 1) + cells.first[-1] + 2 * trees + 4 * len(space.point)
         if done:
             _adjust_tolls(links, count, softness)
         surplus = _collect_tolls(links, first_link, cells) - shortfall + _ROUNDING

@@ -174,7 +174,7 @@ def _scan(problem: Problem, scratch: Scratch, point: np.ndarray) -> None:
         for feature in range(len(point)):
             for option in range(scratch.low[feature], scratch.high[feature]):
                 change[option + 1] += change[option]
-            scratch.work[0] += 1 + scratch.high[feature] - scratch.low[feature]
+            scratch.work[0] += 1 + 2 * (scratch.high[feature] - scratch.low[feature])
             change[point[feature]] = 0.0  # exactly, whatever the rounding on the way there
 
 

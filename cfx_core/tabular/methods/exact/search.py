@@ -16,9 +16,9 @@ from cfx_core.tabular.question.bounds import Bounds
 from cfx_core.tabular.question.costs import ADDITIVE_COSTS
 
 _CALL = 20_000  # the work that stands for one call from Python
-_TURN = 10_000_000  # the proof's turn; most questions end within their first
-_NEIGHBOURHOOD = 1_500_000
-_SHARE_TO_IMPROVE, _SHARE_TO_BOUND = 0.3, 0.08
+_TURN = 5_000_000  # the proof's shortest turn; most questions end within their first
+_TURN_TO_IMPROVE, _NEIGHBOURHOOD = 4_000_000, 1_000_000
+_SHARE_TO_BOUND = 0.05
 
 
 @dataclass
@@ -72,10 +72,12 @@ def _solve(
     guesser.descend_from(problem.home, main.part(main.left / 2))
     guess, prover = incumbent.point, _Prover(problem, incumbent)
     # With no answer yet, hand over soon: real rows are the likelier way to a first one.
-    turn = _TURN if incumbent.point is not None else _TURN / 10
+    turn = _TURN if incumbent.point is not None else _TURN / 5
     while main.left and not prover.advance(main.part(turn)):
-        guesser.improve(main, _TURN * _SHARE_TO_IMPROVE)
-        turn = _TURN
+        cost = incumbent.cost
+        guesser.improve(main, _TURN_TO_IMPROVE)
+        # The longer an answer stands, the likelier it is that only the proof is missing.
+        turn = turn * 1.5 if incumbent.cost == cost < np.inf else _TURN
     if incumbent.point is not None and not incumbent.proven:
         _raise_lower_bound(problem, incumbent, budget)
     if incumbent.point is not None and incumbent.point is not guess:
@@ -102,8 +104,8 @@ def _costs(problem: Problem, points: np.ndarray) -> np.ndarray:
 class _Prover:
     """A branch and bound that can be paused. It searches below `ceiling` and the answer's cost.
 
-    With a fee, it runs once for each number of changes: knowing how much of the budget goes in
-    fees makes the bounds far tighter.
+    With a fee, it runs once for each number of changes: otherwise the bound would hardly notice
+    the tiny costs that break ties.
     """
 
     def __init__(self, problem: Problem, incumbent: Incumbent, ceiling: float = np.inf) -> None:
