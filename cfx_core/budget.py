@@ -59,12 +59,16 @@ class Budget:
             self.time_out()
         return 0 if self.timed_out else max(self._work, 0)
 
+    @property
+    def spent(self) -> int:
+        return self.total - self._work
+
     def spend(self, work: float) -> None:
         self._work -= int(work)
         if self._whole is not None:
             self._whole.spend(work)
         else:
-            self._progress(1 - self._work / max(self.total, 1), "Searching")
+            self._progress(self.spent / max(self.total, 1), "Searching")
 
     def part(self, work: float) -> "Budget":
         """At most `work` of this budget. What the part spends, the whole spends too."""

@@ -23,6 +23,7 @@ from cfx_core.tabular.question.question import Question
 from cfx_core.tabular.question.rules import Rules
 
 _CLEAR_MARGIN = 1e-4  # by which CFX's copy is sure to agree with the model
+_SHARE_FOR_A_RETRY = 0.15  # of the allowance, even if that has been spent
 
 
 class Attempt:
@@ -33,6 +34,7 @@ class Attempt:
         question: With its target and method filled in.
         count: The calls of the model for this record so far.
         seems_met: Whether the method's own scores say that the record needs no change.
+        work_left: Of the question's allowance, which its searches share.
         timed_out: Whether the clock has ended any search for it.
     """
 
@@ -40,8 +42,8 @@ class Attempt:
         self, method: Method, record: Record, question: Question, progress: Progress
     ) -> None:
         self.method, self.count, self.progress = method, CallCount(), progress
-        self.timed_out = False
         predictor, limit = method.predictor, question.time_limit
+        self.work_left, self.timed_out = limit * WORK_PER_SECOND, False
         record = predictor.space.as_series(record)
         row = predictor.encode(record)
         self.record = predictor.space.to_record(record, row, row)
@@ -86,6 +88,7 @@ class Attempt:
         with question.budget.with_alarm():
             proposal = self.method.propose(question)
         self._charge_since(started)
+        self.work_left -= question.budget.spent
         self.timed_out |= question.budget.timed_out
         return proposal
 
@@ -97,7 +100,7 @@ class Attempt:
         scores = method.scores(
             self.goal, question.rules, self.count, least_margin=least_margin, rejected=rejected
         )
-        work = question.time_limit * WORK_PER_SECOND
+        work = max(self.work_left, _SHARE_FOR_A_RETRY * question.time_limit * WORK_PER_SECOND)
         return EncodedQuestion(
             **vars(question),
             goal=self.goal,

@@ -69,7 +69,7 @@ def _verify(attempt: Attempt, proposal: Proposal, before: Prediction, after: _Ve
     checked = _check(attempt, proposal, after)
     if attempt.seems_met:  # a near tie, which the model has settled the other way
         checked = replace(checked, rejected=[attempt.bounds.record], is_complete=False)
-    nearest = _retry_past_near_ties(attempt, checked)
+    nearest = _retry_past_near_ties(attempt, checked) if attempt.method.can_prove else checked
     final = _retry_with_margins(attempt, nearest)
     tweaks = final.portable or final.valid
     status, lower_bound = _status(attempt, nearest.proposal, tweaks)
@@ -118,10 +118,11 @@ def _holding_in_64_bits(attempt: Attempt, tweaks: list[Tweak]) -> list[Tweak]:
 def _retry_past_near_ties(attempt: Attempt, checked: _Checked) -> _Checked:
     """Search again without just what the model has rejected, so that a proof still holds."""
     rejected: list[np.ndarray] = []
-    while attempt.method.can_prove and checked.rejected and len(rejected) < _MOST_NEAR_TIES:
+    while checked.rejected and len(rejected) < _MOST_NEAR_TIES and attempt.work_left > 0:
         rejected += checked.rejected
         again = _check(attempt, attempt.propose(rejected=rejected))
-        if checked.valid and not again.valid:  # the time has run out
+        is_cut_short = not (again.proposal.rows or again.proposal.proven)
+        if is_cut_short or (checked.valid and not again.valid):
             break
         checked = again
     return checked

@@ -11,6 +11,7 @@ from sklearn import ensemble
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.datasets import load_breast_cancer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -265,3 +266,15 @@ def test_the_follow_ups_use_the_wrappers_line():
     sturdy = explainer.explain(record, sturdy=True)
     assert sturdy.tweaks[0].cost >= tweak.cost
     assert explainer.holds([sturdy.tweaks[0].record], 1)[0].accepting >= 8
+
+
+def test_tied_votes_share_one_allowance_and_leave_some_for_an_answer(clock):
+    features, is_benign = load_breast_cancer(return_X_y=True, as_frame=True)
+    members = [
+        (str(seed), ensemble.RandomForestClassifier(6, random_state=seed)) for seed in (0, 1)
+    ]
+    model = ensemble.VotingClassifier(members, voting="soft").fit(features, is_benign)
+    explain = cfx.TabularExplainer(model, features).explain
+    hurried, patient = (explain(features.iloc[1], 1, time_limit=limit) for limit in (0.005, 2))
+    assert hurried.status == "best_found" and not hurried.timed_out
+    assert hurried.model_calls < patient.model_calls / 3
