@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from cfx_core.tabular import Result, wording
+from cfx_core.tabular import Result, Tweak, wording
 from cfx_core.text import capital, counted, percent
 from cfx_core.workers import in_worker
 from pages.parts.charts import ACCENT, horizontal_line
@@ -72,7 +72,7 @@ def draw(controls: StepControls) -> None:
 
 def _moves(result: Result) -> list[_Move]:
     """The start, and then each of the agent's moves."""
-    states = [result, *result.moves]
+    states: list[Result | Tweak] = [result, *result.moves]
     actions = [patients.difference(one.record, then.record) for one, then in pairwise(states)]
     return [
         _Move(action, state.prediction.probabilities[patients.AT_RISK], cost)

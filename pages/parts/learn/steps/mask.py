@@ -68,7 +68,7 @@ def draw(controls: StepControls) -> None:
         return
     for_graph, for_masks, for_losses = st.columns([9, 5, 5])
     with for_graph:
-        draw_iteration = partial(_draw_iteration, loaded, fewest, steps, controls.address)
+        draw_iteration = partial(_draw_iteration, loaded, node, steps, fewest, controls.address)
         player(chosen, "Iteration", _LAST, draw_iteration, stride=2, seconds=0.35)
     with for_masks:
         _draw_masks(steps)
@@ -79,9 +79,8 @@ def draw(controls: StepControls) -> None:
 
 
 def _draw_iteration(
-    loaded: LoadedGraph, fewest: GraphResult, steps: Steps, address: Address, at: int
+    loaded: LoadedGraph, node: int, steps: Steps, fewest: GraphResult, address: Address, at: int
 ) -> None:
-    node = fewest.node
     masks = dict(zip(steps.edges, steps.mask[at].tolist(), strict=True))
     outcome = loaded.explainer.what_if(node, [edge for edge in masks if masks[edge] < 0.5])
     drawn = scene(loaded, frame_with(loaded, node, *masks), node, outcome)
