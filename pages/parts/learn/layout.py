@@ -33,8 +33,9 @@ def opening(words: str) -> tuple[DeltaGenerator, DeltaGenerator]:
     """Draw the step's first words. Return a column for its controls and one for its picture."""
     st.markdown(words)
     for_controls, for_picture = st.columns([1, 2.6], gap="medium")
-    return for_controls.container(gap="xsmall", key="learn_controls"), for_picture.container(
-        gap="xsmall"
+    return (
+        for_controls.container(gap="xsmall", key="learn_controls"),
+        for_picture.container(gap="xsmall"),
     )
 
 
