@@ -169,6 +169,26 @@ def test_a_probability_that_is_no_softmax_is_searched_and_its_class_is_proven():
         )
 
 
+def test_probabilities_of_0_and_1_are_not_taken_for_a_softmax():
+    features = pd.DataFrame({"x": np.repeat([-900, 900], 20)})
+    model = linear_model.SGDClassifier(loss="modified_huber", tol=None, max_iter=1)
+    model.fit(features, features.x > 0)
+    model.coef_[:], model.intercept_[:] = 0.1, 0
+    result = cfx.TabularExplainer(model, features).explain({"x": -900}, True, min_probability=0.87)
+    assert (result.status, result.tweaks[0].record["x"]) == ("best_found", 8)
+
+
+def test_a_formula_that_is_a_function_is_followed_with_no_proof(cloud):
+    features = cloud[0].iloc[:, 3:6].set_axis(list("abc"), axis=1).eval("both = a * b")
+    model = LOGISTIC(max_iter=500).fit(features, features.both + features.c / 9 > 5)
+    schema = cfx.Schema(derived={"both": lambda rows: rows.a * rows.b})
+    explain = cfx.TabularExplainer(model, features, schema).explain
+    record = features[~model.predict(features)].iloc[0]
+    result = explain(record, True, rules=cfx.Rules(locked=["c"]))
+    answer = result.tweaks[0].record
+    assert result.status == "best_found" and answer.both == answer.a * answer.b
+
+
 def test_the_model_that_cfx_trains_is_proven_after_saving_too(loans, applicant, tmp_path):
     trained = cfx.train(loans, "decision", "logistic")
     cfx.save_bundle(trained, tmp_path / "bank.cfx")

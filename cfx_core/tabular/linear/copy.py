@@ -55,11 +55,8 @@ class LinearCopy:
         if self.committee:
             parts.append(self._demands_of_committee(Goal(goal.target)))
         sums, least, doubt = zip(*parts, strict=True)
-        need, rounding = (
-            np.concatenate(least) - self.rounding,
-            np.concatenate(doubt) + self.rounding,
-        )
-        return LinearScores(side_by_side(sums), need, rounding, rivals)
+        need, doubts = np.concatenate(least) - self.rounding, np.concatenate(doubt)
+        return LinearScores(side_by_side(sums), need, self.rounding + doubts, rivals)
 
     def margins(self, rows: np.ndarray, goal: Goal) -> np.ndarray:
         """How far past the model's line each row is, in the unit of its sums."""
@@ -71,9 +68,8 @@ class LinearCopy:
             signs, least, sure = map(np.array, zip(*self.readout.cuts(goal), strict=True))
             sums = self.sums.mixed(np.outer([-1, 1] if self.classes else [1], signs))
             # A sum has no lowest value, so a cut at the end of the readout's reach is none at all.
-            return _Demands(
-                sums, np.where(least > -self.readout.reach, least, -np.inf), sure - least
-            )
+            is_cut = least > -self.readout.reach
+            return _Demands(sums, np.where(is_cut, least, -np.inf), doubt=sure - least)
         if goal.is_range:
             low, high = map(self.link.invert, goal.target)
             weights, least = np.array([[1.0, -1.0]]), np.array([low, -high])
@@ -113,11 +109,9 @@ class LinearCopy:
         if self.readout is not None:
             return self.readout.outputs(sums, way)
         outputs = self.link.apply(sums)
-        return (
-            Outputs(outputs.argmax(axis=1), outputs)
-            if self.classes
-            else Outputs(outputs[:, 0], None)
-        )
+        if not self.classes:
+            return Outputs(outputs[:, 0], None)
+        return Outputs(outputs.argmax(axis=1), outputs)
 
 
 def _between(ends: list[Any], values: Any, tolerance: float = 0.0) -> bool:

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, NuSVC
 
 from cfx_core.tabular.data.space import FeatureSpace
@@ -45,7 +47,7 @@ def _checked_copy(predictor: Predictor) -> LinearCopy | None:
     if not (np.abs(sums(probes) - inputs @ weights - intercepts) <= rounding).all():
         return None  # a scaler clips the numbers, say
     of_two_sums = float(np.sort(rounding[: len(rows)].max(axis=0))[-2:].sum())
-    for link in (Link.SOFTMAX, Link.IDENTITY) if model.classes else (Link.IDENTITY, Link.EXP):
+    for link in _links(model.estimator, len(model.classes)):
         readout = read_out(model.estimator, link, sizes.max(), float_type)
         copy = LinearCopy(sums, link, model.classes, of_two_sums, readout)
         if copy.agrees(rows, predictions):
@@ -67,6 +69,17 @@ def _coefficients(estimator: Any, classes: int) -> tuple[np.ndarray, np.ndarray]
     if classes == 2:  # they share one sum: it is the second's
         weights, intercepts = np.vstack([0 * weights, weights]), np.append(0, intercepts)
     return weights.T, intercepts
+
+
+def _links(estimator: Any, classes: int) -> list[Link]:
+    """Those to try. Rows whose probabilities are all 0 or 1 could not show which one is right."""
+    _, final = unwrap(estimator)
+    if not classes:
+        return [Link.IDENTITY, Link.EXP]
+    is_logistic = isinstance(final, LogisticRegression | LinearDiscriminantAnalysis)
+    is_logistic |= classes == 2 and getattr(final, "loss", None) == "log_loss"
+    has_its_own = hasattr(final, "predict_proba") and not is_logistic
+    return [Link.IDENTITY] if has_its_own else [Link.SOFTMAX, Link.IDENTITY]
 
 
 def _read_sums(predictor: Predictor, weights: np.ndarray, intercepts: np.ndarray) -> LinearSums:

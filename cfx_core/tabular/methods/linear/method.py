@@ -84,9 +84,8 @@ def _solve(question: EncodedQuestion, excluded: np.ndarray) -> Solution:
         found = Solution(held.row, False, 0.0)
     if found.proven or (home := nearest_allowed(bounds)) is None:
         return found
-    starts = (
-        _real_answers(Moves(question, home, excluded))[:1] if found.row is None else [found.row]
-    )
+    moves = Moves(question, home, excluded)
+    starts = _real_answers(moves)[:1] if found.row is None else [found.row]
     return found._replace(row=LocalSearch(question, home, excluded).best_from(starts))
 
 
