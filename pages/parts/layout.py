@@ -24,10 +24,11 @@ def page(title: str) -> DeltaGenerator:
     """Start a page with its title, and return its centred column to draw in."""
     st.set_page_config(page_title=f"{title} · CFX")
     st.html(f"<style>{_COLOURS}{_THEME}</style>")
-    st.html(f"<script>{_MENU}{_SLIDERS}</script>", unsafe_allow_javascript=True)
     open_projects()
     column = st.container(horizontal_alignment="center").container(width=1120)
     column.title(title, anchor=False)
+    # Under the column, or its placeholder would push the page down while it loads.
+    st.html(f"<script>{_MENU}{_SLIDERS}</script>", unsafe_allow_javascript=True)
     _redraw_on_reconnecting()
     return column
 

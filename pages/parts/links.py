@@ -28,7 +28,7 @@ T = TypeVar("T")
 _LONGEST_QUOTE = 60
 # Where there is room, the controls stand beside the title and cost the answer no height.
 _STYLE = """<style>
-.st-key-links {margin-top: -1rem}
+:where(.st-key-links) {margin-top: -1rem}
 @media (min-width: 760px) {.st-key-links {margin-top: -3.5rem; position: relative; z-index: 1}}
 </style>"""
 

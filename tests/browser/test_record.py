@@ -176,7 +176,8 @@ def test_every_method_that_applies_is_compared_side_by_side(page):
         expect(page.locator(f".st-key-record_card_{method}").first).to_contain_text(
             re.compile("Cancel|model calls")
         )
-    expect(page.locator(".st-key-record_card_exact")).to_have_count(0)
+    expect(page.locator(".st-key-record_card_exact").first).to_contain_text(PROVEN)
+    expect(page.locator(".st-key-record_card_epsilon")).to_have_count(0)
 
 
 def test_what_was_undone_and_answered_outlives_a_reload_and_prints(page, patients):

@@ -5,6 +5,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from benchmarks.driving import settle
+from tests.browser.touch import Phone
 
 FAINT_TEXT = Path(__file__).with_name("contrast.js").read_text("utf-8")
 # Each page by its name in the menu, with something that it draws late.
@@ -41,3 +42,12 @@ def test_the_menu_opens_each_page_and_closes_and_all_text_is_legible_light_and_d
         assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth"), name
     assert not faint
     assert page.evaluate(FAINT_TEXT, 7), "the captions are fainter than this, and must be seen"
+
+
+def test_a_swipe_over_a_chart_scrolls_the_page(page):
+    phone = Phone(page)
+    page.goto("/experiments")
+    expect(page.locator(".legendtext").first).to_be_visible()
+    chart = page.get_by_test_id("stPlotlyChart").first.bounding_box()
+    phone.swipe((chart["x"] + 200, chart["y"] + 120, 0, -150))
+    assert phone.scrolled > 50

@@ -72,7 +72,7 @@ def _draw_table(in_words: pd.DataFrame, summary: pd.DataFrame) -> None:
         elif predicted.dtype == float:
             table[heading] = predicted
             looks[heading] = number_column(format="localized")
-    if "Holds in" in in_words:
+    if "holds" in summary:
         counts = in_words["Holds in"].str.split(" of ", expand=True)
         table["Holds in"] = pd.to_numeric(counts[0])
         looks["Holds in"] = number_column(

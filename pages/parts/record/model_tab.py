@@ -23,8 +23,8 @@ def draw_model(settings: Settings, bundle: Bundle | None, target: Any) -> None:
             choose_kind()
     if "exact" not in settings.source.bundle.explainer.methods:
         for_kind.caption(
-            "This model has no trees or weights that CFX can read, so CFX searches by asking it. "
-            "Every answer works, but none is proven smallest."
+            "CFX can read neither trees nor linear weights in this model, so it searches by "
+            "asking it. Every answer works, but none is proven smallest."
         )
     base = settings.source.bundle
     with for_rest:

@@ -135,7 +135,7 @@ def _draw_rules(settings: Settings) -> None:
         },
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("Double-click a cell to edit it.")
+        st.caption("To edit a cell, double-click it or press Enter.")
         _offer_categories(settings)
         settings.time_limit.draw(
             st.selectbox,
