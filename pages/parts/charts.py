@@ -15,7 +15,6 @@ Trace = dict[str, Any]
 
 _DOTTED = {"color": MUTED, "dash": "dot", "width": 2}
 _BUTTON_WIDTH = 28
-_BARS = {"insidetextfont": {"color": "black"}}  # white is too faint on these colours
 _STYLE = {
     "margin": {"l": 0, "r": 8, "t": 28, "b": 45},
     "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
@@ -52,7 +51,6 @@ def draw_chart(
             "modeBarButtons": [["toImage"]],
             "toImageButtonOptions": {"filename": key, "scale": 2},
         }
-    traces = [_BARS | trace if trace.get("type") == "bar" else trace for trace in traces]
     st.plotly_chart({"data": traces, "layout": style}, key=key, alt=alt, config=config)
 
 

@@ -3,7 +3,6 @@
   const pixel = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const parentOf = (element) => element.parentElement ?? element.getRootNode().host;
   const box = (element) => element.getBoundingClientRect();
-  const isOn = (bar, text) => text.left < bar.right - 2 && text.bottom > bar.top + 4;
   const ancestry = (element) => (element ? [...ancestry(parentOf(element)), element] : []);
 
   // Paints the backgrounds from the page's down to the element's, and then `ink`, if any.
@@ -14,8 +13,6 @@
       const isBehind = box(each).height >= box(element).height; // unlike a slider's knob
       return [isBehind ? style.backgroundColor : "transparent", (opacity *= style.opacity)];
     });
-    const bar = element.closest(".bartext")?.previousSibling; // in a Plotly chart
-    if (bar && isOn(box(bar), box(element))) layers.push([getComputedStyle(bar).fill, opacity]);
     if (ink) layers.push([ink, opacity * getComputedStyle(element).fillOpacity]);
     for (const [colour, alpha] of [["white", 1], ...layers]) {
       Object.assign(pixel, { fillStyle: colour, globalAlpha: alpha }).fillRect(0, 0, 1, 1);

@@ -1,7 +1,9 @@
 """What every page owes to every screen."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 from benchmarks.driving import settle
@@ -36,7 +38,8 @@ def test_the_menu_opens_each_page_and_closes_and_all_text_is_legible_light_and_d
         for scheme in ("dark", "light"):
             page.emulate_media(color_scheme=scheme)
             expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", scheme)
-            page.wait_for_timeout(150)  # for the charts to follow
+            with suppress(BrowserTimeout):  # the charts follow a moment later
+                page.wait_for_function(f"!({FAINT_TEXT})(4.5).length", polling=200, timeout=15_000)
             if found := page.evaluate(FAINT_TEXT, 4.5):
                 faint[name, scheme] = found
         assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth"), name
