@@ -17,7 +17,12 @@ import numpy as np
 
 from cfx_core.tabular.methods.exact.knapsack import most_earned, shift_shares
 from cfx_core.tabular.methods.exact.problem import Problem
-from cfx_core.tabular.methods.exact.relaxation import blend_scores, count_gains, lay_out
+from cfx_core.tabular.methods.exact.relaxation import (
+    blend_scores,
+    choose_links,
+    count_gains,
+    lay_out,
+)
 from cfx_core.tabular.methods.exact.rough import exp, log_ratio
 from cfx_core.tabular.methods.exact.workspace import Cells, Links, Workspace
 from cfx_core.tabular.trees.kernels import inlined, inner, larger
@@ -36,11 +41,11 @@ def bound(
     """Returns by how much the bound passes (if negative, no point does), and a typical span."""
     links, cells, prices = space.links, space.cells, space.prices[top]
     trees = space.trees[top].end - space.trees[top].start
-    first_link, count = space.first_detour[: trees + 1], space.first_detour[trees]
-    shortfall = blend_scores(problem, space, space.weights[top], count)
+    shortfall = blend_scores(problem, space, space.weights[top], space.first_detour[trees])
     most, spans, squares = count_gains(space, trees)
     if most < shortfall or spans == 0:
         return -1.0, 0.0
+    count, first_link = choose_links(space, trees), links.first[: trees + 1]
     lay_out(problem, space, count)
     span = squares / spans  # unlike the mean, it overlooks the many trees that hardly matter
     softness, slack = _SOFTNESS * span, 0.0
@@ -139,7 +144,7 @@ def _reweigh(
     for score in range(len(weights)):
         surplus[score] = space.totals[score] - problem.need[score]
     for at in range(count):
-        detour, flow = space.detours[at], space.links.flow[at]
+        detour, flow = space.detours[space.links.detour[at]], space.links.flow[at]
         if flow > 1e-3 and detour.parent >= 0:
             new, old = ~detour.leaf, ~space.detours[detour.parent].leaf
             for score in range(len(weights)):

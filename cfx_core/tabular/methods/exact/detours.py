@@ -128,7 +128,7 @@ def fold(problem: Problem, space: Workspace, top: int) -> None:
                 is_left = goes_left(problem, old.test, detour.option)
                 new.left = detour.leaf if is_left else parent.leaf
                 new.right = parent.leaf if is_left else detour.leaf
-                space.left_toll[free] = space.links.toll[at] * (1 if is_left else -1)
+                space.left_toll[free] = _left_toll(space, at, is_left)
                 parent.leaf = free
                 free += 1
         root = space.detours[first].leaf
@@ -149,4 +149,10 @@ def keep_tolls(problem: Problem, space: Workspace, top: int) -> None:
         detour = space.detours[at]
         if detour.parent >= 0:
             is_left = goes_left(problem, space.nodes[detour.split].test, detour.option)
-            space.left_toll[detour.split] = space.links.toll[at] * (1 if is_left else -1)
+            space.left_toll[detour.split] = _left_toll(space, at, is_left)
+
+
+@inlined
+def _left_toll(space: Workspace, at: int, is_left: bool) -> float:
+    link = space.links.of_detour[at]
+    return space.links.toll[max(link, 0)] * (link >= 0) * (2 * is_left - 1)

@@ -110,11 +110,12 @@ def _most_in_doubt(space: Workspace, top: int, span: float) -> tuple[int, int]:
     links, cells = space.links, space.cells
     for cell in range(cells.first[-1]):
         space.usage[cells.option[cell]], cells.doubt[cell] = cells.share[cell], 0.0
-    for at in range(space.first_detour[space.trees[top].end - space.trees[top].start]):
-        if space.detours[at].parent >= 0:
+    for at in range(links.first[space.trees[top].end - space.trees[top].start]):
+        detour = space.detours[links.detour[at]]
+        if detour.parent >= 0:
             stake = abs(links.toll[at]) * links.share[at] + span * (links.flow[at] + 1e-9)
             doubt = stake * (abs(1 - links.share[at]) + 1e-9)
-            cells.doubt[cells.of_option[space.detours[at].option]] += doubt
+            cells.doubt[cells.of_option[detour.option]] += doubt
     best, best_step, most = -1, 0, 0.0
     for feature in range(len(space.point)):
         here = cells.of_option[space.point[feature]]

@@ -4,7 +4,7 @@ import numpy as np
 
 from cfx_core.tabular.methods.exact.problem import Problem, goes_left
 from cfx_core.tabular.methods.exact.workspace import Workspace
-from cfx_core.tabular.trees.kernels import inlined, inner, larger
+from cfx_core.tabular.trees.kernels import copy_to, inlined, inner, larger
 
 _FRESH = 0.1  # the part of a box's blend that comes from the scores that its cheapest point fails
 _SLIGHT = 0.02  # a score that passes is left out of the blend below this weight
@@ -52,6 +52,39 @@ def count_gains(space: Workspace, trees: int) -> tuple[float, float, float]:
     return most, spans, squares
 
 
+# Below a tree's present path, a detour that leads to no better leaf than its parent's needs no
+# link: a point that takes it is no worse off in the parent's leaf. To get there, it must pass the
+# parent's later detours by wherever it lies, so passing those has to stay free.
+@inner
+def choose_links(space: Workspace, trees: int) -> int:
+    """Keep the links that can matter, and close the gaps between them. Returns their number."""
+    links, count = space.links, 0
+    best_below = links.net
+    for tree in range(trees):
+        first, end = space.first_detour[tree], space.first_detour[tree + 1]
+        copy_to(links.gain[first:end], best_below[first:end])
+        for at in range(end - 1, first, -1):
+            parent = space.detours[at].parent
+            best_below[parent] = larger(best_below[parent], best_below[at])
+        links.first[tree] = links.of_detour[first] = root = count
+        links.detour[root], links.gain[root], links.least_toll[root] = first, 0.0, 0.0
+        count, skipping = count + 1, -1
+        for at in range(first + 1, end):
+            parent = links.of_detour[space.detours[at].parent]
+            is_better = best_below[at] > links.gain[max(parent, 0)]
+            is_kept = (parent == root) | ((parent >= 0) & is_better)
+            # Written whether kept or not: an unpredictable branch would cost more.
+            links.detour[count], links.parent[count] = at, parent
+            links.gain[count] = links.gain[at]
+            links.least_toll[count] = 0.0 if parent == skipping else -np.inf
+            links.of_detour[at] = count if is_kept else -1
+            skipping = skipping if is_kept else parent
+            count += is_kept
+    links.first[trees] = count
+    space.work[0] += space.first_detour[trees]
+    return count
+
+
 @inner
 def lay_out(problem: Problem, space: Workspace, count: int) -> None:
     """Cut the box into cells, and give each of the `count` links its cells and its last toll."""
@@ -59,25 +92,24 @@ def lay_out(problem: Problem, space: Workspace, count: int) -> None:
     for feature in range(len(space.point)):
         cell_of[space.low[feature] : space.high[feature] + 1] = 0
     for at in range(count):
-        detour = space.detours[at]
+        detour = space.detours[links.detour[at]]
         if detour.parent >= 0:
-            links.parent[at], links.feature[at] = detour.parent, detour.feature
+            links.feature[at] = detour.feature
             links.start[at] = max(min(detour.option, detour.end), space.low[detour.feature])
             links.stop[at] = min(max(detour.option, detour.end), space.high[detour.feature])
             cell_of[links.start[at]] = cell_of[links.stop[at] + 1] = 1
     _number_cells(problem, space)
     for at in range(count):
-        detour = space.detours[at]
+        detour = space.detours[links.detour[at]]
         if detour.parent >= 0:
             links.start[at], links.stop[at] = cell_of[links.start[at]], cell_of[links.stop[at]] + 1
             test = space.nodes[detour.split].test
             toll = space.left_toll[detour.split] * (2 * goes_left(problem, test, detour.option) - 1)
-            is_unbroken = _is_unbroken(problem, test, detour.option, detour.end)
-            links.least_toll[at] = -np.inf if is_unbroken else 0.0
+            if not _is_unbroken(problem, test, detour.option, detour.end):
+                links.least_toll[at] = 0.0
             links.toll[at], links.drift[at] = larger(toll, links.least_toll[at]), 0.0
         else:  # unused, but kept free of stray bits, which can be slow to compute with
-            links.toll[at] = links.drift[at] = links.least_toll[at] = 0.0
-            links.share[at] = links.passing[at] = 0.0
+            links.toll[at] = links.drift[at] = links.share[at] = links.passing[at] = 0.0
     space.work[0] += 4 * count
 
 

@@ -24,8 +24,11 @@ TREES = np.dtype([(name, "i8") for name in ("start", "end", "size", "free")])
 
 
 class Links(NamedTuple):
-    """What the bound keeps for each detour, in plain arrays because it passes over them often."""
+    """The detours that the bound works on, in plain arrays because it passes over them often."""
 
+    of_detour: np.ndarray  # -1 for a detour without a link
+    first: np.ndarray  # by tree, with the number of links last
+    detour: np.ndarray
     parent: np.ndarray
     feature: np.ndarray
     start: np.ndarray  # only points in the cells from `start` up to `stop` take the detour
@@ -137,7 +140,9 @@ def new_workspace(problem: Problem) -> Workspace:
 def _new_links(detours: int, trees: int) -> Links:
     # Unsigned, an index needs no check for counting from the end.
     return Links(
-        *np.empty((4, detours), np.uint32),
+        np.empty(detours, np.int32),
+        np.empty(trees + 1, np.uint32),
+        *np.empty((5, detours), np.uint32),
         *np.empty((5, detours)),
         *np.empty((3, detours), np.float32),
         np.empty(trees),
