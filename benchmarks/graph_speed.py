@@ -35,6 +35,7 @@ def figures(runs: pd.DataFrame) -> dict[str, object]:
         "Flipped": f"{runs.flipped.sum()} of {len(runs)}",
         "Mean size": f"{runs['size'].mean():.3f}",
         "Proven": runs.proven.sum(),
+        "Proven impossible": runs.impossible.sum(),
         "Median ms": milliseconds(runs.seconds.median()),
         "Slowest ms": milliseconds(runs.seconds.max()),
     }

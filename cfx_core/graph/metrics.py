@@ -33,8 +33,8 @@ def measure(explainer: GraphExplainer, result: GraphResult) -> dict[str, Any]:
         result: For one node and method.
 
     Returns:
-        A row with the node, method, flipped, size, sparsity, accuracy, proven, seconds and
-        timed_out. A metric that does not apply is NaN.
+        A row with the node, method, flipped, size, sparsity, accuracy, proven, impossible, seconds
+        and timed_out. A metric that does not apply is NaN.
     """
     node = explainer.nodes.position(result.node)
     size = sparsity = accuracy = np.nan
@@ -54,6 +54,7 @@ def measure(explainer: GraphExplainer, result: GraphResult) -> dict[str, Any]:
         "sparsity": sparsity,
         "accuracy": accuracy,
         "proven": result.status == Status.OPTIMAL,
+        "impossible": result.status == Status.IMPOSSIBLE,
         "seconds": result.seconds,
         "timed_out": result.timed_out,
     }

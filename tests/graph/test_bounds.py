@@ -11,7 +11,7 @@ import torch
 
 from cfx_core import GraphExplainer
 from cfx_core.graph.methods import exact
-from cfx_core.graph.models.gcn_bounds import GcnBounds
+from cfx_core.graph.models.bounds.gcn import GcnBounds
 from cfx_core.graph.neighbourhood import NOTHING, blank_slots, encode
 from tests.graph.helpers import CLASSES, MODELS, both_ways, edges_of, random_graph, random_model
 
@@ -97,7 +97,7 @@ def test_a_bound_that_runs_out_of_work_rules_nothing_out():
 def test_splitting_into_cases_alone_decides_as_brute_force_does(name, monkeypatch):
     for stage in ("greedy", "isolate", "beam_search"):
         monkeypatch.setattr(exact, stage, lambda *_, **__: None)
-    monkeypatch.setattr(exact, "search_by_size", lambda *_: 1)
+    monkeypatch.setattr(exact, "search_by_size", lambda *_, **__: 1)
     met = Counter()
     for seed in range(4):
         explainer, edges, logits = every_subgraph(name, seed)

@@ -10,9 +10,9 @@ from torch_geometric import nn
 
 from cfx_core.errors import InputError
 from cfx_core.graph.models import gcn_scorer
+from cfx_core.graph.models.bounds.gcn import GcnBounds
 from cfx_core.graph.models.classifier import Arcs, Classifier
 from cfx_core.graph.models.gcn import GCN
-from cfx_core.graph.models.gcn_bounds import GcnBounds
 from cfx_core.graph.neighbourhood import (
     NOTHING,
     Scope,

@@ -39,15 +39,19 @@ def exact(question: Question, budget: Budget) -> Proposal:
         isolate(search)
     if not (search.found or question.allows_additions) and rule_out_removals(search):
         return Proposal(lower_bound=None)
+    # With bounds, the proof could spend all on ever larger sizes. So those wait for the beam.
+    is_bounded = search.size > 1 and not question.allows_additions and search.bounds is not None
     lower_bound: float = 1
     if complete and search.size > 1:
-        lower_bound = search_by_size(search, complete)
+        lower_bound = search_by_size(search, complete, sparing=is_bounded)
     if lower_bound < search.size and complete is not search.removals:
         search_by_size(search, search.removals)  # proves nothing, but may find a smaller answer
     for width in _BEAM_WIDTHS:
         if lower_bound < search.size:
             # A set that is larger than the best answer may yet be pruned to a smaller one.
             beam_search(search, bounded, width, below=greedy_size)
+    if is_bounded and lower_bound < search.size:
+        lower_bound = search_by_size(search, search.removals, start=int(lower_bound))
     if question.alternatives > 1 and lower_bound == search.size < math.inf:
         listed = _all_removals(search)._replace(partners=bounded.partners, merge_twins=False)
         search_by_size(search, listed, listing=True)

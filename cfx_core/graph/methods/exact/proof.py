@@ -12,30 +12,39 @@ from cfx_core.graph.neighbourhood import NOTHING, Scope
 
 FEWEST_TO_BOUND = 12  # fewer moves are quicker to try than to bound
 _MOST_MOVES = 1_000_000
+# Of the budget that is left: for equally small answers, and for a size far below the best answer's.
+_TIES_SHARE, _FAR_BELOW_SHARE = 0.15, 0.04
 
 
-def search_by_size(search: Search, scope: Scope, *, listing: bool = False) -> float:
+def search_by_size(
+    search: Search, scope: Scope, *, start: int = 1, listing: bool = False, sparing: bool = False
+) -> float:
     """Try all sets of one edit, then of two, and so on, while the budget lasts.
 
     Args:
         search: Records any answer.
         scope: The edits to choose from.
+        start: The first size to try, if none below it works.
         listing: Whether listing equally small answers may use the whole budget, not just a part.
+        sparing: Whether sizes far below the best answer's get only a small part of it.
 
     Returns:
         The size below which no set works. It is infinite if none works at all.
     """
     first = search.ranks((), scope, -1, _MOST_MOVES)
-    most_edits = math.inf
+    most_edits = math.inf  # a bound rules out sets without showing whether there are any
     if not (search.found or len(scope.partners)):
         most_edits = len(search.ranks((), scope._replace(merge_twins=False), -1, _MOST_MOVES))
-    for size in count(1):
+    for size in count(start):
         if size > min(search.size, most_edits):
             break
-        only_ties = size == search.size and not listing
-        allowance = search.budget.left * (0.15 if only_ties else 1)
-        level = _Level(search, scope)
-        if len(first) >= _MOST_MOVES or not level.try_sets(first, size, allowance):
+        allowance: float = search.budget.left
+        if size == search.size and not listing:
+            allowance *= _TIES_SHARE
+        elif sparing and 1 < size < search.size - 3:
+            allowance *= _FAR_BELOW_SHARE
+        level = _Level(search, scope, allowance)
+        if len(first) >= _MOST_MOVES or not level.try_sets(first, size):
             return size
         if not level.has_sets:
             break
@@ -61,27 +70,35 @@ class _Moves(NamedTuple):
 
 
 class _Level:
-    """One pass over all sets of one size."""
+    """One pass over all sets of one size. It is given up once seen to cost over `allowance`."""
 
-    def __init__(self, search: Search, scope: Scope) -> None:
+    def __init__(self, search: Search, scope: Scope, allowance: float) -> None:
         self.search, self.scope = search, scope
+        self.reserve = search.budget.left - allowance
         self.has_sets = False  # if there is none of this size, there is none larger
+        self.is_bounded = False
 
-    def try_sets(self, first: np.ndarray, size: int, allowance: float) -> bool:
-        """Try every set of `size` edits, or give up once that is seen to cost over `allowance`."""
+    @property
+    def allowance(self) -> float:
+        """The work that the pass may still do."""
+        return max(self.search.budget.left - self.reserve, 0)
+
+    def try_sets(self, first: np.ndarray, size: int) -> bool:
+        """Try every set of `size` edits that has one of the `first`. Return False on giving up."""
         if size == 1:
-            return len(first) * self.search.move_work <= allowance and self._try_all((), first)
-        moves = self._moves(_Branch((), -1, NOTHING, size), first)
-        if moves.count * STEP_WORK > allowance:
+            return len(first) * self.search.move_work <= self.allowance and self._try_all((), first)
+        begins = self._begins(_Branch((), -1, NOTHING, size), first)
+        allowance = self.allowance
+        if len(begins) * STEP_WORK > allowance:
             return False
         start = self.search.budget.left
         # In random order, the first few branches show what all of them will cost. Of moves in
         # order of their shares, the early ones begin far more sets than the late ones.
-        costs = np.linspace(1, 0, moves.count, endpoint=False)
-        costs **= 0 if moves.shares is None else size - 1
-        order = np.random.default_rng(0).permutation(moves.count)
+        costs = np.linspace(1, 0, len(begins), endpoint=False)
+        costs **= size - 1 if self.is_bounded else 0
+        order = np.random.default_rng(0).permutation(len(begins))
         for index, begun in zip(order, costs[order].cumsum() / costs.sum(), strict=True):
-            for edits, ranks in self._sets(self._after(moves, index)):
+            for edits, ranks in self._sets(self._after(*begins[index])):
                 spent = start - self.search.budget.left
                 if spent > allowance / 25 and spent > 1.5 * allowance * begun:
                     return False
@@ -99,9 +116,23 @@ class _Level:
             ranks = ranks[~np.isin(ranks % self.search.graph.size**2, branch.excluded)]
         yield branch.edits, ranks if branch.moves_left == 1 else NOTHING
         if branch.moves_left > 1:
-            moves = self._moves(branch, ranks)
-            for index in range(moves.count):
+            for moves, index in self._begins(branch, ranks):
                 yield from self._sets(self._after(moves, index))
+
+    def _begins(self, branch: _Branch, ranks: np.ndarray) -> list[tuple[_Moves, int]]:
+        """The moves that may begin an answer after `branch`, each as its place in an order.
+
+        The strongest moves loosen the bound for all others, so the rest is bounded again without.
+        """
+        begins: list[tuple[_Moves, int]] = []
+        most = 3 if branch.moves_left > 2 else 6  # a last move is cheaper than a bound
+        moves = self._moves(branch, ranks)
+        while moves.shares is not None and moves.count > 2 * most and self.allowance:
+            begins += [(moves, index) for index in range(most)]
+            taken, rest = np.split(moves.ranks, [most])
+            excluded = np.append(moves.branch.excluded, taken % self.search.graph.size**2)
+            moves, most = self._moves(branch._replace(excluded=excluded), rest), most + most // 3
+        return begins + [(moves, index) for index in range(moves.count)]
 
     def _moves(self, branch: _Branch, ranks: np.ndarray) -> _Moves:
         """Order the moves that can follow `branch`, and count those that may begin an answer."""
@@ -110,11 +141,13 @@ class _Level:
             shares = self.search.shares(branch.edits, ranks, branch.moves_left)
         if shares is None:
             return _Moves(branch, ranks, None, len(ranks))
-        self.has_sets = True
-        # Twins that are not listed may follow too, so no share counts for less than theirs.
-        is_outermost = ranks // self.search.graph.size**2 == self.scope.hops
-        floor = shares[is_outermost].max(initial=0)
+        self.has_sets = self.is_bounded = True
+        rings = ranks // self.search.graph.size**2
+        # The node's own edges loosen the bound most, so they go first. Raising a share is safe.
+        shares[rings == 0] = shares[rings == 0].clip(min=shares[rings > 0].max(initial=0))
         order = np.argsort(-shares, kind="stable")
+        # Twins that are not listed may follow too, so no share counts for less than theirs.
+        floor = shares[rings == self.scope.hops].max(initial=0)
         shares = np.append(shares[order].clip(min=floor), np.full(branch.moves_left, floor))
         best_totals = np.convolve(shares, np.ones(branch.moves_left), "valid")[: len(ranks)]
         return _Moves(branch, ranks[order], shares, np.count_nonzero(best_totals >= 1))

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from cfx_core.budget import Budget
-from cfx_core.graph.models.gcn_bounds import GcnBounds
+from cfx_core.graph.models.bounds.gcn import GcnBounds
 from cfx_core.graph.models.gcn_scorer import GcnScorer
 from cfx_core.graph.models.rounding import largest, rounding_error
 from cfx_core.graph.neighbourhood import NOTHING, Scope, blank_slots, next_moves

@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from cfx_core.graph.models.bounds.charges import Removals
+from cfx_core.graph.models.bounds.tree import Network, Region
+from cfx_core.graph.models.bounds.walk import Walk, upper_bounds
 from cfx_core.graph.models.gcn_scorer import Weights
-from cfx_core.graph.models.relaxation import Charges, Network, Region, upper_bounds
-from cfx_core.graph.neighbourhood import NOTHING, Adjacency, Ball, ball, encode
+from cfx_core.graph.neighbourhood import NOTHING, Adjacency, Ball, ball, decode, encode
 
-_CALL_WORK, _ARC_WORK = 150_000, 300
+_CALL_WORK, _ARC_WORK = 250_000, 400
 
 
 class GcnBounds:
@@ -61,8 +64,9 @@ class GcnBounds:
             fewest[at], most[at] = np.maximum(fewest[at], low), np.minimum(most[at], high)
         if (fewest > most).any():  # there is no such graph
             return np.full(len(self._offsets), -np.inf), _CALL_WORK
-        no_charges = Charges(*np.zeros((2, 0, len(self._offsets))))
-        return self._run(Region(around, is_kept, fewest, most), no_charges, allowance)
+        no_removals = Removals(NOTHING, NOTHING.reshape(0, 2), 0)
+        bounds, _, work = self._run(Region(around, is_kept, fewest, most), no_removals, allowance)
+        return bounds, work
 
     def gains(
         self, edits: np.ndarray, removals: np.ndarray, count: int, allowance: int
@@ -85,17 +89,15 @@ class GcnBounds:
         is_free = removals[removal_of_arc] == arcs
         fewest = np.maximum(around.degree - count, around.ring > 0)
         fewest = np.maximum(fewest, np.bincount(sources[~is_free], minlength=len(fewest)))
-        charges = Charges(*(np.zeros((len(each), len(self._offsets))) for each in (arcs, fewest)))
-        starts, work = self._run(
-            Region(around, ~is_free, fewest, around.degree), charges, allowance
-        )
-
         self._slots[around.nodes] = np.arange(1, len(around.nodes) + 1)
-        one, other = (self._slots[ends] for ends in np.divmod(removals, self._graph.size))
+        ends = self._slots[decode(removals, self._graph.size).T] - 1
         self._slots[around.nodes] = 0
-        of_ends = np.vstack([np.zeros_like(starts), charges.ends])
-        gains = of_ends[one] + of_ends[other]
-        np.add.at(gains, removal_of_arc[is_free], charges.arcs[is_free])
+        accounts = np.ascontiguousarray(len(removals) + ends % (len(around.nodes) + 1), np.int64)
+        region = Region(around, ~is_free, fewest, around.degree)
+        starts, charges, work = self._run(
+            region, Removals(removal_of_arc, accounts, count), allowance
+        )
+        gains = charges[: len(removals)] + charges[accounts[:, 0]] + charges[accounts[:, 1]]
         return starts, gains, work
 
     def _ball(self, edits: np.ndarray) -> tuple[Ball, np.ndarray, np.ndarray]:
@@ -105,9 +107,29 @@ class GcnBounds:
         ends = around.nodes[np.array([sources, around.neighbours])]
         return around, sources, encode(ends, self._graph.size)
 
-    def _run(self, region: Region, charges: Charges, allowance: int) -> tuple[np.ndarray, int]:
-        inputs = self._inputs[region.around.nodes].astype(float)
+    def _run(
+        self, region: Region, removals: Removals, allowance: int
+    ) -> tuple[np.ndarray, np.ndarray, int]:
+        around, (layers, width) = region.around, self._biases.shape
+        inputs = self._inputs[around.nodes].astype(float)
         network = Network(inputs, self._matrices, self._biases, self._readout)
-        bounds, work = upper_bounds(network, region, charges, allowance)
-        bounds = bounds + self._offsets if work <= allowance else np.full(len(bounds), np.inf)
-        return bounds, min(work, allowance) + _CALL_WORK + _ARC_WORK * len(region.is_kept)
+        ranges = np.zeros((layers - 1, len(around.starts) - 1, 2 * width))
+        if removals.count:
+            _write_relu_inputs(network, around, ranges)
+        work_left = np.array([allowance])
+        bounds, charges = upper_bounds(Walk(network, region, ranges, removals, work_left))
+        bounds = bounds + self._offsets if work_left >= 0 else np.full(len(bounds), np.inf)
+        work = allowance - max(int(work_left[0]), 0)
+        return bounds, charges, work + _CALL_WORK + _ARC_WORK * len(region.is_kept)
+
+
+def _write_relu_inputs(network: Network, around: Ball, ranges: np.ndarray) -> None:
+    """A forward pass. It is right only for the nodes whose output in a layer reaches the centre."""
+    inner, scale = len(around.starts) - 1, 1 / np.sqrt(around.degree[:, None] + 1)
+    arcs = np.ones(len(around.neighbours)), around.neighbours, around.starts
+    adjacency, sent = csr_array(arcs, shape=(inner, len(scale))), network.inputs * scale
+    for layer, bias in enumerate(network.biases[:-1]):
+        mean = (adjacency @ sent + sent[:inner]) * scale[:inner]
+        inputs = (mean @ network.matrices[layer].T if layer else mean) + bias
+        ranges[layer] = np.hstack([inputs, -inputs])
+        sent[:inner] = inputs.clip(min=0) * scale[:inner]
