@@ -53,7 +53,7 @@ class Band(NamedTuple):
     """Edges to lay a wide yellow band under, and what the legend calls them."""
 
     title: str
-    edges: Collection[Ends]
+    edges: Collection[Edge]
 
 
 def make_frame(
@@ -99,8 +99,9 @@ def neighbourhood_frame(
 
 def true_motif(loaded: LoadedGraph, frame: Frame, node: int) -> Band:
     """The edges of the planted motif that the node is in, if any."""
-    motif = loaded.motif_of(node)
-    return Band("True motif", [ends for ends in frame.edges if motif.issuperset(ends)])
+    motif, names = loaded.motif_of(node), loaded.explainer.nodes
+    edges = [(names[one], names[other]) for one, other in frame.edges if {one, other} <= motif]
+    return Band("True motif", edges)
 
 
 def scene(
@@ -133,7 +134,7 @@ def scene(
         "changed": [_ends(explainer, edge) for _, edge in shown.changes],
         "protected": kept,
         "looks": _LOOKS,
-        "band": list(band.edges) if band else [],
+        "band": [_ends(explainer, edge) for edge in band.edges] if band else [],
         "bandColor": _BAND,
         "legend": legend,
         "small": small,

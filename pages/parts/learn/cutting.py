@@ -28,7 +28,7 @@ def example(name: str, node: int) -> tuple[LoadedGraph, GraphResult]:
 def frame_with(loaded: LoadedGraph, node: int, *edges: Edge) -> Frame:
     """The node's neighbourhood, with these edges in it."""
     frame = neighbourhood_frame(loaded, node, [loaded.explainer.what_if(node, edges)], None)
-    # The node goes in the upper half, where there is room for its large label below it.
+    # The node goes in the upper half, where there is room for its label below it.
     up = -1 if frame.places[node][1] > 0 else 1
     places = {at: (x, up * y) for at, (x, y) in frame.places.items()}
     return make_frame(loaded, frame.name, places, frame.edges)
