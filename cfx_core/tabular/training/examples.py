@@ -92,3 +92,4 @@ def warm_up() -> None:
     explainer = diabetes("tree").explainer
     for method in ("exact", "epsilon"):
         explainer.explain(PATIENT, method=method)
+    diabetes("logistic").explainer.explain(PATIENT, rules=Rules(min_typicality=0.1))
