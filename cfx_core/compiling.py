@@ -30,12 +30,15 @@ class _ForgivingCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         # numba watches only a kernel's own file, though it compiles in those that the file imports.
-        imported = [
-            each._cache._cache_file._source_stamp
+        caches = [
+            vars(each)["_cache"]
             for each in function.__globals__.values()
-            if isinstance(each, Dispatcher)
-            and isinstance(each._cache, _ForgivingCache)
-            and each.__module__ != function.__module__
+            if isinstance(each, Dispatcher) and each.__module__ != function.__module__
+        ]
+        imported = [
+            cache._cache_file._source_stamp
+            for cache in caches
+            if isinstance(cache, _ForgivingCache)
         ]
         if imported:
             self._cache_file._source_stamp = (self._cache_file._source_stamp, *imported)

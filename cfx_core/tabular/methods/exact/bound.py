@@ -109,11 +109,11 @@ def _send_flow(links: Links, first_link: np.ndarray, cells: Cells, softness: flo
             total += links.flow[at]
         scale = np.float32(1 / total)
         for back in range(first + 1, end):
-            at = np.uint32(end + first - back)
-            flow, passing = links.flow[at], links.flow[links.parent[at]]
-            links.flow[links.parent[at]] = passing + flow
-            links.flow[at], links.passing[at] = flow * scale, passing * scale
-            links.share[at] = cells.below[links.stop[at]] - cells.below[links.start[at]]
+            link = np.uint32(end + first - back)  # children before their parents
+            flow, passing = links.flow[link], links.flow[links.parent[link]]
+            links.flow[links.parent[link]] = passing + flow
+            links.flow[link], links.passing[link] = flow * scale, passing * scale
+            links.share[link] = cells.below[links.stop[link]] - cells.below[links.start[link]]
 
 
 @inner

@@ -69,7 +69,7 @@ def _follow(
 ) -> int:
     """Walk detour `at` down to its leaf, adding the detours that leave it. Returns the count."""
     detour = space.detours[at]
-    index, steps = detour.node, 6
+    index, steps = detour.node, 4
     while index >= 0:
         node = space.nodes[index]
         feature = node.feature

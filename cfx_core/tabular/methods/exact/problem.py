@@ -28,7 +28,7 @@ class Problem(NamedTuple):
     scores: np.ndarray  # scores × rows of leaf values
     need: np.ndarray
     cost: np.ndarray  # by option, without the fee
-    fee: float  # paid once more for each feature that leaves `stay`
+    fee: float  # paid once more for each feature that leaves `stay`; only `count` has one
     first: np.ndarray  # by feature, with the number of options last
     home: np.ndarray
     stay: np.ndarray  # `home`, or -1 where the rules force a change

@@ -14,6 +14,7 @@ from cfx_core.tabular.methods.exact.workspace import SHRINK, Workspace
 from cfx_core.tabular.trees.kernels import copy_to, inlined, inner, kernel
 
 _NOISE = 1e-13
+_SPLIT_AT = 0.45  # the share of a move's doubt that lies before the split
 
 
 @kernel
@@ -38,7 +39,7 @@ def search(
             top -= 1
             continue
         detours = unfold(problem, space, top, budget - spent - _NOISE, spare)
-        if _failing(problem, space) == 0:
+        if _passes(problem, space):
             budget = spent
             copy_to(space.point, best)
             top -= 1
@@ -58,11 +59,11 @@ def search(
 
 
 @inlined
-def _failing(problem: Problem, space: Workspace) -> int:
-    failing = 0
+def _passes(problem: Problem, space: Workspace) -> bool:
+    passes = True
     for score in range(len(problem.need)):
-        failing += space.totals[score] < problem.need[score]
-    return failing
+        passes &= space.totals[score] >= problem.need[score]
+    return passes
 
 
 @inner
@@ -119,17 +120,15 @@ def _most_in_doubt(space: Workspace, top: int, span: float) -> tuple[int, int]:
     best, best_step, most = -1, 0, 0.0
     for feature in range(len(space.point)):
         here = cells.of_option[space.point[feature]]
-        for step, end in (
-            (-1, np.int64(cells.first[feature]) - 1),
-            (1, np.int64(cells.first[feature + 1])),
-        ):
+        first, after = np.int64(cells.first[feature]), np.int64(cells.first[feature + 1])
+        for step, end in ((-1, first - 1), (1, after)):
             doubt = 0.0
             for cell in range(here + step, end, step):
                 doubt += cells.doubt[cell]
             if doubt > most:
                 best, best_step, most = feature, step, doubt
     cell, doubt = cells.of_option[space.point[best]], 0.0
-    while doubt < 0.45 * most:
+    while doubt < _SPLIT_AT * most:
         cell += best_step
         doubt += cells.doubt[cell]
     return best, cells.option[cell]

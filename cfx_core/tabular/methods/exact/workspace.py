@@ -35,7 +35,7 @@ class Links(NamedTuple):
     stop: np.ndarray
     gain: np.ndarray  # of its leaf over the tree's present one
     toll: np.ndarray
-    least_toll: np.ndarray  # 0 if a point in those cells may also pass it by
+    least_toll: np.ndarray  # 0 where passing it by must stay free
     drift: np.ndarray  # the toll's last step
     net: np.ndarray  # the gain, less the tolls on the way to the leaf
     flow: np.ndarray  # into the detour
@@ -139,24 +139,44 @@ def new_workspace(problem: Problem) -> Workspace:
 
 def _new_links(detours: int, trees: int) -> Links:
     # Unsigned, an index needs no check for counting from the end.
+    detour, parent, feature, start, stop = np.empty((5, detours), np.uint32)
+    gain, toll, least_toll, drift, net = np.empty((5, detours))
+    flow, passing, share = np.empty((3, detours), np.float32)
     return Links(
-        np.empty(detours, np.int32),
-        np.empty(trees + 1, np.uint32),
-        *np.empty((5, detours), np.uint32),
-        *np.empty((5, detours)),
-        *np.empty((3, detours), np.float32),
-        np.empty(trees),
+        of_detour=np.empty(detours, np.int32),
+        first=np.empty(trees + 1, np.uint32),
+        detour=detour,
+        parent=parent,
+        feature=feature,
+        start=start,
+        stop=stop,
+        gain=gain,
+        toll=toll,
+        least_toll=least_toll,
+        drift=drift,
+        net=net,
+        flow=flow,
+        passing=passing,
+        share=share,
+        best_net=np.empty(trees),
     )
 
 
 def _new_cells(options: int, features: int) -> Cells:
+    cost, is_change, earned, profit, share, below, doubt = np.empty((7, options + 1))
     return Cells(
-        np.empty(options + 1, np.int32),
-        np.empty(features + 1, np.uint32),
-        np.empty(features, np.int32),
-        np.empty(features),
-        np.empty(options + 1, np.int32),
-        *np.empty((7, options + 1)),
+        of_option=np.empty(options + 1, np.int32),
+        first=np.empty(features + 1, np.uint32),
+        tolls=np.empty(features, np.int32),
+        best_profit=np.empty(features),
+        option=np.empty(options + 1, np.int32),
+        cost=cost,
+        is_change=is_change,
+        earned=earned,
+        profit=profit,
+        share=share,
+        below=below,
+        doubt=doubt,
     )
 
 
