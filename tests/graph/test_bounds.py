@@ -3,11 +3,13 @@
 from collections import Counter
 from functools import cache
 from itertools import combinations
+from unittest.mock import Mock
 
 import networkx as nx
 import numpy as np
 import pytest
 import torch
+from torch_geometric.data import Data
 
 from cfx_core import GraphExplainer
 from cfx_core.graph.methods import exact
@@ -93,11 +95,17 @@ def test_a_bound_that_runs_out_of_work_rules_nothing_out():
     assert (bounds.highest(NOTHING, NOTHING, {}, work // 100)[0] == np.inf).all()
 
 
+def leave_only(proof, monkeypatch):
+    """Switch off every other stage of the search, so that none covers up for this one."""
+    idle = {"greedy": None, "isolate": None, "beam_search": None}
+    idle |= {"search_by_size": 1, "rule_out_removals": False}
+    for stage in idle.keys() - {proof}:
+        monkeypatch.setattr(exact, stage, Mock(return_value=idle[stage]))
+
+
 @pytest.mark.parametrize("name", OWN_MODELS)
 def test_splitting_into_cases_alone_decides_as_brute_force_does(name, monkeypatch):
-    for stage in ("greedy", "isolate", "beam_search"):
-        monkeypatch.setattr(exact, stage, lambda *_, **__: None)
-    monkeypatch.setattr(exact, "search_by_size", lambda *_, **__: 1)
+    leave_only("rule_out_removals", monkeypatch)
     met = Counter()
     for seed in range(4):
         explainer, edges, logits = every_subgraph(name, seed)
@@ -115,17 +123,33 @@ def test_splitting_into_cases_alone_decides_as_brute_force_does(name, monkeypatc
     assert met[True] and met[False]
 
 
-def two_camps(lean):
-    """A model that takes a vote over two hops, on a graph with far too many subgraphs to try."""
-    model = MODELS["own GCN, 2 layers"]()
+def voting(name):
+    """A model that adds up the features, each as votes for one class."""
+    model = MODELS[name]()
     for weights in model.arrays().values():
         weights[...] = np.eye(*weights.shape) if weights.ndim == 2 else 0
+    return model
+
+
+@pytest.mark.parametrize("proof", ["search_by_size", "rule_out_removals"])
+def test_a_neighbour_that_wins_once_it_has_lost_all_its_other_edges(proof, monkeypatch):
+    leave_only(proof, monkeypatch)
+    monkeypatch.setattr(exact.proof, "FEW_MOVES", 0)
+    x = torch.zeros(6, 4)
+    x[0, 0], x[1, 1] = 1, 1.05
+    graph = Data(x=x, edge_index=both_ways((1, other) for other in (0, 2, 3, 4, 5)))
+    result = GraphExplainer(voting("own GCN, 1 layer"), graph).explain(0, protected=[(0, 1)])
+    assert result.removed == [(1, 2), (1, 3), (1, 4), (1, 5)]
+
+
+def two_camps(lean):
+    """A vote over two hops, on a graph with far too many subgraphs to try."""
     graph = random_graph(60, 0, 0)
     graph.edge_index = both_ways(nx.random_regular_graph(6, 60, seed=0).edges)
     graph.x = graph.x.abs() / 100
     graph.x[:, 0] += 1
     graph.x[:, 1] += torch.as_tensor(lean)
-    return GraphExplainer(model, graph)
+    return GraphExplainer(voting("own GCN, 2 layers"), graph)
 
 
 def test_it_proves_that_no_subgraph_of_a_large_neighbourhood_works():

@@ -34,7 +34,7 @@ AMPLE = {"time_limit": 60, "alternatives": 1000}
 
 @pytest.fixture(autouse=True)
 def bound_small_graphs_too(monkeypatch):
-    monkeypatch.setattr(proof, "FEWEST_TO_BOUND", 1)
+    monkeypatch.setattr(proof, "FEW_MOVES", 0)
 
 
 @pytest.fixture
@@ -137,11 +137,11 @@ def test_the_kernel_gives_the_models_logits_after_any_edits(name):
     ("name", "nodes"), [("tree-grid", range(0, 1231, 25)), ("karate", (19, 2))]
 )
 def test_the_bound_loses_no_answer_of_a_trained_model(example, name, nodes, monkeypatch):
-    def answers(fewest_to_bound):
-        monkeypatch.setattr(proof, "FEWEST_TO_BOUND", fewest_to_bound)
+    def answers(few_moves):
+        monkeypatch.setattr(proof, "FEW_MOVES", few_moves)
         return [example(name).explain(node, **AMPLE).answers for node in nodes]
 
-    bounded = answers(1)
+    bounded = answers(0)
     assert bounded == answers(10**9)
     assert max(each[0].size for each in bounded) > 1
 

@@ -10,7 +10,7 @@ import numpy as np
 from cfx_core.graph.methods.exact.search import STEP_WORK, Edits, Search, as_array, with_moves
 from cfx_core.graph.neighbourhood import NOTHING, Scope
 
-FEWEST_TO_BOUND = 12  # fewer moves are quicker to try than to bound
+FEW_MOVES = 12  # no more than this are quicker to try than to bound
 _MOST_MOVES = 1_000_000
 # Of the budget that is left: for equally small answers, and for a size far below the best answer's.
 _TIES_SHARE, _FAR_BELOW_SHARE = 0.15, 0.04
@@ -76,7 +76,7 @@ class _Level:
         self.search, self.scope = search, scope
         self.reserve = search.budget.left - allowance
         self.has_sets = False  # if there is none of this size, there is none larger
-        self.is_bounded = False
+        self.wants_bounds = self.is_bounded = False
 
     @property
     def allowance(self) -> float:
@@ -87,6 +87,8 @@ class _Level:
         """Try every set of `size` edits that has one of the `first`. Return False on giving up."""
         if size == 1:
             return len(first) * self.search.move_work <= self.allowance and self._try_all((), first)
+        is_large = len(first) * size**2 > 32 * FEW_MOVES  # a small level is quicker without
+        self.wants_bounds = is_large and not len(self.scope.partners)
         begins = self._begins(_Branch((), -1, NOTHING, size), first)
         allowance = self.allowance
         if len(begins) * STEP_WORK > allowance:
@@ -113,11 +115,12 @@ class _Level:
         """
         ranks = self.search.ranks(branch.edits, self.scope, branch.above, _MOST_MOVES)
         if len(branch.excluded):
-            ranks = ranks[~np.isin(ranks % self.search.graph.size**2, branch.excluded)]
+            excluded, moves = np.sort(branch.excluded), ranks % self.search.graph.size**2
+            ranks = ranks[excluded[np.searchsorted(excluded, moves) % len(excluded)] != moves]
         yield branch.edits, ranks if branch.moves_left == 1 else NOTHING
         if branch.moves_left > 1:
-            for moves, index in self._begins(branch, ranks):
-                yield from self._sets(self._after(moves, index))
+            for begin in self._begins(branch, ranks):
+                yield from self._sets(self._after(*begin))
 
     def _begins(self, branch: _Branch, ranks: np.ndarray) -> list[tuple[_Moves, int]]:
         """The moves that may begin an answer after `branch`, each as its place in an order.
@@ -137,7 +140,7 @@ class _Level:
     def _moves(self, branch: _Branch, ranks: np.ndarray) -> _Moves:
         """Order the moves that can follow `branch`, and count those that may begin an answer."""
         shares = None
-        if not len(self.scope.partners) and len(ranks) >= FEWEST_TO_BOUND:
+        if self.wants_bounds and len(ranks) > FEW_MOVES:
             shares = self.search.shares(branch.edits, ranks, branch.moves_left)
         if shares is None:
             return _Moves(branch, ranks, None, len(ranks))
