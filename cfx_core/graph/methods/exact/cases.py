@@ -83,7 +83,7 @@ def _split(search: Search, case: _Case) -> list[_Case]:
     node, hops, kept = search.question.node, search.scorer.hops, set(case.kept)
     around = ball(search.graph, as_array(case.removed), node, NOTHING, hops, search.slots)
     for ring in range(hops + 1):
-        nodes = np.flatnonzero(around.ring == ring)
+        nodes = np.flatnonzero(around.ring == ring).tolist()
         choices = [_choices(case, kept, around, at, search.graph.size) for at in nodes]
         if choices := [each for each in choices if each.free]:
             break

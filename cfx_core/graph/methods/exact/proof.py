@@ -66,7 +66,7 @@ class _Moves(NamedTuple):
     branch: _Branch
     ranks: np.ndarray
     shares: np.ndarray | None  # if known, the order is by these, largest first; else it is by rank
-    count: int  # a set whose first move is not among so many cannot work
+    promising: int  # a set whose first move is not among so many cannot work
 
 
 class _Level:
@@ -130,12 +130,12 @@ class _Level:
         begins: list[tuple[_Moves, int]] = []
         most = 3 if branch.moves_left > 2 else 6  # a last move is cheaper than a bound
         moves = self._moves(branch, ranks)
-        while moves.shares is not None and moves.count > 2 * most and self.allowance:
+        while moves.shares is not None and moves.promising > 2 * most and self.allowance:
             begins += [(moves, index) for index in range(most)]
             taken, rest = np.split(moves.ranks, [most])
             excluded = np.append(moves.branch.excluded, taken % self.search.graph.size**2)
             moves, most = self._moves(branch._replace(excluded=excluded), rest), most + most // 3
-        return begins + [(moves, index) for index in range(moves.count)]
+        return begins + [(moves, index) for index in range(moves.promising)]
 
     def _moves(self, branch: _Branch, ranks: np.ndarray) -> _Moves:
         """Order the moves that can follow `branch`, and count those that may begin an answer."""
@@ -153,7 +153,7 @@ class _Level:
         floor = shares[rings == self.scope.hops].max(initial=0)
         shares = np.append(shares[order].clip(min=floor), np.full(branch.moves_left, floor))
         best_totals = np.convolve(shares, np.ones(branch.moves_left), "valid")[: len(ranks)]
-        return _Moves(branch, ranks[order], shares, np.count_nonzero(best_totals >= 1))
+        return _Moves(branch, ranks[order], shares, int((best_totals >= 1).sum()))
 
     def _after(self, moves: _Moves, index: int) -> _Branch:
         """The sets in which this is the first of the `moves`."""

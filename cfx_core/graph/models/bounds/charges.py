@@ -16,7 +16,7 @@ class Removals(NamedTuple):
 
     of_arc: np.ndarray  # for each of `around.neighbours` that is not kept, the removal of its edge
     ends: np.ndarray  # (removals, 2): their ends' accounts; a spare last one if outside the ball
-    count: int  # the most that are made together
+    most: int  # how many may be made together
 
 
 class Ledger(NamedTuple):
@@ -164,7 +164,7 @@ def write_kinks(
     Returns:
         The first row that is still unwritten.
     """
-    charges, used, part = ledger.charges, ledger.used[1 : ledger.used[0] + 1], 1 / removals.count
+    charges, used, part = ledger.charges, ledger.used[1 : ledger.used[0] + 1], 1 / removals.most
     for number in used:
         excess, total = kinks.rows[row], 0.0
         if number < len(removals.ends):

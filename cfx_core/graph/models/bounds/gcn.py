@@ -114,7 +114,7 @@ class GcnBounds:
         inputs = self._inputs[around.nodes].astype(float)
         network = Network(inputs, self._matrices, self._biases, self._readout)
         ranges = np.zeros((layers - 1, len(around.starts) - 1, 2 * width))
-        if removals.count:
+        if removals.most:
             _write_relu_inputs(network, around, ranges)
         work_left = np.array([allowance])
         bounds, charges = upper_bounds(Walk(network, region, ranges, removals, work_left))

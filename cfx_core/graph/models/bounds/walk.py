@@ -36,7 +36,7 @@ class Walk(NamedTuple):
     network: Network
     region: Region
     ranges: np.ndarray  # (layers, inner nodes, 2 × width): upper bounds on ± each ReLU's input
-    removals: Removals  # with a count of 0, places choose their edges instead of charging for them
+    removals: Removals  # with a `most` of 0, places choose their edges and charge nothing
     work_left: np.ndarray  # one number; once it is negative, all results are void
 
 
@@ -53,7 +53,7 @@ def upper_bounds(walk: Walk) -> tuple[np.ndarray, np.ndarray]:
     """
     network, around = walk.network, walk.region.around
     (layers, width, outputs), inner = network.readout.shape, len(around.starts) - 1
-    accounts = len(walk.removals.ends) + len(around.nodes) + 1 if walk.removals.count else 0
+    accounts = len(walk.removals.ends) + len(around.nodes) + 1 if walk.removals.most else 0
     of_units, of_outputs = new_ledger(accounts, width), new_ledger(accounts, outputs)
     kinks = Kinks(
         np.zeros((layers, inner, 2), np.int64), np.zeros(0, np.int64), np.zeros((0, width))
@@ -65,7 +65,7 @@ def upper_bounds(walk: Walk) -> tuple[np.ndarray, np.ndarray]:
                 break
             inputs = _before_matrix(network, layer, _directions(walk, layer, at))
             highest = _highest(walk, of_units, kinks, top(layer, at), inputs)
-            if walk.removals.count:
+            if walk.removals.most:
                 walk.work_left[0] -= 3 * width * of_units.used[0]
                 kinks = _with_room(kinks, row + of_units.used[0])
                 first, row = row, write_kinks(of_units, walk.removals, highest, kinks, row)
@@ -84,9 +84,9 @@ def upper_bounds(walk: Walk) -> tuple[np.ndarray, np.ndarray]:
 def _directions(walk: Walk, layer: int, at: int) -> np.ndarray:
     """The functions of a node's ReLU inputs to bound: each towards its kink, or each both ways."""
     width = walk.network.biases.shape[1]
-    slopes = np.zeros((width, width if walk.removals.count else 2 * width))
+    slopes = np.zeros((width, width if walk.removals.most else 2 * width))
     for unit in range(width):
-        if walk.removals.count:
+        if walk.removals.most:
             slopes[unit, unit] = -1 if walk.ranges[layer, at, unit] >= 0 else 1
         else:
             slopes[unit, unit], slopes[unit, width + unit] = 1, -1
@@ -119,7 +119,7 @@ def _highest(walk: Walk, ledger: Ledger, kinks: Kinks, place: Place, linear: Lin
     add(terms[0], linear.offsets, 1.0)
     if place.layer == 0:
         sent = _inputs(walk.network.inputs, edges.others, place.at) @ linear.slopes
-        if walk.removals.count:
+        if walk.removals.most:
             charge_scales(ledger, walk.removals, walk.region, edges, sent)
         else:
             choose_scales(walk.region, edges, sent)
@@ -132,7 +132,7 @@ def _highest(walk: Walk, ledger: Ledger, kinks: Kinks, place: Place, linear: Lin
             add(sent[index], _highest(walk, ledger, kinks, lower, relaxed), 1.0)
         add(terms[1], sent[degree], 1.0)
     _add_rows(terms[1], sent[:degree])
-    if walk.removals.count:
+    if walk.removals.most:
         return charge_edges(ledger, walk.removals, place, edges, terms, sent)
     return choose_edges(place, edges, terms, sent)
 
