@@ -3,6 +3,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from benchmarks.driving import GRAPH_VIEW, choose, settle, spot, upload
+from tests.browser.actions import sentence
 
 REMOVED = """(root) => root.view.marks
     .filter(({ state }) => state === "removed").map(({ ends }) => ends).sort()"""
@@ -12,10 +13,6 @@ def open_graph(page, query=""):
     page.goto(f"/graph{query}")
     page.locator(f"{GRAPH_VIEW} canvas").wait_for(timeout=120_000)
     settle(page)
-
-
-def sentence(page):
-    return page.get_by_role("heading", level=3).first
 
 
 def highlighted(page):

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from benchmarks.driving import LEARN_VIEW, SPOT, choose, settle
 from pages.parts.learn.navigation import STEPS
+from tests.browser.actions import press
 from tests.browser.test_graph import REMOVED
 from tests.browser.touch import Phone
 
@@ -14,11 +15,6 @@ def headline(page):
 
 def lesson(page):
     return page.locator(".st-key-learn_lesson").first
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).first.click()
-    settle(page)
 
 
 def pick(page, group, option):

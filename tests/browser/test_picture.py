@@ -3,7 +3,8 @@
 from playwright.sync_api import expect
 
 from benchmarks.driving import GRAPH_VIEW, LEARN_VIEW, SPOT, settle
-from tests.browser.test_graph import highlighted, open_graph, sentence
+from tests.browser.actions import sentence
+from tests.browser.test_graph import highlighted, open_graph
 from tests.browser.touch import Phone
 
 CAMERA = "({ view: { network } }) => [network.getScale(), network.getViewPosition()]"

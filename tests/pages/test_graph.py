@@ -10,6 +10,7 @@ from cfx_core.graph.explainer import GraphExplainer
 from cfx_core.locations import ASSETS
 from cfx_core.status import TIMED_OUT
 from pages.parts.graph.words import METHOD_TITLES, short_names
+from tests.pages.actions import press
 
 
 def sentence(app):
@@ -22,10 +23,6 @@ def finish_jobs(app):
         app.run()
     assert not app.exception
     return app
-
-
-def press(app, label):
-    return next(button for button in app.button if button.label.startswith(label)).click().run()
 
 
 def words(app):
