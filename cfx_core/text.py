@@ -9,9 +9,9 @@ def percent(share: float, line: float = 0.5) -> str:
     return f"{share:.{places}%}"
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    """A `count` with its `noun`: "1 record", "2,000 records". Give a `plural` that is irregular."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: int, noun: str) -> str:
+    """A `count` with its `noun`: "1 record", "2,000 records"."""
+    return f"{count:,} {noun if count == 1 else noun + 's'}"
 
 
 def joined(parts: Sequence[str], word: str = "and") -> str:

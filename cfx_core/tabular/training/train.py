@@ -1,6 +1,6 @@
 """Trains the talk's three models, or one that is not trees, on a user's table."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -73,44 +73,13 @@ class _Recipe:
                 **shared,
             )
         stages = int(np.clip(rows.size // 20_000, 1, 5 if self.kind == "gbdt" else 25))
-        return fit_in_stages(
-            model,
-            rows,
-            outcomes,
-            TREES,
-            stages,
-            lambda share: progress(share, f"Training: {self}"),
-        )
-
-
-def fit_in_stages(
-    model: Any,
-    rows: Any,
-    outcomes: np.ndarray,
-    trees: int,
-    stages: int,
-    report: Callable[[float], None],
-) -> Any:
-    """Fit an ensemble a few trees at a time, so that it can show progress and be cancelled.
-
-    Args:
-        model: A random forest or histogram gradient boosting model, not yet fitted.
-        rows: The training rows.
-        outcomes: Their true outcomes.
-        trees: How many trees it should have in the end.
-        stages: In how many steps they are added.
-        report: Called before each step with the share that is done.
-
-    Returns:
-        `model`, fitted.
-    """
-    size = "max_iter" if hasattr(model, "max_iter") else "n_estimators"
-    for stage in range(stages):
-        report(stage / stages)
-        model.set_params(warm_start=True, **{size: trees * (stage + 1) // stages})
-        with one_thread():
-            model.fit(rows, outcomes)
-    return model
+        size = "max_iter" if self.kind == "gbdt" else "n_estimators"
+        for stage in range(stages):  # a few trees at a time, to show progress and be cancelled
+            progress(stage / stages, f"Training: {self}")
+            model.set_params(warm_start=True, **{size: TREES * (stage + 1) // stages})
+            with one_thread():
+                model.fit(rows, outcomes)
+        return model
 
 
 def train(
@@ -211,7 +180,18 @@ def cross_validate(
     progress: Progress,
     remedy: str = "",
 ) -> dict[_Recipe, float]:
-    """Each recipe's mean AUC (R² for a number) over the folds. `remedy` ends a refusal."""
+    """Score each kind of tree model at each depth.
+
+    Args:
+        rows: The encoded training rows, shuffled.
+        outcomes: Their true outcomes.
+        is_regression: Whether those are amounts rather than classes.
+        progress: Called with the share done and a description.
+        remedy: Ends the message if there are too few rows.
+
+    Returns:
+        Each recipe's mean AUC, or R² for an amount, over the folds.
+    """
     rows, outcomes = rows[:_MOST_ROWS_TO_COMPARE], outcomes[:_MOST_ROWS_TO_COMPARE]
     rarest = len(rows) // 2 if is_regression else pd.Series(outcomes).value_counts().min()
     if rarest < FOLDS:
