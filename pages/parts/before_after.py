@@ -13,7 +13,7 @@ _MOST_UNCHANGED = 200
 _TABLE = Template(
     """
 <style>
-  .cfx-table.long { max-height: 22.8rem }  /* half a row shows that there are more */
+  .cfx-table.long { max-height: 21.5rem }  /* half a row shows that there are more */
   .cfx-table { overflow: auto; border: 1px solid #8884; border-radius: .5rem }
   .cfx-table table { width: 100%; border-collapse: collapse; font-size: .9rem; margin: 0 }
   .cfx-table :is(th, td) { padding: .38rem .75rem; text-align: left; overflow-wrap: break-word }
