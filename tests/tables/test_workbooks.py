@@ -143,7 +143,7 @@ def test_a_number_too_large_for_its_date_format_gets_a_message():
 @pytest.mark.parametrize(
     "data",
     [OLD_EXCEL.read_bytes(), BINARY_EXCEL.getvalue(), workbook(Loans=LOANS).getvalue()],
-    ids=len,
+    ids=["xls", "xlsb", "xlsx"],
 )
 def test_a_damaged_workbook_gives_a_table_or_a_message(data):
     assert_some_damage_is_refused(data, partial(read_table, sheet="Loans"))
