@@ -119,7 +119,7 @@ def test_a_model_without_trees_and_a_learnt_method(run):
     assert set(table["predicted_after"]) == {"no diabetes"}
     saved = ("--model", "m.cfx")
     assert "allow more changes" in run("--max-changes", "0", model=saved)[2]
-    code, _, notes = run("--method", "exact", model=saved)
+    code, _, notes = run("--method", "epsilon", model=saved)
     assert code == 1 and "needs trees" in notes
 
 

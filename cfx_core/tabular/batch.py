@@ -30,6 +30,7 @@ from cfx_core.text import capital
 MOST_RECORDS = 100_000
 _LARGEST_CHUNK = 128  # records that share one call of the model
 _SECONDS_PER_CHUNK = 0.5  # progress is shown between chunks
+_SECONDS_ALONE, _EASY_ROW = 0.1, 0.002  # a row that takes no longer spends most of it in Python
 _HOLDS_CHUNK = 500
 BAD_ROW = "bad_row"
 _RANKS = [Status.OPTIMAL, Status.ALREADY_MET, Status.NOT_FOUND, Status.IMPOSSIBLE, BAD_ROW]
@@ -185,7 +186,7 @@ def explain_batch(
         records: A table with the model's columns; others are carried through.
         target: What all rows aim for. By default the class whose name is clearly the good one;
             where there is none, it must be given.
-        n_jobs: Cores to use. The work goes through joblib, so `joblib.parallel_config` can send it
+        n_jobs: The most cores to use. The work goes through joblib, so `joblib.parallel_config` can send it
             to a Dask cluster.
         progress: Called as rows are done.
 
@@ -206,16 +207,24 @@ def explain_batch(
     if question.sturdy:
         explainer.refit(progress)
 
-    if not method.reads_trees and _uses_threads():
-        # Calls of a model take turns, so more threads would only spend each other's time limits.
-        n_jobs = 1
     results: list[Result | InputError] = []
-    chunks = (delayed(_answer)(explainer, chunk, question) for chunk in _chunks(records, results))
+    chunks, started = _chunks(records, results), perf_counter()
+
+    def answer_chunks() -> Iterator[list[Result | InputError]]:
+        # Threads only get in each other's way while rows are easy, or have to call the model.
+        for chunk in chunks if _uses_threads() else ():
+            yield _answer(explainer, chunk, question)
+            seconds = perf_counter() - started
+            if method.reads_trees and seconds > _SECONDS_ALONE + _EASY_ROW * len(results):
+                break
+        tasks = (delayed(_answer)(explainer, chunk, question) for chunk in chunks)
+        yield from Parallel(n_jobs, prefer="threads", return_as="generator")(tasks)
+
     # pandas and scikit-learn swap the process's warning filters, which threads can leave in a mess.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
         try:
-            for answers in Parallel(n_jobs, prefer="threads", return_as="generator")(chunks):
+            for answers in answer_chunks():
                 results += answers
                 done = len(results)
                 progress(done / len(records), f"Explained {done:,} of {len(records):,}")

@@ -1,6 +1,8 @@
 import io
 import re
 import sys
+import threading
+import time
 import warnings
 
 import joblib
@@ -37,14 +39,23 @@ def test_bad_rows_are_reported_and_the_rest_are_sorted_by_ease(lender, records):
     assert reports == sorted(reports) and reports[-1] == 1
 
 
-def test_many_threads_leave_the_warning_filters_as_they_were(lender):
+def test_a_slow_batch_takes_threads_which_leave_the_warning_filters_as_they_were(lender):
+    threads = []
+
+    def slowly(share, text):
+        time.sleep(0 if threads else 0.3)
+        threads.append(threading.active_count())
+
+    records = lender.features.head(24)
     filters, interval = list(warnings.filters), sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
     try:
-        cfx.explain_batch(lender.explainer, lender.features.head(16), "granted", n_jobs=8)
+        batch = cfx.explain_batch(lender.explainer, records, "granted", n_jobs=8, progress=slowly)
     finally:
         sys.setswitchinterval(interval)
-    assert warnings.filters == filters
+    assert warnings.filters == filters and max(threads) >= 8
+    alone = cfx.explain_batch(lender.explainer, records, "granted", n_jobs=1)
+    assert batch.table().equals(alone.table())
 
 
 def test_a_fault_in_the_rules_is_one_error(lender, records):

@@ -7,8 +7,6 @@ for each sum (generalised upper bounding: Dantzig and Van Slyke, 1967).
 
 No proof rests on the simplex. At any prices that are not negative, a point that reaches the needs
 costs at least: prices · needs + the sum over features of the least (cost - prices · terms).
-
-These kernels call each other, so they share a file: numba's cache misses changes in other files.
 """
 
 from typing import NamedTuple
