@@ -186,8 +186,8 @@ def explain_batch(
         records: A table with the model's columns; others are carried through.
         target: What all rows aim for. By default the class whose name is clearly the good one;
             where there is none, it must be given.
-        n_jobs: The most cores to use. The work goes through joblib, so `joblib.parallel_config` can send it
-            to a Dask cluster.
+        n_jobs: The most cores to use. The work goes through joblib, so `joblib.parallel_config`
+            can send it to a Dask cluster.
         progress: Called as rows are done.
 
     Returns:
