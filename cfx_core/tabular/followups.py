@@ -41,12 +41,13 @@ def effort_curve(
         progress: Called with the share done and a description. It may raise to stop the search.
 
     Returns:
-        A row for each point: `probability`, `cost`, `changes` in words and `status`.
+        A row for each point: `probability`, `cost`, `changes` in words and `status`. Its
+        `attrs["timed_out"]` says whether the clock ended any of the searches.
     """
     explainer.checked(replace(result.question, min_probability=1.0))  # needs probabilities
     question = replace(result.question, alternatives=1, time_limit=result.question.time_limit / 4)
     points: list[tuple[float, float, str, Status]] = []
-    reached = 0.0
+    reached, timed_out = 0.0, False
     aims = [None, *sorted(probabilities)]  # None asks only for the class
     for done, aim in enumerate(aims):
         if aim is not None and aim <= reached:
@@ -55,6 +56,7 @@ def effort_curve(
         part = part_of(progress, done / len(aims), (done + 1) / len(aims), doing)
         part(0.0, "Searching")
         answer = explainer.ask(result.record, replace(question, min_probability=aim), part)
+        timed_out |= answer.timed_out
         if answer.status is Status.ALREADY_MET:
             reached = answer.prediction.probabilities[answer.target]
             points.append((reached, 0.0, "", answer.status))
@@ -64,7 +66,9 @@ def effort_curve(
             points.append((reached, best.cost, all_advice(best), answer.status))
         else:
             break
-    return pd.DataFrame(points, columns=["probability", "cost", "changes", "status"])
+    curve = pd.DataFrame(points, columns=["probability", "cost", "changes", "status"])
+    curve.attrs["timed_out"] = timed_out
+    return curve
 
 
 def evaluate(explainer: TabularExplainer, result: Result, changed: Record) -> Tweak:

@@ -81,10 +81,11 @@ def test_a_result_says_when_the_clock_ended_its_search(clock):
 
     features, digits = load_digits(return_X_y=True, as_frame=True)
     model = RandomForestClassifier(12, random_state=0).fit(features, digits)
-    ask = cfx.TabularExplainer(model, features).ask
-    late = ask(features.iloc[0], Question(1, cost="l1"), on_a_slow_machine)
+    explainer = cfx.TabularExplainer(model, features)
+    late = explainer.ask(features.iloc[0], Question(1, cost="l1"), on_a_slow_machine)
     assert late.status == "best_found" and late.timed_out
     assert TIMED_OUT in wording.notes(late)
+    assert cfx.effort_curve(explainer, late, progress=on_a_slow_machine).attrs["timed_out"]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def draw_answer(case: Case) -> None:
         for_holds = st.container(horizontal=True, vertical_alignment="center", width="content")
         if notes := _notes(case):
             st.caption(plain(" ".join(notes)), width="content")
-    note_if_timed_out(result, ANSWER)
+    note_if_timed_out(result.timed_out, ANSWER)
     if far := wording.outlier_words(result, bundle.explainer.features):
         st.caption(f":orange[:material/warning:] {plain(far)}")
     with st.container(horizontal=best is not None, gap="xsmall"):

@@ -58,7 +58,7 @@ def _asked_again(case: Case, slot: str, doing: str, **changes: Any) -> Result | 
 
     found = job_result(slot, (result, repr(changes)), searching(question, work))
     if found:
-        note_if_timed_out(found, slot)
+        note_if_timed_out(found.timed_out, slot)
     return found
 
 
@@ -124,6 +124,8 @@ def _draw_curve(case: Case) -> None:
             f"Hover to see each change, or tap it. To ask for one, set its probability in "
             f"Options.{unproven}"
         )
+    if curve is not None:
+        note_if_timed_out(curve.attrs["timed_out"], "record_curve")
 
 
 def _draw_talks_method(case: Case) -> None:
@@ -213,7 +215,7 @@ def _draw_method(case: Case, method: str) -> None:
         _draw_plan(result, result.tweaks[0])
         typical = typicality_words(replace(case, result=result), 0)
         st.caption(f"{typical} {_holds_in_words(case, result)[0]}")
-    note_if_timed_out(result, slot)
+    note_if_timed_out(result.timed_out, slot)
     calls, rows = counted(result.model_calls, "model call"), counted(result.model_rows, "row")
     st.caption(f"{1000 * seconds:,.0f} ms · {calls} · {rows}")
 

@@ -68,9 +68,9 @@ def ask(bundle: Bundle, record: pd.Series, question: Question) -> Result:
     return job_result(ANSWER, inputs, searching(question, in_full), wait_seconds=0) or quick
 
 
-def note_if_timed_out(result: Result, slot: str) -> None:
+def note_if_timed_out(timed_out: bool, slot: str) -> None:
     """If the clock ended the search in this `slot`, say so, and offer to search again."""
-    if result.timed_out:
+    if timed_out:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.caption(f":material/timer: {TIMED_OUT}", width="content")
             offer_to_repeat(slot, "Ask again")
