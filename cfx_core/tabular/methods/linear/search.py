@@ -10,8 +10,9 @@ from cfx_core.budget import Budget
 from cfx_core.tabular.linear.scoring import LinearScores
 from cfx_core.tabular.methods.base import EncodedQuestion
 from cfx_core.tabular.methods.exact.search import Solution
+from cfx_core.tabular.methods.linear.columns import new_simplex
 from cfx_core.tabular.methods.linear.problem import Caps, Pieces, Problem
-from cfx_core.tabular.methods.linear.relaxation import SOLVED, new_simplex, relax
+from cfx_core.tabular.methods.linear.relaxation import SOLVED, relax
 from cfx_core.tabular.methods.linear.ties import with_ties
 from cfx_core.tabular.methods.linear.typical import TypicalSum
 from cfx_core.tabular.question.bounds import Bounds
