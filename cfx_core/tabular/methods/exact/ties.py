@@ -18,7 +18,7 @@ from cfx_core.tabular.data.space import FeatureSpace
 from cfx_core.tabular.methods.base import EncodedQuestion
 from cfx_core.tabular.methods.exact.search import Solution
 from cfx_core.tabular.question.bounds import Bounds
-from cfx_core.tabular.question.costs import ADDITIVE_COSTS
+from cfx_core.tabular.question.costs import ADDITIVE_COSTS, sizes
 from cfx_core.tabular.trees.scoring import TreeScores
 
 _MOST_PARTS = 10  # that can move, in all formulas together; with more, the boxes are too many
@@ -106,14 +106,8 @@ class TiedSearch:
         return is_proven
 
     def _tightened(self, box: Bounds) -> Bounds:
-        """Without values dearer than the best answer, or that no values of the parts give."""
-        space, record, pricing = self._space, self._whole.record, self._pricing
-        if pricing.weight and self._best is not None:
-            sizes = (self._best_cost / box.difficulty - pricing.fee) / pricing.weight
-            reach = np.where(
-                space.is_category | space.is_derived, np.nan, np.maximum(sizes, 0) * space.spread
-            )
-            box = box.within(record - reach, record + reach)
+        """Without values that are out of reach, or that no values of the parts give."""
+        space, record, box = self._space, self._whole.record, self._within_reach(box)
         every = np.arange(len(record))
         with np.errstate(invalid="ignore"):  # a value may be off its step only by staying as it is
             may_stay = (box.low <= record) & (record <= box.high)
@@ -125,6 +119,21 @@ class TiedSearch:
         for at in space.derived:
             box = _narrowed(box, at, *self._derived_interval(at, box))
         return box
+
+    def _within_reach(self, box: Bounds) -> Bounds:
+        """Without moves that, beside those the box forces, are too many or dearer than the best."""
+        space, record, pricing = self._space, self._whole.record, self._pricing
+        forced = sizes(box, slice(None), record.clip(box.low, box.high))
+        if np.count_nonzero(forced) >= box.max_changes:
+            held = np.where((forced > 0) | space.is_derived, np.nan, record)
+            box = box.within(held, held)
+        if not pricing.weight or self._best is None:
+            return box
+        paid = pricing.parts(forced, forced > 0, box.difficulty)
+        left = pricing.total(np.maximum(self._best_cost**pricing.power - paid.sum() + paid, 0))
+        most = np.maximum((left / box.difficulty - pricing.fee) / pricing.weight, 0)
+        reach = np.where(space.is_category | space.is_derived, np.nan, most * space.spread)
+        return box.within(record - reach, record + reach)
 
     def _derived_interval(self, at: int, box: Bounds) -> tuple[float, float]:
         formula, record = formula_of(self._space, at), self._whole.record
