@@ -1,5 +1,6 @@
 """A class at work: browser sessions that each act every 5 to 10 s on /record, /graph and /rate.
 
+Those on /record each upload a table of their own, so that every action is saved in a project.
 The browsers run on the same machine as the server, and compete with it for the cores.
 """
 
@@ -21,10 +22,13 @@ from playwright.async_api import Error, Page, async_playwright
 from benchmarks.driving import COMMAND, database_in, serve
 from benchmarks.example_study import example_study
 from benchmarks.printing import print_table
+from cfx_core.projects.store import all_projects
 from cfx_core.study.links import personal_link
 from cfx_core.study.store import Store
 from cfx_core.tabular import examples
 
+_OWN_ROWS, _BUSY_ROWS = 1000, 50_000
+TABLE_UPLOAD = ".st-key-record_table input[type=file]"
 # For each page: the element to act on, the action (the `n`th), and what shows its answer.
 PAGES = {
     "record": (
@@ -66,6 +70,12 @@ class Record:
     megabytes: list[float] = field(default_factory=list)
 
 
+def patients(folder: str, rows: int, seed: int) -> Path:
+    path = Path(folder) / f"patients-{rows}-{seed}.csv"
+    examples.synthetic_patients(rows, seed=seed).to_csv(path, index=False)
+    return path
+
+
 async def act(page: Page, name: str, seed: int, until: float, record: Record) -> None:
     pauses, (selector, action, answer) = random.Random(seed), PAGES[name]
     lap = LAP.replace("ACTION", action).replace("ANSWER", answer)
@@ -84,7 +94,7 @@ async def act(page: Page, name: str, seed: int, until: float, record: Record) ->
 
 async def start_long_work(page: Page, table: Path) -> None:
     """Train on a large table, then explain it as a batch."""
-    await page.locator(".st-key-record_table input[type=file]").set_input_files(table)
+    await page.locator(TABLE_UPLOAD).set_input_files(table)
     await page.get_by_role("tab", name="Batch").click()
     await page.locator(".st-key-record_batch input[type=file]").set_input_files(table)
     await page.get_by_role("button", name="Explain the file").click()
@@ -122,28 +132,31 @@ async def watch_memory(server: psutil.Process, until: float, record: Record) -> 
         await asyncio.sleep(1)
 
 
-async def run_class(site: str, links: list[str], seconds: float, busy: Path | None) -> Record:
+async def run_class(site: str, links: list[str], seconds: float, busy: bool, folder: str) -> Record:
     server = psutil.Process().children()[0]
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
-        async def arrive(address: str, ready: str) -> Page:
+        async def arrive(address: str, ready: str, table: Path | None = None) -> Page:
             page = await browser.new_page(viewport={"width": 1280, "height": 720})
             page.set_default_timeout(180_000)
             await page.goto(address)
+            if table:
+                await page.locator(TABLE_UPLOAD).set_input_files(table)
             await page.locator(ready).first.wait_for()
             return page
 
         names = [list(PAGES)[at % len(PAGES)] for at in range(len(links))]
-        arrivals = [
-            arrive(link if name == "rate" else f"{site}/{name}", PAGES[name][0])
-            for name, link in zip(names, links, strict=True)
-        ]
+        own_data, arrivals = f"{site}/record?data=Your+own+data", []
+        for seed, (name, link) in enumerate(zip(names, links, strict=True)):
+            address = {"record": own_data, "graph": f"{site}/graph", "rate": link}[name]
+            table = patients(folder, _OWN_ROWS, seed) if name == "record" else None
+            arrivals.append(arrive(address, PAGES[name][0], table))
         pages = await asyncio.gather(*arrivals)  # all at once, on a server that has just started
         others = []
         if busy:
-            busy_page = await arrive(f"{site}/record?data=Your+own+data", "h1")
-            others = [start_long_work(busy_page, busy)]
+            busy_page = await arrive(own_data, "h1")
+            others = [start_long_work(busy_page, patients(folder, _BUSY_ROWS, 0))]
         for _ in range(120):  # the browsers go on loading scripts after the answers show
             if await asyncio.to_thread(psutil.cpu_percent, 1) < 25:
                 break
@@ -182,15 +195,13 @@ def main() -> None:
     parser.add_argument("--busy", action="store_true", help="one more trains and runs a batch")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
-        store, table = Store(database_in(folder)), Path(folder) / "patients.csv"
+        store = Store(database_in(folder))
         study = store.create("Class", example_study())
-        examples.synthetic_patients(50_000).to_csv(table, index=False)
         with serve(COMMAND, folder) as site:
             raters = [store.join(study.rate_key, f"Rater {n}") for n in range(options.visitors)]
             links = [personal_link(site, rater) for rater in raters]
-            record = asyncio.run(
-                run_class(site, links, options.seconds, table if options.busy else None)
-            )
+            record = asyncio.run(run_class(site, links, options.seconds, options.busy, folder))
+        print(f"Projects saved: {len(all_projects(store.database))}")
         store.database.close()
         log = (Path(folder) / "server.log").read_text()
     record.errors += ["A traceback in the server's log"] * log.count("Traceback")
