@@ -108,7 +108,7 @@ def leaf_index() -> None:
 def batches(folder: Path) -> None:
     """The quickest of three runs, in milliseconds for each row."""
     rows = []
-    for name, count in (("adult", 2000), ("german", 1000), ("spambase", 200)):
+    for name, count in (("adult", 2000), ("german", 1000), ("spambase", 600)):
         table = cfx.read_table(folder / f"{name}.csv")
         explainer = cfx.train(table, table.columns[-1], suggest=False).explainer
         records, target = table.sample(count, random_state=0), explainer.classes[1]

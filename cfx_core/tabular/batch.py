@@ -239,7 +239,8 @@ def _chunks(records: pd.DataFrame, done: Sized) -> Iterator[pd.DataFrame]:
     started, at = perf_counter(), 0
     while at < len(records):
         in_time = _SECONDS_PER_CHUNK * len(done) / max(perf_counter() - started, 1e-3)
-        size = int(np.clip(in_time, 1, _LARGEST_CHUNK))
+        # A few quick records say little of the rest, so the parts grow gradually.
+        size = max(int(min(in_time, len(done), _LARGEST_CHUNK)), 1)
         yield records.iloc[at : at + size]
         at += size
 
