@@ -21,7 +21,8 @@ test-engine: $(READY)
 test-newest: $(NEWEST)/.ready
 	OMP_NUM_THREADS=1 $(NEWEST)/bin/pytest --numprocesses 2 -m "not slow" \
 		tests/tabular/test_saved_models.py tests/tabular/test_model_files.py \
-		tests/tabular/test_training.py tests/tabular/test_brute_force.py
+		tests/tabular/test_training.py tests/tabular/test_brute_force.py \
+		tests/tabular/test_wrapped_trees.py tests/tabular/test_linear.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -42,7 +42,7 @@ def test_it_opens_on_the_stored_coverage_of_the_synthetic_ads(open_page):
         ({"data": "cancer", "figure": "Costs", "cost": "cosine"}, "does not minimise this cost"),
         ({"data": "diabetes", "figure": "Models"}, "with an AUC of 0."),
         ({"data": "graphs"}, "The exact search flips 100%"),
-        ({"data": "graphs"}, "proves 89% of its answers smallest"),
+        ({"data": "graphs"}, "proves 91% of its answers smallest"),
         ({"data": "graphs", "view": "Explanation sizes", "method": "random"}, "RANDOM removes"),
     ],
 )
