@@ -13,10 +13,11 @@ from sklearn.calibration import CalibratedClassifierCV
 import cfx_core as cfx
 from cfx_core.tabular.training.adoption import adopt
 from tests.bad_files import assert_some_damage_is_refused
+from tests.tabular.answers import assert_answers_hold
 from tests.tabular.small_world import TEXT, World, world
 from tests.tabular.test_brute_force import hold_to_brute_force, one_hot
 from tests.tabular.test_model_files import load, saved_and_opened
-from tests.tabular.test_outside_models import assert_answers_hold, table_with
+from tests.tabular.test_outside_models import table_with
 
 SMALL = {"iterations": 8, "depth": 4, "learning_rate": 0.4, "one_hot_max_size": 8}
 SMALL |= {"verbose": 0, "allow_writing_files": False, "thread_count": 1}

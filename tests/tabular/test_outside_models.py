@@ -34,6 +34,7 @@ from sklearn.preprocessing import (
 
 import cfx_core as cfx
 from cfx_core.tabular.training.adoption import adopt
+from tests.tabular.answers import assert_answers_hold
 
 ROWS = 400
 XGB = {"n_estimators": 10, "max_depth": 3, "enable_categorical": True, "n_jobs": 1}
@@ -64,17 +65,6 @@ def xgboost_file(model, with_names=True):
     if not with_names:
         del saved["learner"]["gradient_booster"]["model"]["cats"]
     return opened(json.dumps(saved).encode())
-
-
-def assert_answers_hold(explainer, features, predict, status="optimal", count=12):
-    """CFX predicts what `predict` does, and its answers flip it. Returns the changed records."""
-    results = [explainer.explain(features.iloc[[at]]) for at in range(count)]
-    before = np.asarray(predict(features.head(count)))
-    assert [result.prediction.outcome for result in results] == list(before)
-    assert {result.status for result in results} == {status}
-    changed = pd.DataFrame([result.tweaks[0].record for result in results]).astype(features.dtypes)
-    assert (np.asarray(predict(changed)) != before).all()
-    return changed
 
 
 @pytest.mark.parametrize("from_file", [False, True])

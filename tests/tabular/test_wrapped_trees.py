@@ -31,10 +31,10 @@ from sklearn.preprocessing import (
 
 import cfx_core as cfx
 from cfx_core.tabular.training.adoption import adopt
+from tests.tabular.answers import assert_answers_hold
 from tests.tabular.small_world import world
 from tests.tabular.test_brute_force import FAMILIES, hold_to_brute_force, one_hot
 from tests.tabular.test_model_files import load, saved_and_opened
-from tests.tabular.test_outside_models import assert_answers_hold
 
 check = partial(hold_to_brute_force, questions=8)
 fixed = FixedThresholdClassifier
