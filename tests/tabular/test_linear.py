@@ -16,7 +16,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 
 import cfx_core as cfx
-from cfx_core.tabular import Question
+from cfx_core.tabular import Question, examples
 from tests.tabular import test_brute_force
 from tests.tabular.small_world import world
 from tests.tabular.test_brute_force import one_hot, ordinal
@@ -203,3 +203,10 @@ def test_the_model_that_cfx_trains_is_proven_after_saving_too(loans, applicant, 
             result.tweaks[0].record[change.feature]
             in cfx.working_values(explainer, result)[change.feature]
         )
+
+
+def test_of_ordered_categories_the_nearest_that_works_is_advised():
+    result = examples.diabetes("logistic").explainer.explain(examples.PATIENT)
+    advised = {change.feature: change.after for change in result.tweaks[0].changes}
+    assert result.status == "optimal"
+    assert advised == {"exercise level": "Medium", "fat level": "Average"}

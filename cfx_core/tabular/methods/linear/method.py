@@ -68,7 +68,8 @@ class LinearSearch(PlainSearch):
 
     def propose(self, question: EncodedQuestion) -> Proposal:
         if isinstance(question.scores, LinearScores):
-            return propose_in_turn(_solve, question)
+            proposal = propose_in_turn(_solve, question)
+            return replace(proposal, rows=[_nearest_levels(question, row) for row in proposal.rows])
         return super().propose(question)
 
 
@@ -87,6 +88,19 @@ def _solve(question: EncodedQuestion, excluded: np.ndarray) -> Solution:
     moves = Moves(question, home, excluded)
     starts = _real_answers(moves)[:1] if found.row is None else [found.row]
     return found._replace(row=LocalSearch(question, home, excluded).best_from(starts))
+
+
+def _nearest_levels(question: EncodedQuestion, row: np.ndarray) -> np.ndarray:
+    """All other categories cost the same, so of ordered ones take the nearest that passes."""
+    bounds, record = question.bounds, question.bounds.record
+    for at in np.flatnonzero(question.changed(row)):
+        if bounds.space.features[at].ordered:
+            levels = sorted(bounds.categories(at), key=lambda level: abs(level - record[at]))
+            rows = np.tile(row, (len(levels), 1))
+            rows[:, at] = levels
+            rows = bounds.space.follow(record, rows)
+            row = next(iter(rows[bounds.allows(rows) & question.scores.passes(rows)]), row)
+    return row
 
 
 def _real_answers(moves: Moves) -> list[np.ndarray]:
