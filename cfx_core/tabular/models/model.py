@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import sklearn
 from joblib import parallel_config
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.exceptions import NotFittedError
@@ -253,5 +254,7 @@ def _with_temperature(ensemble: Ensemble, wrappers: list[Any], final: Any) -> En
             f"A {wrapper} of this {type(final).__name__} is no sum of trees."
         )
     (calibrator,) = wrappers[0].calibrated_classifiers_[0].calibrators
-    scale = ensemble.decision_scale if hasattr(final, "decision_function") else 1.0
+    # From version 1.10, scikit-learn calibrates the logarithms of the probabilities instead.
+    uses_decisions = hasattr(final, "decision_function") and sklearn.__version__.startswith("1.9.")
+    scale = ensemble.decision_scale if uses_decisions else 1.0
     return ensemble.times(float(calibrator.beta_) * scale)
