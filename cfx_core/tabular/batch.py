@@ -202,29 +202,16 @@ def explain_batch(
     # A fault in the question is one error, not one for each row.
     given = {name: value for name, value in settings.items() if value is not None}
     question = explainer.checked(Question(target, **{"rules": explainer.default_rules, **given}))
-    method = explainer.method_for(question)
-    method.prepare(question, progress)
+    explainer.method_for(question).prepare(question, progress)
     if question.sturdy:
         explainer.refit(progress)
 
     results: list[Result | InputError] = []
-    chunks, started = _chunks(records, results), perf_counter()
-
-    def answer_chunks() -> Iterator[list[Result | InputError]]:
-        # Threads only get in each other's way while rows are easy, or have to call the model.
-        for chunk in chunks if _uses_threads() else ():
-            yield _answer(explainer, chunk, question)
-            seconds = perf_counter() - started
-            if method.reads_trees and seconds > _SECONDS_ALONE + _EASY_ROW * len(results):
-                break
-        tasks = (delayed(_answer)(explainer, chunk, question) for chunk in chunks)
-        yield from Parallel(n_jobs, prefer="threads", return_as="generator")(tasks)
-
     # pandas and scikit-learn swap the process's warning filters, which threads can leave in a mess.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
         try:
-            for answers in answer_chunks():
+            for answers in _answer_in_chunks(explainer, records, question, n_jobs, results):
                 results += answers
                 done = len(results)
                 progress(done / len(records), f"Explained {done:,} of {len(records):,}")
@@ -232,6 +219,22 @@ def explain_batch(
             so_far = Batch(explainer, records.iloc[: len(results)], results, question)
             raise BatchInterrupted(so_far) from None
     return Batch(explainer, records, results, question)
+
+
+def _answer_in_chunks(
+    explainer: TabularExplainer, records: pd.DataFrame, question: Question, n_jobs: int, done: Sized
+) -> Iterator[list[Result | InputError]]:
+    """The answers to one chunk after another, which the caller adds to `done`."""
+    chunks, started = _chunks(records, done), perf_counter()
+    if _uses_threads():
+        # Threads only get in each other's way while rows are easy, or have to call the model.
+        reads_trees = explainer.method_for(question).reads_trees
+        for chunk in chunks:
+            yield _answer(explainer, chunk, question)
+            if reads_trees and perf_counter() - started > _SECONDS_ALONE + _EASY_ROW * len(done):
+                break
+    tasks = (delayed(_answer)(explainer, chunk, question) for chunk in chunks)
+    yield from Parallel(n_jobs, prefer="threads", return_as="generator")(tasks)
 
 
 def _chunks(records: pd.DataFrame, done: Sized) -> Iterator[pd.DataFrame]:
